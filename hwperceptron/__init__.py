@@ -1,0 +1,27 @@
+"""A learning perceptron in hardware, simulated cycle by cycle and checked bit for bit."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command line starts without NumPy, LLVM or scikit-learn.
+_HOMES = {
+    "CoreSpec": "spec",
+    "Format": "fixed",
+    "InputError": "errors",
+    "MismatchError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+if TYPE_CHECKING:
+    from hwperceptron.errors import InputError as InputError
+    from hwperceptron.errors import MismatchError as MismatchError
+    from hwperceptron.fixed import Format as Format
+    from hwperceptron.spec import CoreSpec as CoreSpec
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

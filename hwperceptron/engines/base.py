@@ -1,0 +1,42 @@
+"""What every engine offers.
+
+An engine runs one or more PyRTL blocks on one clock. An `Input` of one block is driven by the wire of
+the same name in another, be it an `Output` or a named inner wire; the inputs left over are the caller's.
+Registers start at their reset values; memories and the caller's inputs start at zero.
+"""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+HALT = "halt"
+"""If a block has a one-bit output of this name, `run` returns after the first cycle in which it is high."""
+
+Words = NDArray[np.uint8]
+"""Memory words, one a row, little-endian, `word_bytes` wide, with the unused high bits zero."""
+
+
+def word_bytes(bits: int) -> int:
+    """Bytes in a row of `Words`: the size of a NumPy integer, or a whole number of 64-bit limbs."""
+    return next((size for size in (1, 2, 4) if bits <= 8 * size), -(-bits // 64) * 8)
+
+
+class Engine(Protocol):
+    def set(self, name: str, value: int) -> None:
+        """Hold one of the caller's inputs at an unsigned value from now on."""
+
+    def get(self, name: str) -> int:
+        """The unsigned value that a register holds now."""
+
+    def write(self, memory: str, start: int, words: Words) -> None:
+        """Overwrite consecutive words of a memory."""
+
+    def read(self, memory: str, start: int, count: int) -> Words:
+        """A copy of consecutive words of a memory."""
+
+    def run(self, cycles: int) -> int:
+        """Clock the design `cycles` times, or until `HALT`, and return the number of cycles run."""
+
+    def close(self) -> None:
+        """Release whatever the engine holds outside Python."""

@@ -1,0 +1,20 @@
+import importlib.util
+import os
+import shutil
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Ask for programs or a module: one that is missing fails in CI and skips the test elsewhere."""
+
+    def check(*programs, module=None):
+        missing = [program for program in programs if not shutil.which(program)]
+        if module and not importlib.util.find_spec(module):
+            missing.append(module)
+        if missing:
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f"{', '.join(missing)} is not installed")
+
+    return check
