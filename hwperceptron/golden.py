@@ -1,0 +1,120 @@
+"""The golden model: Rosenblatt's rule in float64 on real values, sharing nothing with the circuit."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices, Results, Weights
+
+
+def _rule(
+    w: Any, bias: Any, rate: float, margin: float, low: float, high: float, frozen: bool,
+    values: Any, step: float, starts: Any, columns: Any, labels: Any, learn: Any, banks: Any, order: Any,
+    z: Any, fire: Any, winner: Any, updated: Any,
+) -> tuple[int, int]:  # fmt: skip
+    """Present `order`'s rows in turn, and return the mistakes and saturations. No margin is -1."""
+    _, units, inputs = w.shape
+    mistakes = saturations = 0
+    for k in range(len(order)):
+        row = order[k]
+        bank, label, best = banks[row], labels[row], 0
+        first = row * inputs if columns is None else starts[row]
+        count = inputs if columns is None else starts[row + 1] - first
+        x = values[first : first + count]
+        for unit in range(units):
+            weights = w[bank, unit]
+            total = bias[bank, unit] + _dot(weights, x, columns, first) * step
+            z[k, unit] = total
+            fire[k, unit] = total >= 0
+            if total > z[k, best]:
+                best = unit
+            correct = label == (1 if units == 1 else unit)
+            if learn[row] and not frozen and ((total >= 0) != correct or abs(total) <= margin):
+                updated[k] = True
+                change = rate if correct else -rate
+                for i in range(count):
+                    column = i if columns is None else columns[first + i]
+                    moved = weights[column] + change * step * float(x[i])
+                    weights[column] = min(max(moved, low), high)
+                    saturations += (moved < low) | (moved > high)
+                moved = bias[bank, unit] + change
+                bias[bank, unit] = min(max(moved, low), high)
+                saturations += (moved < low) | (moved > high)
+        winner[k] = best
+        mistakes += learn[row] & (label != (int(fire[k, 0]) if units == 1 else best))
+    return mistakes, saturations
+
+
+def _dot(weights: Any, x: Any, columns: Any, first: int) -> Any:
+    return (weights if columns is None else weights[columns[first : first + len(x)]]).dot(x)
+
+
+class Golden:
+    """A perceptron's state, and the rule. With `bounded=False` the weights never saturate."""
+
+    def __init__(self, spec: CoreSpec, weights: Weights | None = None, bounded: bool = True) -> None:
+        self.spec = spec
+        self.weights = Weights.zeros(spec) if weights is None else weights.copy()
+        self.margin = spec.margin
+        self.frozen = spec.frozen
+        self.mistakes = self.saturations = 0
+        form = spec.weight_format
+        self._range = (form.min, form.max) if bounded else (-math.inf, math.inf)
+
+    def present(self, exemplars: Exemplars, order: Indices | None = None) -> Results:
+        """Answer, and learn from, the rows numbered in `order`; by default all of them."""
+        order = np.arange(len(exemplars)) if order is None else np.ascontiguousarray(order, np.int64)
+        if len(order) and order.view(np.uint64).max() >= len(exemplars):
+            raise IndexError(f"the order names rows outside the {len(exemplars)} exemplars")
+        x, results = exemplars.x, Results.zeros(len(order), self.spec.units)
+        if x.shape[1] != self.spec.inputs or self.weights.w.shape[1:] != (self.spec.units, self.spec.inputs):
+            raise IndexError("the exemplars or the weights were made for another core")
+        dense = isinstance(x, np.ndarray)
+        values, starts, columns = (x.reshape(-1), order, None) if dense else (x.data, x.indptr, x.indices)
+        rule = _fastest(len(order) * self.spec.units * (1 + len(values) // max(1, 64 * len(exemplars))))
+        mistakes, saturations = rule(
+            self.weights.w, self.weights.bias, self.spec.rate,
+            -1.0 if self.margin is None else float(self.margin), *self._range, self.frozen,
+            values, exemplars.step, starts, columns, exemplars.labels, exemplars.learn, exemplars.banks, order,
+            results.z, results.fire, results.winner, results.updated,
+        )  # fmt: skip
+        self.mistakes += int(mistakes)
+        self.saturations += int(saturations)
+        return results
+
+
+_WORTH_COMPILING = 60_000  # sums that the interpreter does in the time that Numba takes to load
+_sums_so_far = 0
+
+
+def _fastest(sums: int) -> Callable[..., tuple[int, int]]:
+    global _sums_so_far
+    _sums_so_far += sums
+    return _compiled() if _sums_so_far > _WORTH_COMPILING else _rule
+
+
+@functools.cache
+def _compiled() -> Callable[..., tuple[int, int]]:
+    import numba.extending
+
+    # Sums of on-grid values are exact in any order, so the compiler may vectorise them.
+    options = {"fastmath": {"reassoc"}, "_nrt": False, "forceinline": True}
+
+    @numba.extending.overload(_dot, jit_options=options, strict=False)
+    def _(weights: Any, x: Any, columns: Any, first: Any) -> Any:
+        def dot(weights: Any, x: Any, columns: Any, first: int) -> float:
+            total = 0.0
+            for i in range(len(x)):
+                total += weights[i if columns is None else columns[first + i]] * x[i]
+            return total
+
+        return dot
+
+    try:
+        return numba.njit(_rule, cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload,no-any-return]
+    except RuntimeError:  # Numba found no folder that it may write to
+        return numba.njit(_rule, nogil=True, _nrt=False)  # type: ignore[call-overload,no-any-return]

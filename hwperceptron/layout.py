@@ -1,0 +1,107 @@
+"""Where each field lies on the two streams.
+
+A packet is a sequence of *frames*, one per cycle of the datapath. A frame is one beat of TDATA, unless
+the spec's `stream_width` is narrower: then it takes several beats, lowest bits first.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hwperceptron.fixed import index_bits
+from hwperceptron.spec import CoreSpec
+
+
+class Field(NamedTuple):
+    name: str
+    low: int
+    bits: int
+    meaning: str = ""
+
+    @property
+    def end(self) -> int:
+        return self.low + self.bits
+
+    @property
+    def mask(self) -> int:
+        return (1 << self.bits) - 1 << self.low
+
+    def item(self, number: int) -> "Field":
+        """One of a run of equal fields that starts with this one."""
+        return self._replace(low=self.low + number * self.bits)
+
+
+class Framing(NamedTuple):
+    """How the frames of one stream travel."""
+
+    frame_bits: int
+    tdata_bits: int
+
+    @property
+    def beats(self) -> int:
+        """Beats in a frame."""
+        return -(-self.frame_bits // self.tdata_bits)
+
+
+@dataclass(frozen=True)
+class ExemplarLayout:
+    """A folded core takes a header frame, then a frame per row or event. Others take both in one frame."""
+
+    label: Field
+    learn: Field
+    bank: Field  # no bits with one bank
+    index: Field  # no bits in a dense core
+    x: Field  # the first lane's; no bits where an event's index says it all
+    frames: int  # in a packet; for an event core, at most
+    framing: Framing
+
+
+@dataclass(frozen=True)
+class ResultLayout:
+    """One frame. Its fields are aligned as a C struct's would be."""
+
+    updated: Field
+    bad: Field
+    winner: Field
+    fire: Field
+    z: Field  # the first unit's
+    framing: Framing
+
+
+@functools.cache
+def exemplar_layout(spec: CoreSpec) -> ExemplarLayout:
+    label_bits = _whole_bytes(index_bits(spec.classes) + 1) - 1
+    label = Field("label", 0, label_bits, "the correct class; ignored when inferring")
+    learn = Field("learn", label.end, 1, "1 to learn from this exemplar, 0 only to infer")
+    bank = Field("bank", learn.end, _whole_bytes(spec.bank_bits), "the weight set to use")
+    event_bits = _whole_bytes(max(1, spec.row_bits)) if spec.events else 0
+    index = Field("index", 0 if spec.folded else bank.end, event_bits, "which input is active")
+    form = spec.input_format
+    x_bits = 0 if spec.events and form.bits == 1 and not form.signed else form.bits
+    x = Field("x", index.end, x_bits, f"an input, {form}")
+    frame_bits = _whole_bytes(max(bank.end, x.low + spec.lanes * x.bits))
+    frames = 1 + (spec.max_events or spec.rows) if spec.folded else 1
+    framing = Framing(frame_bits, spec.stream_width or frame_bits)
+    return ExemplarLayout(label, learn, bank, index, x, frames, framing)
+
+
+@functools.cache
+def result_layout(spec: CoreSpec) -> ResultLayout:
+    updated = Field("updated", 0, 1, "some unit learnt from this exemplar")
+    bad = Field("bad", 1, 1, "the packet was refused, and every other field is 0")
+    winner_bits = _c_integer(index_bits(spec.units))
+    winner = Field("winner", winner_bits, winner_bits, "the unit with the largest sum, the lowest on a tie")
+    fire = Field("fire", winner.end, spec.units, "one bit per unit: its sum is 0 or more")
+    z_bits = _c_integer(spec.z_bits)
+    meaning = f"a unit's sum, signed, {spec.z_fraction} bits fractional"
+    z = Field("z", -(-fire.end // z_bits) * z_bits, z_bits, meaning)
+    frame_bits = z.low + spec.units * z.bits
+    return ResultLayout(updated, bad, winner, fire, z, Framing(frame_bits, spec.stream_width or frame_bits))
+
+
+def _whole_bytes(bits: int) -> int:
+    return -(-bits // 8) * 8
+
+
+def _c_integer(bits: int) -> int:
+    return max(8, 1 << index_bits(max(1, bits)))

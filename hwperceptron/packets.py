@@ -1,0 +1,134 @@
+"""Exemplars into beats, and beats into results, by the layouts in `layout`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwperceptron.errors import InputError
+from hwperceptron.layout import Field, Framing, exemplar_layout, result_layout
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices, Results
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Packets:
+    """Beats for the input stream, and what they mean."""
+
+    spec: CoreSpec
+    exemplars: Exemplars
+    beats: Bytes  # a row per beat: TDATA, low byte first, then a byte that holds TLAST
+    starts: Indices  # packet k is beats[starts[k]:starts[k + 1]]
+    faults: Bytes | None = None  # per packet, the `Fault` flags that it should raise; None if all are good
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+
+def pack(spec: CoreSpec, exemplars: Exemplars) -> Packets:
+    layout, x = exemplar_layout(spec), exemplars.x
+    if (x.shape[1], exemplars.step, x.dtype) != (
+        spec.inputs,
+        spec.input_format.step,
+        spec.input_format.dtype,
+    ):
+        raise InputError("these exemplars were quantised for another core; use Exemplars.quantise(spec, ...)")
+    count, size = len(exemplars), layout.framing.frame_bits // 8
+    starts = np.arange(count + 1) * (1 if spec.events else layout.frames) + (x.indptr if spec.events else 0)
+    frames = np.zeros((starts[-1], size), np.uint8)
+    codes = x.data if spec.events else x
+    codes = (codes > 0).view(np.uint8) if spec.input_format.bipolar else codes
+    if spec.events:
+        body = np.ones(len(frames), bool)
+        body[starts[:-1]] = False
+        _put(frames, body, layout.index, x.indices[:, None])
+        _put(frames, body, layout.x, codes[:, None])
+    else:
+        if padding := spec.rows * spec.lanes - spec.inputs:
+            codes = np.pad(codes, ((0, 0), (0, padding)))
+        rows = frames.reshape(count, layout.frames, size)[:, -spec.rows :]
+        _put(rows, ..., layout.x, codes.reshape(count, spec.rows, spec.lanes))
+    header = exemplars.labels.astype(np.uint32) << layout.label.low
+    header |= exemplars.learn.astype(np.uint32) << layout.learn.low
+    header |= exemplars.banks.astype(np.uint32) << layout.bank.low
+    heads = starts[:-1] if spec.events else slice(None, None, layout.frames)
+    _put(frames, heads, Field("header", 0, layout.bank.end), header[:, None])
+    starts *= layout.framing.beats
+    return Packets(spec, exemplars, _beats(frames, layout.framing, starts), starts)
+
+
+def pack_results(spec: CoreSpec, results: Results) -> Bytes:
+    """The beats that a core sends for these results, laid out as `Packets.beats`."""
+    layout = result_layout(spec)
+    frames = np.zeros((len(results), layout.framing.frame_bits // 8), np.uint8)
+    frames[:, 0] = results.updated << layout.updated.low | results.bad << layout.bad.low
+    _put(frames, ..., layout.winner, results.winner[:, None])
+    _put(frames, ..., layout.fire._replace(bits=1), results.fire.view(np.uint8))
+    _put(frames, ..., layout.z, (results.z / spec.z_step).astype(np.int64))
+    return _beats(frames, layout.framing, np.arange(len(results) + 1) * layout.framing.beats)
+
+
+def unpack_results(spec: CoreSpec, beats: Bytes) -> Results:
+    """Results from whole frames of beats, a row per beat. Bytes above TDATA are ignored."""
+    layout = result_layout(spec)
+    frames = beats[:, : layout.framing.tdata_bits // 8]
+    if layout.framing.beats > 1:
+        frames = frames.reshape(-1, layout.framing.beats * frames.shape[1])
+
+    def column(field: Field, kind: str, count: int = 1) -> Any:
+        return frames[:, field.low // 8 :][:, : count * field.bits // 8].view(f"<{kind}{field.bits // 8}")
+
+    flags, fire = np.ascontiguousarray(frames[:, 0]), frames[:, layout.fire.low // 8 :]
+    if spec.units > 1:
+        fire = np.unpackbits(fire[:, : -(-spec.units // 8)], axis=1, count=spec.units, bitorder="little")
+    return Results(
+        z=column(layout.z, "i", spec.units) * spec.z_step,
+        fire=(fire[:, : spec.units] & 1).view(bool),
+        winner=column(layout.winner, "u")[:, 0].astype(np.uint16),
+        updated=flags & layout.updated.mask != 0,
+        bad=flags & layout.bad.mask != 0,
+    )
+
+
+def to_bytes(codes: NDArray[Any], bits: int) -> Bytes:
+    """The low `bits` of each code along the last axis, packed end to end, lowest first."""
+    size = 1 << max(0, (bits - 1).bit_length() - 3)
+    raw = np.ascontiguousarray(codes.astype(f"<u{size}")).view(np.uint8)
+    if bits == 8 * size:
+        return raw
+    if bits == 1:
+        return np.packbits(raw & 1, axis=-1, bitorder="little")
+    split = np.unpackbits(raw.reshape(*codes.shape, size), axis=-1, count=bits, bitorder="little")
+    return np.packbits(split.reshape(*codes.shape[:-1], codes.shape[-1] * bits), axis=-1, bitorder="little")
+
+
+def from_bytes(raw: Bytes, bits: int, count: int) -> Indices:
+    """The inverse of `to_bytes` for `count` signed codes of up to 32 bits in each row."""
+    if bits in (8, 16, 32):
+        return raw[:, : count * bits // 8].view(f"<i{bits // 8}").astype(np.int64)
+    codes = np.empty((len(raw), count), np.int64)
+    padded = np.pad(raw, ((0, 0), (0, 8)))
+    for item in range(count):
+        byte, shift = divmod(item * bits, 8)
+        codes[:, item] = padded[:, byte : byte + 8].view("<i8")[:, 0] << 64 - shift - bits >> 64 - bits
+    return codes
+
+
+def _put(frames: Bytes, rows: Any, field: Field, codes: NDArray[Any]) -> None:
+    """Write a run of fields that starts on a byte."""
+    if field.bits:
+        raw = to_bytes(codes, field.bits)
+        frames[..., field.low // 8 : field.low // 8 + raw.shape[-1]][rows] = raw
+
+
+def _beats(frames: Bytes, framing: Framing, starts: Indices) -> Bytes:
+    size = framing.tdata_bits // 8
+    if padding := framing.beats * size - frames.shape[1]:
+        frames = np.pad(frames, ((0, 0), (0, padding)))
+    beats = np.zeros((len(frames) * framing.beats, size + 1), np.uint8)
+    beats[:, :size] = frames.reshape(-1, size)
+    beats[starts[1:] - 1, size] = 1
+    return beats

@@ -1,0 +1,278 @@
+"""`CoreSpec`: everything that decides what hardware is built, and the widths that follow from it."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import MAX_BITS, MAX_FRACTION, Format, index_bits, signed_bits
+
+EXACT_BITS = 53
+"""Integers of this many bits are exact in the golden model's float64."""
+
+MAX_DENSE_INPUTS = 1 << 16
+MAX_EVENT_INPUTS = 1 << 24
+MAX_EVENTS = 1 << 16
+MAX_UNITS = 1024
+MAX_BANKS = 1 << 16
+MAX_MULTIPLIERS = 4096
+MAX_WEIGHTS = 1 << 26
+MAX_STREAM_WIDTH = 4096
+
+DEFAULT_MAX_EVENTS = 1000  # with the pipeline's share, this fills a buffer of 1,024 frames
+_SMALL_FPGA_MULTIPLIERS = 8  # what an iCE40 UP5K has
+_SMALL_FPGA_ADDERS = 32  # for one-bit inputs, which need no multipliers
+
+
+@dataclass(frozen=True, init=False)
+class CoreSpec:
+    """One core. Whatever is left out is derived, and a core that cannot be exact is refused.
+
+    `lanes` inputs are taken per cycle; the default suits a small FPGA. `rate` is rounded to a binary
+    fraction. `margin` is in the real units of the sum, and is the value after reset. An `events` core
+    takes up to `max_events` (index, value) pairs in place of every input. `stream_width` fixes the bits
+    of both TDATA ports. A `frozen` core has constant weights and only infers.
+    """
+
+    inputs: int
+    units: int
+    lanes: int
+    input_format: Format
+    weight_format: Format
+    rate: float
+    margin: float | None
+    events: bool
+    max_events: int | None
+    banks: int
+    stream_width: int | None
+    frozen: bool
+
+    def __init__(
+        self,
+        inputs: int,
+        units: int = 1,
+        lanes: int | None = None,
+        input_format: Format | str = "s8/5",
+        weight_format: Format | str | None = None,
+        rate: float = 1.0,
+        margin: float | None = None,
+        events: bool = False,
+        max_events: int | None = None,
+        banks: int = 1,
+        stream_width: int | None = None,
+        frozen: bool = False,
+    ) -> None:
+        def put(**fields: Any) -> None:
+            vars(self).update(fields)
+
+        put(events=_flag("events", events), frozen=_flag("frozen", frozen))
+        put(
+            inputs=_count("inputs", inputs, MAX_EVENT_INPUTS),
+            units=_count("units", units, MAX_UNITS),
+            banks=_count("banks", banks, MAX_BANKS),
+            input_format=Format.parse(input_format),
+            rate=binary_rate(rate),
+            margin=None if margin is None else _real("margin", margin),
+            stream_width=None if stream_width is None else _stream_width(stream_width),
+        )
+        put(lanes=self._default_lanes() if lanes is None else _count("lanes", lanes, MAX_MULTIPLIERS))
+        if max_events is not None:
+            put(max_events=min(self.inputs, _count("max_events", max_events, MAX_EVENTS)))
+        else:
+            put(max_events=min(self.inputs, DEFAULT_MAX_EVENTS) if events else None)
+        self._check_shape()
+        put(weight_format=self._default_weights() if weight_format is None else Format.parse(weight_format))
+        self._check_numerics()
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """The inverse of `options`, for text that came from a file."""
+        known = [field.name for field in dataclasses.fields(cls)]
+        given = {str(key).strip().lower().replace("-", "_"): value for key, value in options.items()}
+        if unknown := [key for key in given if key not in known]:
+            raise InputError(f"{unknown[0]!r} is not a core option; use {', '.join(known)}")
+        if "inputs" not in given:
+            raise InputError("the core's number of inputs is not given; add --inputs N or a core file")
+        return cls(**given)
+
+    def options(self) -> dict[str, Any]:
+        """The spec keyed by option name, with formats as text."""
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {key: str(value) if isinstance(value, Format) else value for key, value in values.items()}
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some options changed. `None` has an option derived anew."""
+        return self.from_options(self.options() | changes)
+
+    @property
+    def classes(self) -> int:
+        """Labels run from 0 to this, less one. A single unit fires for label 1."""
+        return max(2, self.units)
+
+    @property
+    def rows(self) -> int:
+        """Rows of `lanes` inputs that make up an exemplar."""
+        return -(-self.inputs // self.lanes)
+
+    @property
+    def folded(self) -> bool:
+        """Whether an exemplar takes several cycles, so that its sum is accumulated."""
+        return self.events or self.rows > 1
+
+    @property
+    def row_bits(self) -> int:
+        return index_bits(self.rows)
+
+    @property
+    def bank_bits(self) -> int:
+        return index_bits(self.banks)
+
+    @property
+    def z_fraction(self) -> int:
+        return self.input_format.fraction + self.weight_format.fraction
+
+    @property
+    def z_step(self) -> float:
+        return 2.0**-self.z_fraction
+
+    @property
+    def z_range(self) -> tuple[int, int]:
+        """The lowest and highest code that the sum can take."""
+        x, w = self.input_format, self.weight_format
+        products = [a * b for a in (x.min_code, x.max_code) for b in (w.min_code, w.max_code)]
+        terms = self.max_events or self.inputs
+        return (
+            terms * min(products) + (w.min_code << x.fraction),
+            terms * max(products) + (w.max_code << x.fraction),
+        )
+
+    @property
+    def z_bits(self) -> int:
+        return signed_bits(*self.z_range)
+
+    @property
+    def gain(self) -> int:
+        """Weight steps that an update adds for each input step."""
+        return self.bias_gain >> self.input_format.fraction
+
+    @property
+    def bias_gain(self) -> int:
+        """Weight steps that an update adds to the bias."""
+        return int(Fraction(self.rate) * 2**self.weight_format.fraction)
+
+    def margin_code(self, margin: float) -> int:
+        """The code that the same sums lie within as lie within `margin`."""
+        return min(math.floor(Fraction(_real("margin", margin)) * 2**self.z_fraction), 1 << self.z_bits - 1)
+
+    def _default_lanes(self) -> int:
+        if self.events or self.frozen:
+            return 1 if self.events else self.inputs
+        budget = _SMALL_FPGA_ADDERS if self.input_format.bits == 1 else _SMALL_FPGA_MULTIPLIERS
+        rows = -(-self.inputs // max(1, budget // self.units))
+        return -(-self.inputs // rows)
+
+    def _grid_fraction(self) -> int:
+        """The fewest fractional weight bits with which no update is rounded."""
+        return self.input_format.fraction + index_bits(Fraction(self.rate).denominator)
+
+    def _default_weights(self) -> Format:
+        """At least 16 bits, and room for 256 of the largest updates where exactness allows."""
+        x, fraction = self.input_format, min(self._grid_fraction(), MAX_FRACTION)
+        largest = Fraction(self.rate).numerator * max(-x.min_code, x.max_code + 1, 1 << x.fraction)
+        room = EXACT_BITS - max(x.bits, x.fraction) - (self.max_events or self.inputs).bit_length()
+        return Format(max(2, min(max(16, index_bits(largest) + 9), room, MAX_BITS)), fraction)
+
+    def _check_shape(self) -> None:
+        if self.frozen and (self.events or self.banks > 1 or self.lanes != self.inputs):
+            raise InputError("a frozen core takes all its inputs at once; leave out lanes, events and banks")
+        if self.events and self.lanes > 1:
+            raise InputError("an event core takes one event per cycle; leave out --lanes")
+        if self.max_events and not self.events:
+            raise InputError("max_events only applies to an event core; add --events or leave it out")
+        if not self.events and self.inputs > MAX_DENSE_INPUTS:
+            raise InputError(
+                f"a dense core takes up to {MAX_DENSE_INPUTS:,} inputs, not {self.inputs:,}; use --events"
+            )
+        if self.lanes > self.inputs:
+            raise InputError(f"{self.lanes} lanes exceed the {self.inputs} inputs; use 1 to {self.inputs}")
+        if not self.frozen and self.lanes * self.units > MAX_MULTIPLIERS:
+            raise InputError(
+                f"{self.lanes} lanes for {self.units} units exceed the limit of {MAX_MULTIPLIERS:,} "
+                f"multipliers; use at most --lanes {MAX_MULTIPLIERS // self.units}"
+            )
+        if (weights := self.banks * self.units * self.inputs) > MAX_WEIGHTS:
+            raise InputError(
+                f"{weights:,} weights exceed the limit of {MAX_WEIGHTS:,}; use fewer inputs, units or banks"
+            )
+
+    def _check_numerics(self) -> None:
+        x, w = self.input_format, self.weight_format
+        if not w.signed or w.bits < 2:
+            raise InputError(f"weights must be signed and 2 bits or wider, not {w}; try s16/{x.fraction}")
+        if not self.frozen and (missing := self._grid_fraction() - w.fraction) > 0:
+            if w.fraction + missing > MAX_FRACTION:
+                raise InputError(f"the rate {self.rate:g} is too fine for {x} inputs; use a larger rate")
+            raise InputError(
+                f"rate {self.rate:g} times a {x} input falls between the steps of {w} weights; "
+                f"use the weight format s{min(w.bits + missing, MAX_BITS)}/{w.fraction + missing}"
+            )
+        update_bits = (self.gain * max(-x.min_code, x.max_code) - w.min_code).bit_length() + 1
+        if not self.frozen and (self.bias_gain >> MAX_BITS or update_bits > EXACT_BITS):
+            raise InputError(
+                f"one update at rate {self.rate:g} is far beyond the range of {w} weights; "
+                "use a lower rate or fewer fractional bits"
+            )
+        if (excess := self.z_bits - EXACT_BITS) > 0:
+            raise InputError(
+                f"the sum of {x} inputs times {w} weights needs {self.z_bits} bits, and the golden model "
+                f"is exact up to {EXACT_BITS}; take {excess} off the bits of the two formats"
+            )
+
+
+def binary_rate(rate: float) -> float:
+    """The rate that a core uses: as given if whole or of up to 8 significant bits, else rounded to 4."""
+    value = _real("rate", rate)
+    if value == 0:
+        raise InputError("rate must be above 0; the default is 1")
+    mantissa, exponent = math.frexp(value)
+    if value.is_integer() or (mantissa * 256).is_integer():
+        return value
+    return math.ldexp(round(mantissa * 16), exponent - 4)
+
+
+def _count(name: str, value: Any, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 1 <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return int(value)
+
+
+def _real(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value < 0 or not value < 2.0**1000:
+        raise InputError(f"{name} must be a finite number that is not negative, not {value!r}")
+    return float(value)
+
+
+def _flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
+def _stream_width(value: Any) -> int:
+    if _count("stream_width", value, MAX_STREAM_WIDTH) % 8:
+        raise InputError(f"stream_width is in bits and must be whole bytes, not {value}; try 32 or 64")
+    return int(value)
+
+
+REFERENCE_CORES = {
+    "gate": CoreSpec(2, 1, 2, "u1/0", "s4/0"),
+    "fast30": CoreSpec(30, 1, 30, "s8/5", "s16/5"),
+    "small30": CoreSpec(30, 1, 1, "s8/5", "s16/5"),
+    "digits": CoreSpec(64, 10, 4, "s8/5", "s16/5"),
+    "wide256": CoreSpec(256, 1, 256, "s8/5", "s16/5"),
+    "mnist": CoreSpec(784, 10, 4, "u8/8", "s18/8"),
+}

@@ -1,0 +1,180 @@
+"""What goes into a core and what comes out: exemplars, weights and results."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import Codes, Reals
+from hwperceptron.spec import CoreSpec
+
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Exemplars:
+    """Rows of inputs, each with a label, a learn flag and a bank. The real inputs are `x * step`."""
+
+    x: Any  # (rows, inputs): an array, or for an event core a SciPy CSR matrix with sorted indices
+    step: float
+    labels: Codes
+    learn: Flags
+    banks: Codes
+    clipped: int = 0  # inputs that lay outside the format's range
+
+    @classmethod
+    def quantise(
+        cls, spec: CoreSpec, x: Any, labels: ArrayLike | None = None, learn: Any = None, banks: ArrayLike = 0
+    ) -> Self:
+        """Round real inputs to the core's format. Exemplars with labels learn, unless `learn` says no."""
+        x = _matrix(spec, x)
+        codes, clipped = spec.input_format.quantise(x.data if spec.events else x)
+        if spec.events:
+            x = type(x)((codes, x.indices.copy(), x.indptr.copy()), shape=x.shape)
+            x.eliminate_zeros()  # an input that rounds to zero is no event
+            _check_events(spec, x)
+        rows = x.shape[0]
+        return cls(
+            x if spec.events else codes,
+            spec.input_format.step,
+            _column("label", 0 if labels is None else labels, rows, spec.classes),
+            _column("learn flag", labels is not None if learn is None else learn, rows, 2).astype(bool),
+            _column("bank", banks, rows, spec.banks),
+            clipped,
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def inferring(self) -> Self:
+        """The same exemplars with every learn flag off."""
+        return dataclasses.replace(self, learn=np.zeros(len(self), bool))
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Real values: `w` is (banks, units, inputs) and `bias` is (banks, units)."""
+
+    w: Reals
+    bias: Reals
+
+    @classmethod
+    def zeros(cls, spec: CoreSpec) -> Self:
+        return cls(np.zeros((spec.banks, spec.units, spec.inputs)), np.zeros((spec.banks, spec.units)))
+
+    @classmethod
+    def of(cls, spec: CoreSpec, w: ArrayLike, bias: ArrayLike = 0.0) -> Self:
+        """Values that the weight format holds exactly. Missing axes are filled by repetition."""
+        weights, form = cls.zeros(spec), spec.weight_format
+        for name, target, values in (("weights", weights.w, w), ("biases", weights.bias, bias)):
+            try:
+                target[...] = values
+            except (ValueError, TypeError):
+                raise InputError(f"the {name} must be numbers that fit the shape {target.shape}") from None
+            if (wrong := target[form.real(form.quantise(target).codes) != target]).size:
+                raise InputError(
+                    f"{form} cannot hold {wrong[0]:g}; use {name} from {form.min:g} to {form.max:g} "
+                    f"in steps of {form.step:g}, or another weight format"
+                )
+        return weights
+
+    def copy(self) -> Self:
+        return type(self)(self.w.copy(), self.bias.copy())
+
+    def any(self) -> bool:
+        return bool(self.bias.any() or self.w.any())
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Weights):
+            return NotImplemented
+        return np.array_equal(self.w, other.w) and np.array_equal(self.bias, other.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """One row per exemplar. `z` and `fire` have a column per unit; `z` holds real values."""
+
+    z: Reals
+    fire: Flags
+    winner: Codes
+    updated: Flags
+    bad: Flags  # the packet was refused
+
+    @classmethod
+    def zeros(cls, rows: int, units: int) -> Self:
+        return cls(
+            np.zeros((rows, units)),
+            np.zeros((rows, units), bool),
+            np.zeros(rows, np.uint16),
+            np.zeros(rows, bool),
+            np.zeros(rows, bool),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.winner)
+
+    def __getitem__(self, rows: slice | Indices | Flags) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Results):
+            return NotImplemented
+        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
+    @property
+    def predicted(self) -> Codes:
+        """The class of each exemplar: a single unit's fire bit, or else the winner."""
+        return self.fire[:, 0].astype(np.uint16) if self.fire.shape[1] == 1 else self.winner
+
+
+def _matrix(spec: CoreSpec, x: Any) -> Any:
+    """`x` as the kind of matrix that this core reads."""
+    sparse = hasattr(x, "tocsr")
+    if not sparse:
+        try:
+            x = np.asarray(x)
+            x = x if x.dtype.kind in "biuf" else x.astype(np.float64, casting="same_kind")
+        except (ValueError, TypeError):
+            raise InputError("inputs must be a rectangular table of real numbers") from None
+    if x.ndim != 2 or x.shape[1] != spec.inputs:
+        raise InputError(f"the core takes rows of {spec.inputs} inputs, not an array of shape {x.shape}")
+    if not spec.events:
+        return x.toarray() if sparse else x
+    from scipy.sparse import csr_array
+
+    x = csr_array(x)
+    if not x.has_canonical_format or not x.data.all():
+        x = x.copy()
+        x.sum_duplicates()
+        x.eliminate_zeros()
+    return x
+
+
+def _check_events(spec: CoreSpec, x: Any) -> None:
+    events = np.diff(x.indptr)
+    if (most := int(events.max(initial=0))) > (spec.max_events or 0):
+        raise InputError(
+            f"row {events.argmax() + 1} has {most:,} active inputs, and the core buffers "
+            f"{spec.max_events:,}; use --max-events {most}"
+        )
+
+
+def _column(name: str, values: ArrayLike, rows: int, count: int) -> Codes:
+    given = np.asarray(values)
+    if given.dtype.kind not in "biuf" or given.shape not in ((), (rows,)):
+        raise InputError(f"give one {name} for all {rows} exemplars or one for each, as whole numbers")
+    outside = ~((given >= 0) & (given < count))
+    if (wrong := given[outside | (given != given.round()) if given.dtype.kind == "f" else outside]).size:
+        raise InputError(f"a {name} must be a whole number from 0 to {count - 1}, not {wrong[0]}")
+    return np.full(rows, given, np.uint16)
