@@ -1,0 +1,130 @@
+"""The entry point: choose a command, run it, print its outcome, and turn failures into exit statuses.
+
+A command is a module in this package, named in `COMMANDS`, with two functions:
+
+    def add_arguments(parser: argparse.ArgumentParser) -> None
+    def execute(args: argparse.Namespace) -> Outcome
+
+It prints nothing itself, and imports NumPy and the rest inside `execute`, so that `--help` is quick.
+"""
+
+import argparse
+import contextlib
+import importlib
+import io
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from hwperceptron import __version__
+from hwperceptron.errors import InputError, MismatchError
+
+COMMANDS = {
+    "run": "learn DATA on the simulated core, check every exemplar, and report",
+    "predict": "print a model's label for each row of DATA, computed by the simulated core",
+}
+
+PROGRAM = "hwperceptron"
+DONE, MISMATCH, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 130, 141
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a command has to say. Only one of the two forms is asked for."""
+
+    lines: Callable[[], Iterable[str]]
+    to_json: Callable[[], Mapping[str, Any]]
+    status: int = DONE
+
+
+def warn(message: str) -> None:
+    """Tell the user something on standard error, which `--json` leaves free."""
+    print(f"{PROGRAM}: {printable(message)}", file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that a user's label cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    as_json = "--json" in words
+    try:
+        outcome = _attempt(words)
+        if as_json:
+            print(json.dumps(outcome.to_json(), allow_nan=False, default=_plain))
+        else:
+            sys.stdout.writelines(f"{printable(line)}\n" for line in outcome.lines())
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        # Python flushes again as it exits, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return BROKEN_PIPE
+        return _failure(str(error), BAD_INPUT).status
+    return outcome.status
+
+
+def _attempt(words: list[str]) -> Outcome:
+    try:
+        args = _parser(words).parse_args(words or ["--help"])
+        args.command_line = shlex.join([PROGRAM, *words])
+        with contextlib.redirect_stdout(sys.stderr):  # a library's chatter must not spoil the output
+            outcome: Outcome = args.execute(args)
+        return outcome
+    except InputError as error:
+        return _failure(str(error), BAD_INPUT)
+    except MemoryError:
+        return _failure("this job does not fit in memory; use fewer rows or a smaller core", BAD_INPUT)
+    except MismatchError as error:
+        return _failure(str(error), MISMATCH, mismatches=1)  # checking stops at the first
+    except KeyboardInterrupt:
+        return _failure("interrupted", INTERRUPTED)
+
+
+def _failure(message: str, status: int, **more: Any) -> Outcome:
+    warn(message)
+    return Outcome(list, lambda: {"error": message, **more}, status)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's, and paths and formats as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser that knows every command's name, and the arguments of the one that `words` asks for."""
+    parser = _Parser(
+        prog=PROGRAM,
+        description="A learning perceptron in hardware, simulated cycle by cycle and checked bit for bit.",
+        epilog=f"Try: {PROGRAM} run breast_cancer --out build. "
+        "Exit status: 0 done, 1 hardware and golden model disagree, 2 bad input.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
+    for name, purpose in COMMANDS.items():
+        description = f"{purpose[0].upper()}{purpose[1:]}."
+        command = commands.add_parser(name, help=purpose, description=description, allow_abbrev=False)
+        if name in words[:1]:
+            module = importlib.import_module(f"{__package__}.{name}")
+            module.add_arguments(command)
+            command.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+            command.set_defaults(execute=module.execute)
+    return parser

@@ -1,0 +1,116 @@
+"""Options that several commands share. One that the user leaves out is absent or `None`: it is derived."""
+
+import argparse
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from hwperceptron.errors import InputError
+
+if TYPE_CHECKING:
+    from hwperceptron.spec import CoreSpec
+
+ENGINES = ("jit", "pyrtl", "icarus", "verilator")
+
+
+def whole(text: str) -> int:
+    """An argparse type: 0, 1, 2 and so on."""
+    if not (text.isascii() and text.isdecimal()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _margin(text: str) -> float | str | None:
+    try:
+        return {"none": None, "auto": "auto"}[text] if text in ("none", "auto") else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, auto or none") from None
+
+
+def _option(metavar: str, kind: Any, purpose: str) -> dict[str, Any]:
+    return {"metavar": metavar, "type": kind, "help": purpose}
+
+
+_CORE_OPTIONS = {
+    "inputs": _option("N", whole, "inputs per exemplar"),
+    "units": _option("M", whole, "threshold units: one for two classes, else one for each"),
+    "lanes": _option("L", whole, "inputs taken per cycle (default: suits a small FPGA)"),
+    "input_format": _option("F", str, "s8/5 (signed, 8 bits, 5 of them fractional), u8/8, u1/0 or bipolar"),
+    "weight_format": _option("F", str, "such as s16/5; the bias has it too"),
+    "rate": _option("C", float, "learning rate, rounded to a binary fraction (default: 1)"),
+    "margin": _option("M", _margin, "also learn when abs(z) <= M; auto fits it to DATA (default: none)"),
+    "events": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "take only active inputs, as address events",
+    },
+    "max_events": _option("N", whole, "most events in one exemplar"),
+    "banks": _option("B", whole, "weight sets, of which each exemplar names one"),
+    "stream_width": _option("BITS", whole, "width of both TDATA ports, such as 32 or 64"),
+    "frozen": {"action": "store_true", "help": "constant weights: a core that only infers"},
+}
+
+
+def add_core_options(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
+    """Add `--core` and an option for each field of `CoreSpec` but those named in `without`."""
+    group = parser.add_argument_group("core options", "Whatever is not given is derived.")
+    group.add_argument(
+        "--core",
+        metavar="FILE.toml",
+        help="a core file, or a reference core such as fast30; the options below override it",
+    )
+    for name, settings in _CORE_OPTIONS.items():
+        if name not in without:
+            group.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, **settings)
+
+
+def core_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The core options that the user gave, keyed as `CoreSpec`'s fields. `margin` may be "auto"."""
+    from hwperceptron.corefile import read_core
+
+    from_file = {} if args.core is None else read_core(args.core)
+    return from_file | {name: value for name, value in vars(args).items() if name in _CORE_OPTIONS}
+
+
+def core_from(args: argparse.Namespace) -> "CoreSpec":
+    """The core that the options describe, for a command that has no data to derive it from."""
+    from hwperceptron.spec import CoreSpec
+
+    options = core_options(args)
+    if options.get("margin") == "auto":
+        raise InputError("the margin auto is fitted to data, and this command has none; give a number")
+    return CoreSpec.from_options(options)
+
+
+def add_engine_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine", choices=ENGINES, default="jit", help="what runs the netlist (default: jit)"
+    )
+
+
+def add_seed_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", **_option("S", whole, "seeds every random choice (default: 0)"), default=0)
+
+
+def add_data_options(parser: argparse.ArgumentParser, scale: bool = True) -> None:
+    """Add DATA, `--label`, `--drop` and `--scale`."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        help="a file, or one of and, or, not, xor, xnor, iris, wine, breast_cancer, digits",
+    )
+    group = parser.add_argument_group("data options", "A column is given by name, or by number from 1.")
+    group.add_argument("--label", metavar="COL", help="the column that holds the class (default: the last)")
+    group.add_argument(
+        "--drop",
+        metavar="COL,COL",
+        action="extend",
+        type=lambda text: text.split(","),
+        default=[],
+        help="columns to leave out",
+    )
+    if scale:
+        group.add_argument(
+            "--scale",
+            choices=("auto", "none"),
+            default="auto",
+            help="auto, the default, standardises numeric columns and leaves 0/1 columns alone",
+        )

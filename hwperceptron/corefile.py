@@ -1,0 +1,54 @@
+"""Core files: a core's options as TOML, one `name = value` a line."""
+
+import dataclasses
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from hwperceptron.errors import InputError
+from hwperceptron.files import MARK, write_files
+from hwperceptron.spec import REFERENCE_CORES, CoreSpec
+
+MAX_BYTES = 1 << 16
+
+
+def read_core(source: str | Path) -> dict[str, Any]:
+    """The options in a core file, which may leave any out, or those of the reference core of that name."""
+    if source in REFERENCE_CORES and not Path(source).is_file():
+        return _given(REFERENCE_CORES[str(source)])
+    try:
+        with Path(source).open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        table = tomllib.loads(raw[:MAX_BYTES].decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"cannot read the core file {source}: {error.strerror}; "
+            f"give a TOML file or one of {', '.join(REFERENCE_CORES)}"
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not a core file ({error}); write lines such as lanes = 4") from None
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"{source} is over {MAX_BYTES:,} bytes; a core file has lines such as lanes = 4")
+    options = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    known = [field.name for field in dataclasses.fields(CoreSpec)]
+    for key, value in options.items():
+        if key not in known:
+            raise InputError(f"{key!r} in {source} is not a core option; use {', '.join(known)}")
+        if not isinstance(value, str | int | float):
+            raise InputError(f"{key} in {source} must be a number, a word in quotes, true or false")
+    return options | ({"margin": None} if options.get("margin") == "none" else {})
+
+
+def core_text(spec: CoreSpec) -> str:
+    """The core file that gives `spec`."""
+    lines = (f"{key} = {json.dumps(value)}\n" for key, value in _given(spec).items())
+    return f"# {MARK}. Use it with --core.\n{''.join(lines)}"
+
+
+def write_core(spec: CoreSpec, path: str | Path) -> None:
+    write_files({Path(path): core_text(spec)})
+
+
+def _given(spec: CoreSpec) -> dict[str, Any]:
+    return {key: value for key, value in spec.options().items() if value is not None and value is not False}
