@@ -1,0 +1,141 @@
+"""Tables from what a Python caller holds: arrays, DataFrames and sparse matrices."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwperceptron.data import limits
+from hwperceptron.data.assemble import whole_table
+from hwperceptron.data.grid import Column, Grid, Text, text_column
+from hwperceptron.data.table import Floats, Layout, Matrix, Reading, Table, counted
+from hwperceptron.errors import InputError
+
+_NUMERIC = "biuf"
+
+
+def table_from_arrays(X: Any, y: Any) -> Table:
+    if hasattr(X, "tocsr"):
+        table = _plain(tidy_sparse(X), "sparse matrix")
+    elif hasattr(X, "iloc") and X.ndim == 2:
+        table = _from_frame(X)
+    else:
+        array = _as_array(X, "X")
+        _check_shape(array.shape)
+        if array.dtype.kind in _NUMERIC:
+            table = _plain(finite(array), "array")
+        else:
+            grid = Grid(
+                Reading("X", "array"), len(array), array.shape[1], lambda at: array_column(array[:, at])
+            )
+            table = whole_table(grid)
+    return table if y is None else dataclasses.replace(table, labels=label_array(y, len(table)))
+
+
+def label_array(y: Any, rows: int | None = None) -> NDArray[Any]:
+    labels = _as_array(y, "y")
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise InputError(f"y has shape {labels.shape}; give one label for each row")
+    if rows is not None and len(labels) != rows:
+        raise InputError(
+            f"X has {counted(rows, 'row')} but y has {len(labels):,}; give one label for each row"
+        )
+    return labels
+
+
+def finite(array: NDArray[Any]) -> Floats:
+    values = array.astype(np.float64, copy=False)
+    if array.dtype.kind == "f" and not np.isfinite(values).all():
+        first = ", ".join(str(at) for at in np.argwhere(~np.isfinite(values))[0])
+        raise InputError(
+            f"the array holds NaN or infinity, first at index [{first}]; fill or remove such values"
+        )
+    return values
+
+
+def array_column(column: NDArray[Any]) -> Column:
+    if column.dtype.kind in _NUMERIC:
+        return finite(column)
+    if column.dtype.kind == "c":
+        raise InputError("Complex data not supported; give the real and imaginary parts as two columns")
+    items = column.astype(str).tolist() if column.dtype.kind in "SM" else column.tolist()
+    if not any(isinstance(item, str) for item in items):
+        try:
+            numbers = np.array(items, dtype=np.float64)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(
+                f"X holds something that is neither a number nor text ({error}); convert it"
+            ) from None
+        return finite(numbers)
+    return text_column(["" if item is None else str(item) for item in items])
+
+
+def tidy_sparse(matrix: Any) -> Matrix:
+    """As float64 CSR with rising indices and no stored zeros, leaving the caller's matrix as it was."""
+    from scipy.sparse import csr_array
+
+    _check_shape(matrix.shape)
+    limits.check_sparse(matrix.shape[1])
+    if matrix.dtype.kind not in _NUMERIC:
+        raise InputError(f"the sparse matrix holds {matrix.dtype} values; give real numbers")
+    values = csr_array(matrix, dtype=np.float64)
+    if not values.has_canonical_format or not values.data.all():
+        values = values.copy()
+        values.sum_duplicates()
+        values.eliminate_zeros()
+    if not np.isfinite(values.data).all():
+        row = np.searchsorted(values.indptr, np.isfinite(values.data).argmin(), side="right")
+        raise InputError(f"row {row} holds NaN or infinity; fill or remove such values")
+    return values
+
+
+def _plain(values: Matrix, kind: str) -> Table:
+    return Table(values, None, Layout(values.shape[1]), Reading("X", kind, *values.shape))
+
+
+def _from_frame(frame: Any) -> Table:
+    _check_shape(frame.shape)
+    names = frame.columns.tolist()
+    names = names if any(isinstance(name, str) for name in names) else None
+    numeric = [dtype.kind in _NUMERIC for dtype in frame.dtypes]
+    # One conversion of the whole frame costs about as much as taking out one column.
+    block = frame.to_numpy(np.float64, na_value=np.nan) if all(numeric) else None
+    if block is not None and np.isfinite(block).all():
+        layout = Layout(len(numeric), names and tuple(map(str, names)))
+        return Table(block, None, layout, Reading("X", "DataFrame", *block.shape, header=bool(names)))
+
+    def column(at: int) -> Column:
+        series = frame.iloc[:, at]
+        if numeric[at]:
+            return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
+        if series.dtype.kind == "c":
+            return array_column(series.to_numpy())
+        codes, items = series.astype(str).factorize()
+        words = items.tolist()
+        return Text(np.where(codes < 0, len(words), codes), [*words, ""])
+
+    grid = Grid(Reading("X", "DataFrame"), len(frame), len(numeric), column, names and list(map(str, names)))
+    grid.declared_text = {at for at, dtype in enumerate(frame.dtypes) if dtype.name == "category"}
+    return whole_table(grid)
+
+
+def _as_array(data: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(data)
+    except ValueError:
+        raise InputError(
+            f"the rows of {name} differ in length; give each the same number of values"
+        ) from None
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise InputError(
+            f"X has shape {shape}, not rows by columns. Reshape your data: X.reshape(1, -1) is one row, "
+            "X.reshape(len(X), -1) one row for each item"
+        )
+    if 0 in shape:
+        raise InputError(f"X has shape {shape}; give at least one row and one column")

@@ -1,0 +1,260 @@
+"""From a table's cells to real-valued inputs, by rules fitted on the training rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwperceptron.data import cells, limits, saved, scaling
+from hwperceptron.data.assemble import match_columns
+from hwperceptron.data.columns import why_useless
+from hwperceptron.data.table import Floats, Layout, Matrix, Table, counted, listed
+from hwperceptron.errors import InputError
+
+
+class Input(NamedTuple):
+    """One input: `(value - offset) / scale` in float64, where a missing value is `fill`.
+
+    For a category the value is 1 when the column holds that word, and otherwise 0.
+    """
+
+    name: str
+    column: int
+    category: str | None
+    offset: float
+    scale: float
+    fill: float
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Numeric columns become one input each and text columns one input a category, in column order."""
+
+    layout: Layout
+    categories: Mapping[int, Sequence[str]]
+    """By column. A text column with none is left out."""
+    offset: Floats
+    """By input, as are `scale` and `fill`."""
+    scale: Floats
+    fill: Floats
+    sparse: bool
+    """Whether zeros stay zeros, and `transform` gives a CSR array."""
+
+    @classmethod
+    def fit(cls, table: Table, scale: str = "auto", keep_zeros: bool = False) -> "Encoder":
+        if scale not in ("auto", "none"):
+            raise InputError(f"scale {scale!r} is not known; give auto or none")
+        if not len(table):
+            raise InputError("there are no training rows; hold out fewer")
+        width = table.values.shape[1]
+        if table.sparse:
+            sizes = scaling.fit_sparse(table.values) if scale == "auto" else np.ones(width)
+            return cls(table.layout, {}, np.zeros(width), sizes, np.zeros(width), True)
+
+        categories: dict[int, Sequence[str]] = {}
+        rules = []
+        for at in range(width):
+            column = np.ascontiguousarray(table.values[:, at])
+            if at in table.words:
+                categories[at], commonest = _fit_categories(
+                    column, table.words[at], table.layout.label is None
+                )
+                rules += [(0.0, 1.0, float(word == commonest)) for word in categories[at]]
+            else:
+                rules.append(scaling.fit_column(column, scale == "auto", not keep_zeros))
+        if not rules:
+            raise InputError("every column is text that only identifies a row; add numbers or categories")
+        offset, sizes, fill = np.array(rules).T.copy()
+        return cls(table.layout, categories, offset, sizes, fill, keep_zeros)
+
+    @classmethod
+    def identity(cls, inputs: int, sparse: bool = False) -> "Encoder":
+        """Passes that many numeric columns through as they are, for weights that were set by hand."""
+        return cls(Layout(inputs), {}, np.zeros(inputs), np.ones(inputs), np.zeros(inputs), sparse)
+
+    @property
+    def inputs(self) -> int:
+        return len(self.scale)
+
+    @property
+    def columns(self) -> int:
+        """The feature columns of a table."""
+        return len(self._kept)
+
+    def input(self, index: int) -> Input:
+        column, category = index, None
+        if self.categories:
+            column = int(np.searchsorted(self._starts, index, side="right")) - 1
+            if column in self.categories:
+                category = self.categories[column][index - self._starts[column]]
+        name = self._name(column) + ("" if category is None else f"={category}")
+        return Input(name, column, category, *(float(x[index]) for x in (self.offset, self.scale, self.fill)))
+
+    def input_names(self) -> list[str]:
+        """All of them. With millions of inputs, ask `input` for the few that matter."""
+        return [self.input(index).name for index in range(self.inputs)]
+
+    def transform(self, table: Table) -> Matrix:
+        """Rows x inputs, all finite. A category that training never saw sets none of its column's inputs."""
+        values, words = self._aligned(table)
+        with np.errstate(over="ignore"):
+            if self.categories:
+                inputs = self._expand(values, words)
+            elif not isinstance(values, np.ndarray):
+                inputs = _csr(
+                    (values.data / self.scale[values.indices], values.indices, values.indptr), values.shape
+                )
+            else:
+                inputs = self._scaled(values, slice(None))
+                inputs = _csr(inputs, inputs.shape) if self.sparse else inputs
+        finite = np.isfinite(inputs.data if self.sparse else inputs)
+        if not finite.all():
+            index = inputs.indices[finite.argmin()] if self.sparse else finite.all(axis=0).argmin()
+            raise InputError(
+                f"{self.input(int(index)).name} has values too far apart to scale in float64; "
+                "divide the column by a large number or leave it out"
+            )
+        return inputs
+
+    def unseen(self, table: Table) -> dict[str, int]:
+        """How many cells hold a category that training never saw, by column."""
+        values, words = self._aligned(table)
+        counts = {
+            self._name(at): int(np.count_nonzero(self._category(at, values[:, at], words.get(at)) < 0))
+            for at, known in self.categories.items()
+            if known
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    def lines(self) -> list[str]:
+        """For a summary: what the columns became."""
+        bits = sum(map(len, self.categories.values()))
+        scaled = int(np.count_nonzero((self.scale != 1) | (self.offset != 0)))
+        parts = {
+            "scaled with zeros kept" if self.sparse else "standardised": scaled,
+            "unscaled": self.inputs - bits - scaled,
+            f"one-bit from {counted(sum(map(bool, self.categories.values())), 'text column')}": bits,
+        }
+        lines = [
+            f"{counted(self.inputs, 'input')}: " + ", ".join(f"{n:,} {how}" for how, n in parts.items() if n)
+        ]
+        if unused := [self._name(at) for at, known in self.categories.items() if not known]:
+            lines.append(f"left out, as dates or text that only identifies a row: {listed(unused)}")
+        return lines
+
+    def to_json(self) -> dict[str, Any]:
+        """Exact. Only the values that differ from offset 0, scale 1 and fill 0 are listed."""
+        return saved.write(self.layout, self.categories, self.offset, self.scale, self.fill, self.sparse)
+
+    @classmethod
+    def from_json(cls, data: object) -> "Encoder":
+        return cls(*saved.read(data))
+
+    @cached_property
+    def _kept(self) -> Sequence[int]:
+        return self.layout.kept
+
+    @cached_property
+    def _starts(self) -> NDArray[np.intp]:
+        """The first input of each column, and then the number of inputs."""
+        sizes = [len(self.categories[at]) if at in self.categories else 1 for at in range(self.columns)]
+        return np.cumsum([0, *sizes])
+
+    @cached_property
+    def _indices(self) -> dict[int, dict[str, int]]:
+        return {
+            at: {cells.word_key(word): index for index, word in enumerate(known)}
+            for at, known in self.categories.items()
+        }
+
+    def _name(self, column: int) -> str:
+        return self.layout.name(self._kept[column])
+
+    def _aligned(self, table: Table) -> tuple[Matrix, Mapping[int, Sequence[str]]]:
+        """The table's values and words, with the columns of training in their order."""
+        if table.sparse and (self.categories or not self.sparse):
+            table = table.to_dense()
+        values, words = table.values, table.words
+        if table.layout.names and self.layout.names and table.layout != self.layout:
+            names = tuple(table.layout.names[position] for position in table.layout.kept)
+            order = match_columns(Layout(len(names), names), self.layout, labelled=False)[0]
+            values, words = values[:, order], {at: words[old] for at, old in enumerate(order) if old in words}
+        if values.shape[1] != self.columns:
+            raise InputError(
+                f"X has {values.shape[1]} features, but the model is expecting {self.columns} features as input; "
+                "give the columns used in training"
+            )
+        for at in words.keys() - self.categories.keys():
+            word = next(filter(cells.is_word, words[at]), words[at][0])
+            raise InputError(
+                f"{self._name(at)} held numbers in training but has {cells.quoted(word)}; correct it"
+            )
+        return values, words
+
+    def _scaled(self, values: Floats, inputs: slice | NDArray[np.intp]) -> Floats:
+        result: Floats = np.subtract(values, self.offset[inputs], order="C")
+        missing = np.isnan(result)
+        if missing.any():
+            np.copyto(result, self.fill[inputs] - self.offset[inputs], where=missing)
+        result /= self.scale[inputs]
+        return result
+
+    def _category(self, at: int, column: Floats, words: Sequence[str] | None) -> NDArray[np.intp]:
+        """Which of a text column's inputs each row sets; -1 for none."""
+        missing = np.isnan(column)
+        codes = column[~missing]
+        if words is None:  # These rows happen to hold only the categories that look like numbers.
+            numbers, codes = np.unique(codes, return_inverse=True)
+            words = [cells.number_text(number) for number in numbers]
+        known = np.array([self._indices[at].get(cells.word_key(word), -1) for word in words], dtype=np.intp)
+        chosen = np.full(len(column), self.fill[self._starts[at] : self._starts[at + 1]].argmax())
+        chosen[~missing] = known[codes.astype(np.intp)]
+        return chosen
+
+    def _expand(self, values: Floats, words: Mapping[int, Sequence[str]]) -> Matrix:
+        """Each cell sets at most one input, so work out which, and to what."""
+        rows = len(values)
+        if not self.sparse and rows * self.inputs > limits.MAX_CELLS:
+            widest = max(self.categories, key=lambda at: len(self.categories[at]))
+            raise InputError(
+                f"{rows:,} rows of {self.inputs:,} inputs are over the limit of {limits.MAX_CELLS:,} cells; "
+                f"use --events, or --drop {self._name(widest)}, which has the most categories"
+            )
+        used = [at for at in range(self.columns) if self.categories.get(at, True)]
+        targets = np.tile(self._starts[used].astype(np.int32), (rows, 1))
+        amounts = self._scaled(values[:, used], self._starts[used])
+        for place, at in enumerate(used):
+            if at in self.categories:
+                chosen = self._category(at, values[:, at], words.get(at))
+                targets[:, place] += np.maximum(chosen, 0)
+                amounts[:, place] = chosen >= 0
+        if self.sparse:
+            return _csr(
+                (amounts.ravel(), targets.ravel(), np.arange(rows + 1) * len(used)), (rows, self.inputs)
+            )
+        inputs = np.zeros((rows, self.inputs))
+        np.put_along_axis(inputs, targets, amounts, axis=1)
+        return inputs
+
+
+def _fit_categories(column: Floats, words: Sequence[str], screen: bool) -> tuple[list[str], str | None]:
+    """The sorted words that these rows hold, and the commonest. A file's columns were screened on reading."""
+    counts = np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=len(words))
+    seen = {words[code]: int(counts[code]) for code in np.flatnonzero(counts)}
+    categories = sorted(seen, key=cells.word_key)
+    if not seen or (screen and why_useless(categories, int(counts.sum()))):
+        return [], None
+    return categories, max(categories, key=seen.__getitem__)
+
+
+def _csr(parts: Any, shape: tuple[int, ...]) -> Matrix:
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(parts, shape=shape)
+    if not matrix.data.all():
+        matrix = matrix.copy()  # It may share its indices with the table.
+        matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,69 @@
+"""Fitting the offset, scale and fill value of numeric columns."""
+
+import math
+
+import numpy as np
+
+from hwperceptron.data.table import Floats, Matrix
+
+_NOISE = 4 * np.finfo(np.float64).eps
+"""A column whose values differ by no more than this share of their size is constant."""
+
+
+def fit_column(column: Floats, scaled: bool, centred: bool) -> tuple[float, float, float]:
+    """Offset, scale and fill value. They depend on the values alone, not on the array's memory order."""
+    missing = np.isnan(column)
+    values = column[~missing] if missing.any() else column.copy()
+    if not len(values):
+        return 0.0, 1.0, 0.0
+    offset, scale = 0.0, 1.0
+    if scaled and not _is_bits(values):
+        if centred:
+            offset, scale = _mean_and_deviation(values)
+        else:
+            active = values[values != 0]
+            scale = float(_typical_sizes(active, np.zeros(len(active), np.intp), 1)[0])
+    # The lower median is a value that occurs, so bits stay bits and integers stay integers.
+    middle = (len(values) - 1) // 2
+    values.partition(middle)
+    return offset, scale, float(values[middle]) + 0.0
+
+
+def fit_sparse(values: Matrix) -> Floats:
+    """The scale of each column."""
+    if _is_bits(values.data):
+        return np.ones(values.shape[1])
+    return _typical_sizes(values.data, values.indices, values.shape[1])
+
+
+def _is_bits(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def _mean_and_deviation(values: Floats) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    peak = max(-low, high)
+    if high - low <= _NOISE * peak:
+        return low, 1.0
+    # Dividing by a power of two is exact, and keeps the squares of 1e308 and 1e-308 in range.
+    unit = math.ldexp(0.5, math.frexp(peak)[1])
+    shrunk = values / unit
+    return float(shrunk.mean()) * unit, float(shrunk.std()) * unit or unit
+
+
+def _typical_sizes(values: Floats, columns: Matrix, width: int) -> Floats:
+    """The root mean square of each column's non-zero values; 1 for a column with none.
+
+    Counting the zeros too would blow a rare feature up beyond the format that all inputs share.
+    """
+    shares = np.abs(values)
+    peak = np.zeros(width)
+    np.maximum.at(peak, columns, shares)
+    shares /= peak[columns]
+    shares *= shares
+    sizes = np.sqrt(
+        np.bincount(columns, shares, width) / np.maximum(np.bincount(columns, minlength=width), 1)
+    )
+    sizes *= peak
+    sizes[sizes == 0] = 1.0
+    return np.asarray(sizes, dtype=np.float64)
