@@ -105,7 +105,9 @@ def _from_frame(frame: Any) -> Table:
     block = frame.to_numpy(np.float64, na_value=np.nan) if all(numeric) else None
     if block is not None and np.isfinite(block).all():
         layout = Layout(len(numeric), names and tuple(map(str, names)))
-        return Table(block, None, layout, Reading("X", "DataFrame", *block.shape, header=bool(names)))
+        return Table(
+            block, None, layout, Reading("X", "DataFrame", len(block), len(numeric), header=bool(names))
+        )
 
     def column(at: int) -> Column:
         series = frame.iloc[:, at]

@@ -21,10 +21,11 @@ _NUMBER = {
     for mark, group in OTHER_MARK.items()
 }
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
-_DAY = r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(\d\d){1,2}"
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _MOMENT = re.compile(
-    rf"({_DAY}|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T,].*)?|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?",
+    rf"({_DAY}|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T,].*)?"
+    r"|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?",
     re.IGNORECASE,
 )
 

@@ -122,7 +122,7 @@ def _distinct(labels: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
             index = {label: at for at, label in enumerate(sorted(found))}
             return list(index), np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
     raise InputError(
-        "Unknown label type: y holds NaN, infinity, None or a mix of kinds; give all whole numbers or all text"
+        "Unknown label type: y holds NaN, infinity, None or mixed kinds; give whole numbers or text"
     )
 
 

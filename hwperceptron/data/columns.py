@@ -118,7 +118,8 @@ class ColumnReader:
                     self.grid.reading.notes.append(
                         f"{self.name} is read as numbers, without its {units.pop()!r}"
                     )
-                return np.array([number[0] if number else np.nan for number in parsed])[column.codes]
+                values: Floats = np.array([number[0] if number else np.nan for number in parsed])
+                return values[column.codes]
 
         counts = column.counts()
         if not odd.any():

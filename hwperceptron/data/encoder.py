@@ -184,7 +184,7 @@ class Encoder:
             values, words = values[:, order], {at: words[old] for at, old in enumerate(order) if old in words}
         if values.shape[1] != self.columns:
             raise InputError(
-                f"X has {values.shape[1]} features, but the model is expecting {self.columns} features as input; "
+                f"X has {values.shape[1]} features, but the model is expecting {self.columns}; "
                 "give the columns used in training"
             )
         for at in words.keys() - self.categories.keys():
@@ -205,7 +205,7 @@ class Encoder:
     def _category(self, at: int, column: Floats, words: Sequence[str] | None) -> NDArray[np.intp]:
         """Which of a text column's inputs each row sets; -1 for none."""
         missing = np.isnan(column)
-        codes = column[~missing]
+        codes: NDArray[Any] = column[~missing]
         if words is None:  # These rows happen to hold only the categories that look like numbers.
             numbers, codes = np.unique(codes, return_inverse=True)
             words = [cells.number_text(number) for number in numbers]
@@ -243,7 +243,7 @@ class Encoder:
 def _fit_categories(column: Floats, words: Sequence[str], screen: bool) -> tuple[list[str], str | None]:
     """The sorted words that these rows hold, and the commonest. A file's columns were screened on reading."""
     counts = np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=len(words))
-    seen = {words[code]: int(counts[code]) for code in np.flatnonzero(counts)}
+    seen = {words[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
     categories = sorted(seen, key=cells.word_key)
     if not seen or (screen and why_useless(categories, int(counts.sum()))):
         return [], None

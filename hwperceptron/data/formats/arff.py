@@ -25,7 +25,7 @@ _VALUE = re.compile(rf"(?:{_QUOTED}|[^,\t%])+|%.*")
 def read_arff(path: Path) -> Grid:
     lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1))
     lines = ((number, line) for number, line in lines if line and not line.startswith("%"))
-    names, zeros, text = [], [], set[int]()
+    names, zeros, text = list[str](), list[str](), set[int]()
     for number, line in lines:
         if line.lower().startswith("@data"):
             break
@@ -33,8 +33,8 @@ def read_arff(path: Path) -> Grid:
             continue
         if not (match := _ATTRIBUTE.match(line)):
             raise InputError(
-                f"line {number} ({cells.quoted(line)}) is neither @data nor a numeric, nominal, string or date "
-                "@attribute; correct it"
+                f"line {number} ({cells.quoted(line)}) is neither @data nor a numeric, nominal, string "
+                "or date @attribute; correct it"
             )
         levels = [level.strip() for level in _values(match[2][1:-1])] if match[2].startswith("{") else []
         if match[2].lower() in ("string", "date") or not set(levels) <= {"0", "1"}:

@@ -12,6 +12,6 @@ def read_lines(path: Path) -> Iterator[str]:
         while line := file.readline(MAX_LINE_CHARACTERS + 1):
             if len(line) > MAX_LINE_CHARACTERS:
                 raise InputError(
-                    f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters; give a table with a row a line"
+                    f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters; give one row a line"
                 )
             yield line

@@ -73,4 +73,6 @@ def _sparse(path: Path, arrays: _Arrays) -> Table:
     limits.check_dense(matrix.shape[0], 1)
     labels = _choose(arrays, _LABELS, [])
     table = Table.from_arrays(matrix, arrays[labels] if labels else None)
-    return dataclasses.replace(table, reading=Reading("", "sparse npz", *matrix.shape, label=labels))
+    return dataclasses.replace(
+        table, reading=Reading("", "sparse npz", len(table), matrix.shape[1], label=labels)
+    )
