@@ -1,0 +1,93 @@
+"""When state can change: reset, enables and hold multiplexers, read back out of the next-state logic."""
+
+from typing import NamedTuple
+
+from hwperceptron.engines.jit.graph import Graph, Node, Pack
+
+Guard = tuple[Node, ...]
+"""One-bit conditions that must all be high."""
+
+
+class Change(NamedTuple):
+    """Registers take `values` when `guard` holds, and then `reset_values` if `reset` is high."""
+
+    guard: Guard
+    values: Pack
+    reset: Node | None = None
+    """Depends on one input alone, so it is constant throughout a run."""
+    reset_values: Pack = ()
+
+
+def factors(graph: Graph, condition: Node) -> Guard:
+    """Conditions whose conjunction is `condition`."""
+    seen, found, stack = set(), [], [condition]
+    while stack:
+        node = stack.pop()
+        if node in seen or node.equals(1):
+            continue
+        seen.add(node)
+        if node.op == "and":
+            stack += reversed(node.args)
+        elif node.op == "not" and node.args[0].op == "or":
+            stack += [graph.invert(arg) for arg in reversed(node.args[0].args)]
+        else:
+            found.append(node)
+    return tuple(found)
+
+
+def find_change(graph: Graph, registers: Pack, values: Pack) -> Change:
+    """Split the next values of some registers into what they become and when."""
+    if _are_muxes(values):
+        selects, highs, lows = _columns(values)
+        if len(set(selects)) == 1 and selects[0].op == "input":
+            for reset, constants, rest in (
+                (graph.invert(selects[0]), lows, highs),
+                (selects[0], highs, lows),
+            ):
+                if all(node.op == "const" for node in constants):
+                    return Change(*_unless_held(graph, registers, rest), reset, constants)
+    return Change(*_unless_held(graph, registers, values))
+
+
+def _unless_held(graph: Graph, registers: Pack, values: Pack) -> tuple[Guard, Pack]:
+    """A guard outside which `values` equal `registers`, and what they equal inside it."""
+    if values == registers:
+        return (graph.const(0, 1),), values
+    if not _are_muxes(values):
+        return (), values
+    selects, highs, lows = _columns(values)
+    inverses = tuple([graph.invert(select) for select in selects])
+    for enables, taken, other in ((selects, highs, lows), (inverses, lows, highs)):
+        if other == registers:
+            inner, taken = _unless_held(graph, registers, taken)
+            if len(set(enables)) > 1:
+                taken = tuple([graph.mux(*lane) for lane in zip(enables, taken, registers, strict=True)])
+            return tuple(dict.fromkeys(_shared(graph, enables) + inner)), taken
+    # Several sources, as in mux(load, a, mux(step, b, self)): nothing changes unless one is chosen.
+    for enables, other in ((selects, lows), (inverses, highs)):
+        first = _shared(graph, enables)
+        second = _unless_held(graph, registers, other)[0] if first and _holds(registers[0], other[0]) else ()
+        if second:
+            common = tuple([node for node in first if node in second])
+            a, b = (graph.every(node for node in side if node not in common) for side in (first, second))
+            return common + factors(graph, graph.binary("or", a, b)), values
+    return (), values
+
+
+def _holds(register: Node, value: Node, depth: int = 4) -> bool:
+    if value.op != "mux" or not depth:
+        return value is register
+    return any(_holds(register, arm, depth - 1) for arm in value.args[1:])
+
+
+def _shared(graph: Graph, enables: Pack) -> Guard:
+    first, *others = (factors(graph, enable) for enable in dict.fromkeys(enables))
+    return tuple([node for node in first if all(node in other for other in others)])
+
+
+def _are_muxes(values: Pack) -> bool:
+    return all(value.op == "mux" for value in values)
+
+
+def _columns(values: Pack) -> list[Pack]:
+    return list(zip(*[value.args for value in values], strict=True))

@@ -1,0 +1,51 @@
+"""LLVM: from assembly text to object code for this processor, and from object code to a function."""
+
+import ctypes
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+
+@functools.cache
+def host() -> tuple[str, str, str, str]:
+    """All that object code depends on besides its source: LLVM, system, processor and its features."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    features = llvm.get_host_cpu_features().flatten()
+    return llvmlite.__version__, llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+def target_machine() -> Any:
+    _, triple, cpu, features = host()
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
+
+
+def optimised(text: str, machine: Any) -> Any:
+    """The text is already vectorised and scheduled, so a few cheap passes do all that is left."""
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return module
+
+
+def object_code(text: str) -> bytes:
+    machine = target_machine()
+    return bytes(machine.emit_object(optimised(text, machine)))
+
+
+def load(code: bytes) -> Callable[[int, int], int]:
+    """The function `run` of some object code. Calling it releases the GIL."""
+    linker = llvm.create_mcjit_compiler(llvm.parse_assembly("", llvm.create_context()), target_machine())
+    linker.add_object_file(llvm.ObjectFileRef.from_data(code))
+    linker.finalize_object()
+    signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64)
+    function: Any = signature(linker.get_function_address("run"))
+    function.linker = linker  # The code lives only as long as its linker.
+    return function  # type: ignore[no-any-return]
