@@ -1,0 +1,60 @@
+"""Keeping a simulated core running between calls, so that a call with one row is quick."""
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+if TYPE_CHECKING:
+    from hwperceptron.conformance import CheckedCore
+
+
+class CoreCache:
+    """Holds the core that was used last, and adds up the time spent. A copy or a pickle starts empty."""
+
+    def __init__(self, engine: str = "jit") -> None:
+        self.engine = engine
+        self.build_seconds = self.check_seconds = 0.0
+        self._core: CheckedCore | None = None
+        self._spec: CoreSpec | None = None
+        self._constants: Weights | None = None
+        self._lock = threading.RLock()
+        self._open = contextlib.ExitStack()
+        weakref.finalize(self, self._open.close)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.engine,)
+
+    @contextlib.contextmanager
+    def holding(self, spec: CoreSpec, weights: Weights, traffic: Any = None) -> Iterator["CheckedCore"]:
+        """A checked core with these weights, for the caller alone. One under `traffic` is not kept."""
+        with self._lock:
+            constants = weights if spec.frozen else None
+            core, self._core = self._core, None  # an error or Ctrl-C may leave it in mid-exemplar
+            if core is None or traffic is not None or (spec, constants) != (self._spec, self._constants):
+                from hwperceptron.conformance import CheckedCore
+
+                self.close()
+                core = self._open.enter_context(CheckedCore(spec, self.engine, weights, traffic))
+                self._spec, self._constants = spec, constants
+                built = checked = 0.0
+            else:
+                built, checked = core.build_seconds, core.check_seconds
+                if not spec.frozen:
+                    core.load(weights)
+            try:
+                yield core
+            finally:
+                self.build_seconds += core.build_seconds - built
+                self.check_seconds += core.check_seconds - checked
+                if traffic is not None:
+                    self.close()
+            self._core = core if traffic is None else None
+
+    def close(self) -> None:
+        self._core = None
+        self._open.close()

@@ -1,0 +1,173 @@
+"""The model file: JSON, exact, and with nothing in it that runs."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hwperceptron.data import Classes, Encoder
+from hwperceptron.errors import InputError
+from hwperceptron.files import MARK
+from hwperceptron.model.state import State
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+FILE_NAME = "model.json"
+VERSION = 1
+MAX_BYTES = 1 << 30
+
+_SAME = "weights"  # stands for a copy of the kept weights
+T = TypeVar("T")
+
+
+def text(
+    spec: CoreSpec,
+    weights: Weights,
+    encoder: Encoder,
+    classes: Classes,
+    bank: Encoder | None,
+    state: State | None,
+) -> str:
+    def plain(value: Any) -> Any:
+        if not isinstance(value, Weights):
+            return value
+        return _SAME if value == weights else weights_json(spec, value)
+
+    parts = {
+        "about": MARK,
+        "version": VERSION,
+        "core": spec.options(),
+        "classes": classes.to_json(),
+        "weights": weights_json(spec, weights),
+        "encoder": encoder.to_json(),
+        "bank": bank and bank.to_json(),
+        "state": state and {name: plain(value) for name, value in vars(state).items()},
+    }
+    lines = (f'  "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def weights_json(spec: CoreSpec, weights: Weights) -> dict[str, Any]:
+    """An event core lists only its non-zero weights, with their flat positions `at`."""
+    bias = (weights.bias + 0.0).tolist()  # adding zero turns -0.0 into 0.0
+    if not spec.events:
+        return {"w": (weights.w + 0.0).tolist(), "bias": bias}
+    at = np.flatnonzero(weights.w)
+    return {"at": at.tolist(), "w": weights.w.reshape(-1)[at].tolist(), "bias": bias}
+
+
+def read(path: Path, model: Callable[..., T]) -> T:
+    """The file's parts, handed to `model`."""
+    try:
+        path = path / FILE_NAME if path.is_dir() else path
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(
+                f"{path} is over {MAX_BYTES >> 30} GiB, too large for a model; give a {FILE_NAME}"
+            )
+        with path.open("rb") as file:
+            raw = file.read(path.stat().st_size or 1 << 26)  # a pipe has no size
+    except OSError as error:
+        raise InputError(
+            f"cannot read the model {path}: {error.strerror}; give the {FILE_NAME} that run --out wrote"
+        ) from None
+    try:
+        parts = json.loads(raw)
+    except (ValueError, RecursionError):
+        if MARK.encode() in raw[:100] and raw.lstrip().startswith(b"{"):
+            raise _damaged(path, "it is cut short or not JSON") from None
+        parts = None
+    if not isinstance(parts, dict) or parts.get("about") != MARK:
+        raise InputError(f"{path} is not a model file; give the {FILE_NAME} that run --out wrote")
+    version = parts.get("version")
+    if type(version) is int and version > VERSION:
+        raise InputError(
+            f"{path} has model format {version}, and this hwperceptron reads {VERSION}; install a newer one"
+        )
+    if type(version) is not int or version != VERSION:
+        raise _damaged(path, "it has no valid version")
+
+    def part(name: str, parse: Callable[[Any], Any], optional: bool = False) -> Any:
+        try:
+            return None if optional and parts[name] is None else parse(parts[name])
+        except InputError as error:
+            raise _damaged(path, f"in {name!r}, {str(error).partition(';')[0]}") from None
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
+            raise _damaged(path, f"{name!r} is missing or malformed") from None
+
+    spec = part("core", _spec)
+    weights = part("weights", lambda data: _on_grid(spec, _weights(spec, data)))
+    others = (
+        part("encoder", Encoder.from_json),
+        part("classes", Classes.from_json),
+        part("bank", _bank, optional=True),
+        part("state", lambda data: _state(spec, weights, data), optional=True),
+    )
+    try:
+        return model(spec, weights, *others)
+    except InputError:
+        raise _damaged(path, "its core does not fit its encoder and classes") from None
+
+
+def _damaged(path: Path, how: str) -> InputError:
+    return InputError(f"{path} is damaged ({how}); restore it or train again")
+
+
+def _require(sound: Any) -> None:
+    if not sound:
+        raise ValueError
+
+
+def _fields(data: Any, kind: Any) -> None:
+    _require(data.keys() == {field.name for field in dataclasses.fields(kind)})
+
+
+def _spec(data: Any) -> CoreSpec:
+    _fields(data, CoreSpec)
+    return CoreSpec.from_options(data)
+
+
+def _bank(data: Any) -> Encoder:
+    bank = Encoder.from_json(data)
+    _require(bank.sparse and len(bank.categories) == bank.columns)
+    _require(sum(map(bool, bank.categories.values())) == 1)
+    return bank
+
+
+def _numbers(data: Any, shape: tuple[int, ...], kinds: str = "if") -> Any:
+    values = np.array(data)
+    _require(values.shape == shape and (values.dtype.kind in kinds or not values.size))
+    _require(np.isfinite(values).all())
+    return values
+
+
+def _weights(spec: CoreSpec, data: Any) -> Weights:
+    weights = Weights.zeros(spec)
+    weights.bias[...] = _numbers(data["bias"], weights.bias.shape)
+    if spec.events:
+        at = _numbers(data["at"], (len(data["at"]),), "i").astype(np.int64)
+        _require((np.diff(at, prepend=-1) > 0).all())
+        weights.w.reshape(-1)[at] = _numbers(data["w"], at.shape)
+    else:
+        weights.w[...] = _numbers(data["w"], weights.w.shape)
+    return weights
+
+
+def _on_grid(spec: CoreSpec, weights: Weights) -> Weights:
+    return Weights.of(spec, weights.w, weights.bias)
+
+
+def _state(spec: CoreSpec, kept: Weights, data: Any) -> State:
+    _fields(data, State)
+    fields = dict(data)
+    for name in ("last", "best", "total"):
+        if data[name] == _SAME:
+            fields[name] = kept
+        elif data[name] is not None or name == "last":
+            weights = _weights(spec, data[name])
+            fields[name] = weights if name == "total" else _on_grid(spec, weights)
+    state = State(**fields)
+    _require((state.total is None) == (state.summed == 0))
+    return state

@@ -1,0 +1,144 @@
+"""`Model`: everything between a row of raw data and its label."""
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwperceptron.data import Classes, Encoder, Matrix, Table, read_for
+from hwperceptron.errors import InputError
+from hwperceptron.files import write_files
+from hwperceptron.fixed import Format
+from hwperceptron.model import formats, saved
+from hwperceptron.model.cores import CoreCache
+from hwperceptron.model.state import State
+from hwperceptron.packets import pack
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices, Results, Weights
+
+
+class Rows(NamedTuple):
+    """Encoded but unquantised inputs, with each row's class index (if labelled) and bank."""
+
+    x: Matrix
+    labels: Indices | None
+    banks: Indices
+
+    @classmethod
+    def of(cls, table: Table, encoder: Encoder, classes: Classes, bank: Encoder | None) -> Self:
+        labels = None if table.labels is None else classes.indices(table.labels)
+        if bank is None:
+            return cls(encoder.transform(table), labels, np.zeros(len(table), np.int64))
+        chosen = bank.transform(table)
+        if chosen.nnz < len(table):
+            raise InputError(
+                f"row {np.diff(chosen.indptr).argmin() + 1} names a bank that training never saw; "
+                f"use one such as {bank.input(0).name}"
+            )
+        return cls(encoder.transform(table), labels, chosen.indices.astype(np.int64))
+
+    @property
+    def most_events(self) -> int:
+        """The most non-zero inputs in a row of sparse data; 0 for dense data."""
+        return 0 if isinstance(self.x, np.ndarray) else int(np.diff(self.x.indptr).max(initial=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`weights` are the kept ones, and act on the encoder's inputs, not on raw columns."""
+
+    spec: CoreSpec
+    weights: Weights
+    encoder: Encoder
+    classes: Classes
+    bank: Encoder | None = None  # sets one input per row, whose number is the row's bank
+    state: State | None = None  # None if the weights were not learnt here
+
+    def __post_init__(self) -> None:
+        spec = self.spec
+        if (spec.inputs, spec.units) != (self.encoder.inputs, self.classes.units):
+            raise InputError(
+                f"the data needs a core with {self.encoder.inputs:,} inputs and {self.classes.units} unit(s), "
+                f"not {spec.inputs:,} and {spec.units}; leave out --inputs and --units, or change the core file"
+            )
+        if self.bank is not None and self.bank.inputs > spec.banks:
+            raise InputError(
+                f"the data names {self.bank.inputs:,} banks and the core has {spec.banks:,}; leave out --banks"
+            )
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model file, or the `model.json` in a folder."""
+        return saved.read(Path(path), cls)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_files({Path(path): self.text()})
+
+    def text(self) -> str:
+        """The contents of the model file."""
+        return saved.text(self.spec, self.weights, self.encoder, self.classes, self.bank, self.state)
+
+    def with_core(self, **options: Any) -> Self:
+        """The same weights on a core with other options. A format that cannot hold them is refused."""
+        if options.get("frozen") or (self.spec.frozen and "frozen" in options):
+            options = {"lanes": None} | options
+        if options.get("frozen") or options.get("events") not in (None, self.spec.events):
+            options = {"lanes": None, "events": False, "max_events": None} | options
+        spec = self.spec.replace(**options)
+        if spec == self.spec:
+            return self
+        model = dataclasses.replace(self, spec=spec)
+        state = self.state
+        if state is not None and spec.frozen:
+            state = None
+        elif state is not None and spec.weight_format != self.spec.weight_format:
+            Weights.of(spec, state.last.w, state.last.bias)
+        return dataclasses.replace(
+            model, weights=Weights.of(spec, self.weights.w, self.weights.bias), state=state
+        )
+
+    def freeze(self, weight_format: Format | str | None = None) -> Self:
+        """On a core with constant weights. To fit a `weight_format` they are scaled together and rounded."""
+        model = self.with_core(frozen=True)
+        if weight_format is None:
+            return model
+        spec = model.spec.replace(weight_format=weight_format)
+        gain = formats.filling_gain(self.weights, spec.weight_format)
+        return dataclasses.replace(
+            model, spec=spec, weights=formats.rounded(self.weights, spec.weight_format, gain)[0]
+        )
+
+    def read(self, data: Any, labelled: bool = False) -> Table:
+        """A file, a built-in name, an array, a DataFrame or a sparse matrix, as a table."""
+        if isinstance(data, str | os.PathLike):
+            return read_for(self.encoder, data, labelled)
+        return data if isinstance(data, Table) else Table.from_arrays(data)
+
+    def encode(self, data: Any) -> Rows:
+        """What `read` takes, as real-valued inputs."""
+        if isinstance(data, Rows):
+            return data
+        return Rows.of(self.read(data), self.encoder, self.classes, self.bank)
+
+    def infer(self, data: Any, engine: str | CoreCache = "jit") -> Results:
+        """The simulated core's answer to each row, checked against the golden model.
+
+        Rows with more events than the core buffers are run on one with a deeper buffer.
+        """
+        rows, spec = self.encode(data), self.spec
+        if spec.max_events and rows.most_events > spec.max_events:
+            spec = spec.replace(max_events=rows.most_events)
+        packets = pack(spec, Exemplars.quantise(spec, rows.x, banks=rows.banks))
+        cores = CoreCache(engine) if isinstance(engine, str) else engine
+        with cores.holding(spec, self.weights) as core:
+            results = core.present(packets).results
+        assert results is not None
+        return results
+
+    def predict(self, data: Any, engine: str | CoreCache = "jit") -> NDArray[Any]:
+        """The label of each row."""
+        return self.classes.decode(self.infer(data, engine).predicted)
