@@ -1,0 +1,86 @@
+"""Why a run did not converge: the data, the word widths or the number of epochs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwperceptron.analysis.constraints import Constraints, dense, targets
+from hwperceptron.analysis.convergence import guarantee, safe_bits, weight_format
+from hwperceptron.analysis.nearest import nearest_point
+from hwperceptron.analysis.proofs import Contradiction
+from hwperceptron.analysis.rounding import quantised, separating_format
+from hwperceptron.analysis.separability import Verdict, decide
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Flags
+
+CHEAP_INPUTS = 128
+CHEAP_WEIGHTS = 700  # inputs x units
+CHEAP_PRODUCTS = 3_000_000  # rows x inputs x units
+
+SETTLE = "--margin auto --keep mean"
+
+
+def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> str | None:
+    """One or two sentences on a run that did not converge, or None if they would not be cheap or sure."""
+    rows, inputs = x.shape
+    weights = inputs * spec.units
+    if inputs > CHEAP_INPUTS or weights > CHEAP_WEIGHTS or not 0 < rows * weights <= CHEAP_PRODUCTS:
+        return None
+    x, units = dense(x), targets(np.asarray(labels), spec.units)
+    real, seen = Constraints.of(x, decimal=True), Constraints.of(quantised(x, spec.input_format))
+    verdicts, lost, sure = [], [], True
+    for fires in units:
+        verdicts.append(after := _decide(seen, fires))
+        if after.contradiction:
+            before = _decide(real, fires)
+            if before.contradiction:
+                return _blame_data(before.contradiction, spec)
+            lost.append(fires)
+            sure &= before.separable is True
+    if lost:
+        return _blame_inputs(x, lost, spec) if sure else None
+    bounds = [guarantee(seen.signed(f), spec, v.plane) for f, v in zip(units, verdicts, strict=True)]
+    if len(proved := [bound for bound in bounds if bound]) < len(units):
+        return None
+    if saturations:
+        safe = weight_format(spec, safe_bits(proved))
+        remedy = (
+            f"--weight-format {safe}, which provably never saturates" if safe else "a wider --weight-format"
+        )
+        return (
+            f"The classes are separable, but the {spec.weight_format} weights saturated. "
+            f"Use {remedy}, and more --epochs if need be."
+        )
+    return (
+        "The classes are separable, so training only ran out of epochs: it must converge within "
+        f"{sum(bound.updates for bound in proved):,} updates if no weight saturates. "
+        f"Raise --epochs, or use {SETTLE} for good weights sooner."
+    )
+
+
+def _decide(rows: Constraints, fires: Flags) -> Verdict:
+    return decide(rows.signed(fires), [nearest_point])
+
+
+def _blame_data(contradiction: Contradiction, spec: CoreSpec) -> str:
+    what = "the classes" if spec.units == 1 else "every class from the rest"
+    if (count := len(contradiction.rows)) == 2:
+        return (
+            "Two rows have the same inputs and different labels, so nothing can get them all right. "
+            f"Use {SETTLE} for steadier weights."
+        )
+    return (
+        f"No plane separates {what} ({count} rows contradict each other), so more epochs cannot help. "
+        f"Use {SETTLE} for steadier weights, or --hidden H to add hidden units."
+    )
+
+
+def _blame_inputs(x: Any, lost: list[Flags], spec: CoreSpec) -> str:
+    finer = separating_format(x, lost, spec.input_format)
+    return (
+        f"The classes are separable, but not once the inputs are quantised to {spec.input_format}. "
+        f"Use {SETTLE} for steadier weights, or "
+        + (f"--input-format {finer}, which keeps them separable," if finer else "a wider --input-format")
+        + " with more --epochs."
+    )
