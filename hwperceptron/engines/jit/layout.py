@@ -208,6 +208,7 @@ class Layout:
                 fields.append((low, column.width, column.offset + lane * column.bits // 8))
                 low += column.width
         whole = all(low == 8 * at for low, _, at in fields) and end <= word_bytes(word.width)
+        whole &= all(padded(column.count) == column.count for column in word.columns)
         stride = word_bytes(word.width) if whole else _aligned(end, max(c.size for c in word.columns))
         offset = self._allocate_rows(stride, word.depth)
         for column in word.columns:

@@ -1,0 +1,22 @@
+"""The exported Verilog on Icarus."""
+
+from pathlib import Path
+
+from hwperceptron import tools
+from hwperceptron.engines.piped import PipedEngine
+from hwperceptron.engines.shell import TOP
+
+_MAIN = f"""
+module main;
+    reg tick = 1;
+    always #1 tick = ~tick;
+    {TOP} shell(tick);
+endmodule
+"""
+
+
+class IcarusEngine(PipedEngine):
+    def _build(self, verilog: str, folder: Path) -> list[str]:
+        (folder / "design.v").write_text(verilog + _MAIN, encoding="utf-8")
+        tools.run(["iverilog", "-g2005", "-s", "main", "-o", "design.vvp", "design.v"], folder)
+        return [tools.find("vvp"), "-n", "design.vvp"]

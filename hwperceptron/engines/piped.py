@@ -1,0 +1,102 @@
+"""An engine whose design runs in a Verilog simulator, in another process."""
+
+import contextlib
+import subprocess
+import tempfile
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyrtl
+
+from hwperceptron.engines.base import Words, word_bytes
+from hwperceptron.engines.shell import Command, Shell, limbs
+from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words, from_words, to_words
+from hwperceptron.errors import InputError, MismatchError
+
+_MAX_CYCLES = 1 << 62
+_LIMB_LINE = 17
+
+
+class PipedEngine(ABC):
+    def __init__(self, blocks: Sequence[pyrtl.Block]) -> None:
+        self._wiring = Wiring(blocks)
+        self._shell = Shell(self._wiring)
+        with contextlib.ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hwperceptron-")))
+            command = self._build(self._shell.text(), folder)
+            pipe = subprocess.PIPE
+            process = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, bufsize=0)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            self._release = weakref.finalize(self, stack.pop_all().close)
+        assert process.stdin and process.stdout
+        self._commands, self._answers = process.stdin, process.stdout
+        self._unsent = bytearray()
+
+    @abstractmethod
+    def _build(self, verilog: str, folder: Path) -> list[str]:
+        """Compile the shell in a scratch folder, and return the command that toggles its `tick`."""
+
+    def set(self, name: str, value: int) -> None:
+        bits = len(self._wiring.inputs[name])
+        check_value(name, bits, value)
+        self._write(self._shell.wires[name], bits, 0, to_words([int(value)], bits))
+
+    def get(self, name: str) -> int:
+        return from_words(self._read(name, self._shell.wires[name], len(self._wiring.registers[name]), 0, 1))[
+            0
+        ]
+
+    def write(self, memory: str, start: int, words: Words) -> None:
+        shape = self._wiring.memories[memory]
+        check_words(memory, shape.bitwidth, 1 << shape.addrwidth, start, words)
+        self._write(self._shell.memories[memory], shape.bitwidth, start, words)
+
+    def read(self, memory: str, start: int, count: int) -> Words:
+        shape = self._wiring.memories[memory]
+        check_span(memory, 1 << shape.addrwidth, start, count)
+        return self._read(memory, self._shell.memories[memory], shape.bitwidth, start, count)
+
+    def run(self, cycles: int) -> int:
+        if cycles <= 0:
+            return 0
+        self._queue(Command.RUN, 0, 0, min(cycles, _MAX_CYCLES))
+        return int(self._exchange(1), 16)
+
+    def close(self) -> None:
+        self._release()
+
+    def _queue(self, *numbers: int) -> None:
+        self._unsent += b"%x %x %x %x\n" % numbers
+
+    def _write(self, target: int, bits: int, start: int, words: Words) -> None:
+        self._queue(Command.WRITE, target, start, len(words))
+        whole = np.zeros((len(words), 8 * limbs(bits)), np.uint8)
+        whole[:, : words.shape[1]] = words
+        self._unsent += whole.view("<u8").astype(">u8").tobytes().hex("\n", 8).encode() + b"\n"
+
+    def _read(self, name: str, target: int, bits: int, start: int, count: int) -> Words:
+        self._queue(Command.READ, target, start, count)
+        text = self._exchange(count * limbs(bits))
+        try:
+            numbers = np.frombuffer(bytes.fromhex(text), ">u8").astype("<u8")
+        except ValueError:
+            raise MismatchError(f"{name} holds unknown (x) bits in the Verilog simulator") from None
+        return numbers.view(np.uint8).reshape(count, 8 * limbs(bits))[:, : word_bytes(bits)].copy()
+
+    def _exchange(self, lines: int) -> str:
+        """Send the queued commands, of which only the last is answered."""
+        answer, size = bytearray(), lines * _LIMB_LINE
+        with contextlib.suppress(BrokenPipeError):
+            while self._unsent:
+                del self._unsent[: self._commands.write(self._unsent)]
+            while len(answer) < size and (part := self._answers.read(min(size - len(answer), 1 << 16))):
+                answer += part
+        if len(answer) < size:
+            raise InputError(
+                "the Verilog simulator stopped early; check that it works, or use the jit engine"
+            )
+        return answer.decode(errors="replace")

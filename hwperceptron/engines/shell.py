@@ -1,0 +1,156 @@
+"""A Verilog module that wires exported blocks together and takes commands on standard input.
+
+A command is four hexadecimal numbers: what to do, to which input, register or memory, and two operands.
+Values travel as 64-bit limbs, lowest first, which keeps them within every simulator's limits.
+"""
+
+import enum
+import re
+
+import pyrtl
+
+from hwperceptron.engines.verilog_text import module_text
+from hwperceptron.engines.wiring import Wiring
+
+TOP = "shell"
+
+
+class Command(enum.IntEnum):
+    RUN = 1
+    WRITE = 2
+    READ = 3
+
+
+_RENAMED = re.compile(r"(?m)^ +(?:input|output|reg|wire)(?:\[\d+:0\])? ([\w$]+).*?;  // (?:MemBlock )?(.*)")
+
+_SHELL = """\
+module {top}(input tick);
+    localparam STDIN = 32'h8000_0000, STDOUT = 32'h8000_0001;
+    reg started = 0, halted = 0, serving;
+    wire clk = tick & started;
+    reg [63:0] cycle = 0, first = 0, last = 0, command, target, start, count, address, limb;
+    reg [{bits}-1:0] word;
+    integer limbs, index, status, commands = STDIN;
+{declarations}
+
+    always @(posedge clk) begin
+        halted <= {halt};
+        cycle <= cycle + 1;
+    end
+
+    // Between two rising edges, so that all logic has settled by the next one.
+    always @(negedge tick) if (halted || cycle == last) begin
+        if (started) $fdisplay(STDOUT, "%h", cycle - first);
+        else begin
+{zeroing}
+        end
+        serving = 1;
+        while (serving) begin
+            $fflush(STDOUT);
+            status = $fscanf(commands, "%h %h %h %h", command, target, start, count);
+            if (status != 4) begin
+                serving = 0;
+                $finish;
+            end else if (command == {run}) begin
+                serving = 0;
+                started = 1;
+                first = cycle;
+                last = cycle + count;
+            end else for (address = start; address < start + count; address = address + 1) begin
+                case (target)
+{loads}
+                    default: limbs = 0;
+                endcase
+                for (index = 0; index < limbs; index = index + 1)
+                    if (command == {read}) $fdisplay(STDOUT, "%h", word[64 * index +: 64]);
+                    else begin
+                        status = $fscanf(commands, "%h", limb);
+                        word[64 * index +: 64] = limb;
+                    end
+                if (command == {write}) case (target)
+{stores}
+                    default: ;
+                endcase
+            end
+        end
+    end
+endmodule
+"""
+
+
+def limbs(bits: int) -> int:
+    return -(-bits // 64)
+
+
+class Shell:
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self._modules = [module_text(block, f"block{index}") for index, block in enumerate(wiring.blocks)]
+        self._renamed = [{old: new for new, old in _RENAMED.findall(text)} for text in self._modules]
+        self.wires = {name: number for number, name in enumerate([*wiring.inputs, *wiring.registers])}
+        self.memories = {name: number for number, name in enumerate(wiring.memories, len(self.wires))}
+        """With `wires`, the numbers that commands use for their targets."""
+
+    def text(self) -> str:
+        """The blocks' modules, and the shell's."""
+        wiring = self._wiring
+        declarations = [f"reg [{len(w) - 1}:0] {self._wire(name)} = 0;" for name, w in wiring.inputs.items()]
+        targets = [(self._wire(name), len(wiring.sources[name])) for name in self.wires]
+        zeroing = []
+        for index, block in enumerate(wiring.blocks):
+            names = sorted(port.name for port in block.wirevector_subset(pyrtl.Input))
+            ports = "".join(f", .{self._local(index, name)}({self._wire(name)})" for name in names)
+            declarations.append(f"block{index} b{index}(.clk(clk){ports});")
+            for memory in sorted({net.op_param[1] for net in block.logic_subset("m@")}, key=lambda m: m.id):
+                if not isinstance(memory, pyrtl.RomBlock):
+                    zeroing.append(_zero(self._path(block, memory.name), memory))
+        for name, memory in wiring.memories.items():
+            path = self._path(memory.block, name)
+            if not (memory.readport_nets or memory.writeport_nets):  # PyRTL leaves it out.
+                path = f"spare{len(targets)}"
+                declarations.append(
+                    f"reg [{memory.bitwidth - 1}:0] {path} [0:{(1 << memory.addrwidth) - 1}];"
+                )
+                zeroing.append(_zero(path, memory))
+            targets.append((f"{path}[address[{memory.addrwidth - 1}:0]]", memory.bitwidth))
+        registers = range(len(wiring.inputs), len(self.wires))
+        loads = [
+            f"{n}: begin limbs = {limbs(bits)}; word = {path}; end" for n, (path, bits) in enumerate(targets)
+        ]
+        stores = [
+            f"{n}: {path} = word[{bits - 1}:0];"
+            for n, (path, bits) in enumerate(targets)
+            if n not in registers
+        ]
+        return "\n".join(self._modules) + _SHELL.format(
+            top=TOP,
+            bits=64 * limbs(max((bits for _, bits in targets), default=1)),
+            halt="0" if wiring.halt is None else self._wire(wiring.halt.name),
+            declarations=_indented(declarations, 1),
+            zeroing=_indented(zeroing, 3),
+            loads=_indented(loads, 5),
+            stores=_indented(stores, 5),
+            **{command.name.lower(): command.value for command in Command},
+        )
+
+    def _local(self, index: int, name: str) -> str:
+        """PyRTL renames whatever is not a Verilog identifier."""
+        return str(self._renamed[index].get(name, name))
+
+    def _path(self, block: pyrtl.Block, name: str) -> str:
+        index = self._wiring.blocks.index(block)
+        return f"b{index}.{self._local(index, name)}"
+
+    def _wire(self, name: str) -> str:
+        if name in self._wiring.inputs:
+            return f"input{self.wires[name]}"
+        return self._path(self._wiring.sources[name]._block, name)
+
+
+def _zero(path: str, memory: pyrtl.MemBlock) -> str:
+    loop = f"for (address = 0; address < 64'd{1 << memory.addrwidth}; address = address + 1)"
+    return f"{loop} {path}[address[{memory.addrwidth - 1}:0]] = 0;"
+
+
+def _indented(lines: list[str], levels: int) -> str:
+    return "\n".join("    " * levels + line for line in lines)
