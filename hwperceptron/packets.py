@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hwperceptron.engines.base import word_bytes
 from hwperceptron.errors import InputError
 from hwperceptron.layout import Field, Framing, exemplar_layout, result_layout
 from hwperceptron.spec import CoreSpec
@@ -20,7 +21,7 @@ class Packets:
 
     spec: CoreSpec
     exemplars: Exemplars
-    beats: Bytes  # a row per beat: TDATA, low byte first, then a byte that holds TLAST
+    beats: Bytes  # a row per beat, low byte first: TDATA, then TLAST in the bit above it
     starts: Indices  # packet k is beats[starts[k]:starts[k + 1]]
     faults: Bytes | None = None  # per packet, the `Fault` flags that it should raise; None if all are good
 
@@ -76,7 +77,7 @@ def unpack_results(spec: CoreSpec, beats: Bytes) -> Results:
     layout = result_layout(spec)
     frames = beats[:, : layout.framing.tdata_bits // 8]
     if layout.framing.beats > 1:
-        frames = frames.reshape(-1, layout.framing.beats * frames.shape[1])
+        frames = np.ascontiguousarray(frames).reshape(-1, layout.framing.beats * frames.shape[1])
 
     def column(field: Field, kind: str, count: int = 1) -> Any:
         return frames[:, field.low // 8 :][:, : count * field.bits // 8].view(f"<{kind}{field.bits // 8}")
@@ -128,7 +129,7 @@ def _beats(frames: Bytes, framing: Framing, starts: Indices) -> Bytes:
     size = framing.tdata_bits // 8
     if padding := framing.beats * size - frames.shape[1]:
         frames = np.pad(frames, ((0, 0), (0, padding)))
-    beats = np.zeros((len(frames) * framing.beats, size + 1), np.uint8)
+    beats = np.zeros((len(frames) * framing.beats, word_bytes(framing.tdata_bits + 1)), np.uint8)
     beats[:, :size] = frames.reshape(-1, size)
     beats[starts[1:] - 1, size] = 1
     return beats

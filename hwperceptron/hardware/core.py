@@ -1,0 +1,152 @@
+"""The learning core: its parts, wired together."""
+
+import functools
+
+import pyrtl
+
+from hwperceptron import registers
+from hwperceptron.fixed import index_bits
+from hwperceptron.hardware import comparator
+from hwperceptron.hardware.egress import Result, egress
+from hwperceptron.hardware.host_port import Reply, host_port
+from hwperceptron.hardware.ingress import ingress
+from hwperceptron.hardware.ports import Lite, Stream, lite_ports, stream_ports
+from hwperceptron.hardware.register_file import Settings, error_flags, read_register, settings
+from hwperceptron.hardware.sequencer import Flow, Requests, sequencer
+from hwperceptron.hardware.summed_input import summed_input
+from hwperceptron.hardware.synapses import Lesson, from_header, synapses
+from hwperceptron.hardware.timing import Timing
+from hwperceptron.hardware.wires import (
+    Clock,
+    Wire,
+    any_of,
+    assemble,
+    choose,
+    const,
+    drive,
+    equals,
+    extract,
+    join,
+    named,
+    new_block,
+    resize,
+)
+from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.registers import WORD_BITS, register_map
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+
+def build_core(spec: CoreSpec, initial: Weights | None = None) -> pyrtl.Block:
+    """The netlist of a core whose weights after reset are `initial`, or zero. Do not modify it."""
+    return _blank_core(spec) if initial is None or not initial.any() else elaborate(spec, initial)
+
+
+def elaborate(spec: CoreSpec, initial: Weights | None = None) -> pyrtl.Block:
+    """As `build_core`, but always a new netlist."""
+    with new_block() as block:
+        learning_core(
+            Clock(pyrtl.Input(1, "aresetn")),
+            spec,
+            stream_ports("s_axis", exemplar_layout(spec).framing.tdata_bits, master=False),
+            stream_ports("m_axis", result_layout(spec).framing.tdata_bits, master=True),
+            lite_ports("s_axil", register_map(spec).address_bits, master=False),
+            initial,
+        )
+    return block
+
+
+_blank_core = functools.lru_cache(maxsize=16)(elaborate)
+
+
+def learning_core(
+    clock: Clock, spec: CoreSpec, source: Stream, sink: Stream, bus: Lite, initial: Weights | None = None
+) -> None:
+    """Add a core to the working block. No output depends on an input of the same cycle."""
+    timing = Timing(spec)
+    reply = Reply(Wire(1), Wire(1), Wire(spec.weight_format.bits), Wire(WORD_BITS))
+    access = host_port(clock, spec, bus, reply)
+    held = settings(spec, access)
+
+    ready = Wire(1)
+    frame, faults = ingress(clock, spec, source, ready)
+    unsent = pyrtl.Register(timing.queue_bits + 1, "unsent_results")
+    requests = Requests(Wire(1), unsent[-1], access.turn, access.barrier, Wire(1), Wire(1))
+    flow = sequencer(clock, timing, frame, ready, requests)
+
+    lesson = Lesson(*([Wire(1) for _ in range(spec.units)] for _ in Lesson._fields))
+    stored = synapses(clock, spec, flow, lesson, access, held.clear, initial)
+    drive(requests.clearing, stored.clearing)
+    drive(requests.storing, stored.storing)
+
+    at = timing.operands
+    sums = summed_input(clock, spec, stored.x, stored.weights, stored.bias, flow.summing[at:], flow.head[at:])
+    assert at + sums.latency + 1 == timing.decision
+    z, learns, header = _decide(clock, spec, flow, held, sums.values, lesson)
+    drive(requests.learns, learns)
+
+    result, counters = _report(clock, spec, flow, z, header)
+    sent = egress(clock, spec, sink, result, timing.queue_bits)
+    change = (resize(flow.commit, len(unsent), signed=False) + unsent)[: len(unsent)] - sent
+    clock.load(unsent, change[: len(unsent)], reset=0)
+
+    working = [flow.occupied, ~equals(unsent, 0), stored.counting, stored.clearing, stored.storing]
+    busy = named("busy", any_of(working))
+    live = counters | {
+        "SATURATIONS": stored.saturations,
+        "STATUS": assemble(WORD_BITS, [(registers.BUSY, busy), (registers.CLEARING, stored.clearing)]),
+        "ERRORS": error_flags(clock, spec, access, frame.valid & frame.bad, faults),
+    }
+    answers = Reply(
+        flow.settled, stored.host_done, stored.host_value, read_register(spec, access, held, live)
+    )
+    for target, value in zip(reply, answers, strict=True):
+        drive(target, value)
+
+
+def _decide(
+    clock: Clock, spec: CoreSpec, flow: Flow, held: Settings, sums: list[Wire], lesson: Lesson
+) -> tuple[list[Wire], Wire, Wire]:
+    """Drive `lesson`. Return, in the decision stage, the sums, whether any unit learns, and the header."""
+    layout, stage = exemplar_layout(spec), Timing(spec).decision
+    label = resize(extract(flow.data, layout.label), index_bits(spec.classes))
+    header = from_header(clock, spec, "label", flow, join([label, extract(flow.data, layout.learn)]))
+    headers = [header, *clock.delay("headers", header, stage - 1)]
+
+    def ahead(cycles: int) -> Clock:
+        """A folded core only has work here when a last frame is this far from the decision stage."""
+        return clock.when(flow.summing[stage - cycles] & flow.last[stage - cycles] if spec.folded else None)
+
+    early, late = ahead(2), ahead(1)
+    targets = [equals(headers[stage - 2][:-1], 1 if spec.units == 1 else unit) for unit in range(spec.units)]
+    offsets = early.row(
+        "offset", [comparator.margin_offset(t, held.margin, held.use_margin) for t in targets]
+    )
+    correct = early.row("correct", targets)
+    bad = flow.bad[stage - 1]
+    may_learn = headers[stage - 1][-1] & ~held.freeze & ~bad
+    wrong = [may_learn & comparator.must_learn(*args) for args in zip(sums, correct, offsets, strict=True)]
+    learns, up = late.row("learns", wrong), late.row("up", correct)
+    z = late.row("z", [choose(bad, const(0, spec.z_bits), value) for value in sums])
+    for name, targets, values in zip(Lesson._fields, lesson, (learns, up), strict=True):
+        for target, value in zip(targets, clock.when(flow.update).row(f"lesson_{name}", values), strict=True):
+            drive(target, value)
+    return z, any_of(learns), headers[stage]
+
+
+def _report(
+    clock: Clock, spec: CoreSpec, flow: Flow, z: list[Wire], header: Wire
+) -> tuple[Result, dict[str, Wire]]:
+    """A committed exemplar's result, once its winner is known, and the counters of results."""
+    timing = Timing(spec)
+    valid = clock.delay("committed", flow.commit, timing.winner_stages, reset=0)
+    best = comparator.winner(clock, z, valid)
+    notes = join([flow.update, flow.bad[timing.decision], header])
+    for stage in range(timing.winner_stages):
+        notes = clock.when(valid[stage]).register(f"notes{stage + 1}", notes)
+    updated, bad, label, learn = notes[0], notes[1], notes[2:-1], notes[-1]
+    predicted = comparator.fires(best.z[0]) if spec.units == 1 else best.index
+    counted = {"EXEMPLARS": ~bad, "MISTAKES": ~bad & learn & (predicted != label), "UPDATES": updated}
+    on_result = clock.when(valid[-1])
+    counters = {name: on_result.when(flag).counter(name.lower(), WORD_BITS) for name, flag in counted.items()}
+    return Result(valid[-1], best.z, best.index, updated, bad), counters

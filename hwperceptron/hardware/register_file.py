@@ -1,0 +1,79 @@
+"""The control and status registers, built from the register map."""
+
+from typing import NamedTuple
+
+import pyrtl
+
+from hwperceptron import registers
+from hwperceptron.fixed import index_bits
+from hwperceptron.hardware.host_port import Access
+from hwperceptron.hardware.wires import (
+    Clock,
+    Wire,
+    assemble,
+    choose,
+    const,
+    equals,
+    extract,
+    join,
+    named,
+    pick,
+    resize,
+)
+from hwperceptron.registers import WORD_BITS, Fault, Register, register_map
+from hwperceptron.spec import CoreSpec
+
+
+class Settings(NamedTuple):
+    freeze: Wire
+    use_margin: Wire
+    margin: Wire
+    clear: Wire  # pulse
+
+
+def settings(spec: CoreSpec, access: Access) -> Settings:
+    """The registers that the host writes. A new value holds from the cycle after the access's turn."""
+    layout = register_map(spec)
+
+    def held(register: Register, bits: int) -> Wire:
+        clock = access.clock.when(_written(spec, access, register))
+        return clock.register(register.name.lower(), resize(access.data, bits), register.reset)
+
+    control = held(layout["CONTROL"], registers.CLEAR.low)
+    margin = join([held(word, word.bits) for word in layout.margin_words])
+    clear = _written(spec, access, layout["CONTROL"]) & extract(access.data, registers.CLEAR)
+    return Settings(extract(control, registers.FREEZE), extract(control, registers.USE_MARGIN), margin, clear)
+
+
+def error_flags(clock: Clock, spec: CoreSpec, access: Access, bad: Wire, faults: dict[Fault, Wire]) -> Wire:
+    """ERRORS. The stream's `faults` count when `bad` is high. A new fault wins over a write that clears."""
+    errors = register_map(spec)["ERRORS"]
+    raised = {fault: bad & wire for fault, wire in faults.items()}
+    raised[Fault.ACCESS] = access.acts & access.refused
+    flags = pyrtl.Register(len(errors.fields), "errors")
+    new = assemble(len(flags), [(errors.fields[index_bits(fault)], wire) for fault, wire in raised.items()])
+    kept = choose(_written(spec, access, errors), flags & ~access.data[: len(flags)], flags)
+    clock.when(bad | access.acts).load(flags, kept | new, reset=0)
+    return flags
+
+
+def read_register(spec: CoreSpec, access: Access, held: Settings, live: dict[str, Wire]) -> Wire:
+    """The addressed register's value. `live` gives, by name, those that the core drives."""
+    layout = register_map(spec)
+    control = [(registers.FREEZE, held.freeze), (registers.USE_MARGIN, held.use_margin)]
+    values = live | {"CONTROL": assemble(WORD_BITS, control)}
+    for number, word in enumerate(layout.margin_words):
+        values[word.name] = held.margin[number * WORD_BITS :][: word.bits]
+    words = [
+        const(register.reset, WORD_BITS)
+        if register.constant
+        else resize(values[name], WORD_BITS, signed=False)
+        for name, register in layout.registers.items()
+    ]
+    return named("register_value", pick(access.address[2:], words))
+
+
+def _written(spec: CoreSpec, access: Access, register: Register) -> Wire:
+    number = access.address[2 : 2 + index_bits(len(register_map(spec).registers))]
+    is_register = ~(access.weight | access.bias | access.refused)
+    return access.acts & access.writes & is_register & equals(number, register.address // 4)

@@ -1,0 +1,117 @@
+"""The replay buffer, and the choice of what enters the pipeline in each cycle.
+
+Exemplars are summed on the present weights and stay in the buffer until they *commit*. When one must
+learn, those behind it are flushed, its frames are fetched a second time to update the weights, and
+fetching carries on with the exemplar after it. So every exemplar sees every earlier update.
+"""
+
+from typing import NamedTuple
+
+import pyrtl
+
+from hwperceptron.hardware.ingress import Frame
+from hwperceptron.hardware.timing import Timing
+from hwperceptron.hardware.wires import (
+    Clock,
+    Wire,
+    any_of,
+    at_least,
+    choose,
+    const,
+    drive,
+    incremented,
+    join,
+    memory,
+    named,
+    split,
+)
+
+_SLACK = 4  # TREADY falls when this few slots are free: three frames may still come, and one is spare
+
+
+class Requests(NamedTuple):
+    """What the rest of the core tells the sequencer."""
+
+    learns: Wire  # the exemplar in the decision stage must learn
+    full: Wire  # there is no room for another result
+    host_turn: Wire  # the host has this cycle's slot
+    barrier: Wire  # the host is changing something: flush, and start again from the oldest exemplar
+    clearing: Wire
+    storing: Wire  # a host write or a clear has not yet reached the weight RAM
+
+
+class Flow(NamedTuple):
+    """What is in the pipeline. The lists are indexed by stage."""
+
+    data: Wire  # the frame in stage 1
+    summing: list[Wire]
+    updating: list[Wire]
+    head: list[Wire]
+    last: list[Wire]
+    bad: list[Wire]
+    commit: Wire  # the exemplar in the decision stage is final
+    update: Wire  # and it learns
+    settled: Wire  # the weights are not about to change
+    occupied: Wire
+
+
+def sequencer(clock: Clock, timing: Timing, frame: Frame, ready: Wire, requests: Requests) -> Flow:
+    """Drives `ready` from a register. A frame can be fetched in the cycle after it arrives."""
+    folded, bits, stages = timing.spec.folded, timing.buffer_bits, timing.decision
+    write_at = clock.counter("buffer_write", bits, frame.valid)
+    read_at, oldest = pyrtl.Register(bits, "buffer_read"), pyrtl.Register(bits, "buffer_oldest")
+    fetch, rewind = Wire(1, "fetch"), Wire(1, "rewind")
+
+    def buffered(name: str, word: Wire) -> Wire:
+        buffer = memory(f"buffer_{name}", len(word), bits)
+        clock.write(buffer, write_at, word)  # that slot is always free
+        return clock.when(fetch if folded else None).register(
+            f"frame_{name}", pyrtl.as_wires(buffer[read_at])
+        )
+
+    # A wide frame has a memory to itself, which a simulator can then copy as whole bytes.
+    marks = join([frame.head, frame.last, frame.bad]) if folded else frame.bad
+    if folded:
+        data, marks = split(buffered("data", join([frame.data, marks])), [len(frame.data), len(marks)])
+    else:
+        data, marks = buffered("data", frame.data), buffered("bad", marks)
+    line = [marks, *clock.delay("marks", marks, stages - 1)]
+    bad = [tap[-1] for tap in line]
+    head, last = ([tap[bit] if folded else const(1) for tap in line] for bit in (0, 1))
+
+    second_pass = pyrtl.Register(1, "second_pass")
+    summing = clock.delay("summing", fetch & ~second_pass, stages, reset=0, flush=rewind)
+    updating = clock.delay("updating", second_pass, timing.operands + 1, reset=0)
+
+    decided = summing[stages] & last[stages]
+    commit = named("commit", decided & ~requests.full & ~requests.barrier)
+    update = named("update", commit & requests.learns)
+    refused = decided & requests.full
+    drive(rewind, update | refused | requests.barrier)
+    waiting = pyrtl.Register(1, "waiting_for_sink")
+    clock.load(waiting, refused | waiting & requests.full, reset=0)
+
+    # Fetching is never held up during a second pass: the host gets no turn, and the frames are there.
+    stale = any_of([requests.storing, *updating[1 : 1 + timing.ram_stages]])
+    held = any_of([waiting, requests.host_turn, requests.clearing, stale])
+    drive(fetch, (read_at != write_at) & (second_pass | ~held))
+    clock.load(read_at, choose(rewind, oldest, incremented(read_at, fetch)), reset=0)
+
+    if folded:
+        decided_to = pyrtl.Register(bits, "buffer_decided")  # just past the frame in the decision stage
+        resume = choose(update, decided_to, oldest)
+        moved = choose(rewind, incremented(resume), incremented(decided_to, summing[stages]))
+        clock.load(decided_to, moved, reset=1)
+        clock.load(oldest, choose(commit, decided_to, oldest), reset=0)
+        clock.load(second_pass, update | second_pass & (incremented(read_at) != oldest), reset=0)
+        kept = clock.register("buffer_kept", choose(second_pass, read_at, oldest), reset=0)
+    else:
+        clock.load(oldest, incremented(oldest, commit), reset=0)
+        clock.load(second_pass, update, reset=0)
+        kept = oldest
+    used = (write_at - kept)[:bits]
+    drive(ready, clock.register("in_ready", ~at_least(used, (1 << bits) - _SLACK), reset=0))
+
+    settled = ~any_of([update, second_pass, stale, requests.clearing])
+    occupied = any_of([frame.valid, write_at != oldest, *updating])
+    return Flow(data, summing, updating, head, last, bad, commit, update, settled, occupied)

@@ -1,0 +1,102 @@
+"""The summed input, z = b + sum(w * x), exact and pipelined."""
+
+from typing import NamedTuple
+
+import pyrtl
+
+from hwperceptron.fixed import Format, index_bits
+from hwperceptron.hardware.timing import ADDS_PER_STAGE
+from hwperceptron.hardware.wires import Clock, Grid, Wire, add, choose, const, resize, shifted
+from hwperceptron.spec import CoreSpec
+
+
+class Sums(NamedTuple):
+    values: list[Wire]  # one per unit
+    latency: int
+
+
+def product(weight: Wire, x: Wire, form: Format) -> Wire:
+    """Signed `weight * x`. Combinational; a one-bit input needs no multiplier."""
+    bits = len(weight) + form.bits
+    if form.bits > 1:
+        return resize(pyrtl.signed_mult(weight, x if form.signed else x.zero_extended(form.bits + 1)), bits)
+    if not form.signed:
+        return choose(x, weight, const(0, len(weight)))
+    plus, zero = resize(weight, bits), const(0, bits)
+    minus = (zero - plus)[:bits]
+    return choose(x, plus, minus) if form.bipolar else choose(x, minus, zero)
+
+
+def adder_tree(
+    clock: Clock,
+    name: str,
+    terms: Grid,
+    most_bits: int,
+    signed: bool = True,
+    adds_per_stage: int = ADDS_PER_STAGE,
+) -> Sums:
+    """Each unit's terms summed over the lanes, with a register after every `adds_per_stage` levels.
+
+    Sums wrap at `most_bits`, which is exact whenever the total fits. Lane i is paired with lane i + half,
+    which lets a simulator treat a level as one vector addition.
+    """
+    levels = index_bits(len(terms))
+    for level in range(1, levels + 1):
+        half = 1 << levels - level
+        bits = min(max(len(term) for lane in terms for term in lane) + 1, most_bits)
+        terms = [
+            [add(a, b, bits, signed) for a, b in zip(terms[i], terms[i + half], strict=True)]
+            if i + half < len(terms)
+            else [resize(a, bits, signed) for a in terms[i]]
+            for i in range(half)
+        ]
+        if level % adds_per_stage == 0:
+            terms = clock.grid(f"{name}{level // adds_per_stage}", terms)
+    return Sums(terms[0], levels // adds_per_stage)
+
+
+def summed_input(
+    clock: Clock,
+    spec: CoreSpec,
+    x: list[Wire],
+    weights: Grid,
+    bias: list[Wire],
+    valid: list[Wire],
+    head: list[Wire],
+) -> Sums:
+    """Every unit's z, `latency` cycles after the operands of an exemplar's last frame.
+
+    A folded core starts from the bias at the `head` frame and accumulates the `valid` ones; those two
+    are given as they are 0, 1, 2... cycles after the operands. There is time for one more addition
+    after the result.
+    """
+    form, bits = spec.input_format, spec.z_bits
+    products = [[product(w, value, form) for w in lane] for lane, value in zip(weights, x, strict=True)]
+    terms = clock.grid("product", products)
+
+    def bias_after(cycles: int) -> list[Wire]:
+        late = bias
+        for cycle in range(1, cycles + 1):
+            late = clock.row(f"bias_delay{cycle}", late)
+        return [shifted(value, form.fraction) for value in late]
+
+    if not spec.folded and spec.lanes & spec.lanes - 1:  # the tree has a free leaf for the bias
+        tree = adder_tree(clock, "sum", [*terms, bias_after(1)], bits)
+        return Sums([resize(value, bits) for value in tree.values], 1 + tree.latency)
+
+    tree = adder_tree(clock, "sum", terms, bits)
+    latency = 1 + tree.latency
+    pairs = list(zip(tree.values, bias_after(latency), strict=True))
+    if not spec.folded:
+        totals = [add(value, start, bits) for value, start in pairs]
+        stage_full = (index_bits(spec.lanes) + 1) % ADDS_PER_STAGE == 0
+        return Sums(clock.row("total", totals), latency + 1) if stage_full else Sums(totals, latency)
+
+    totals = []
+    for unit, (value, start) in enumerate(pairs):
+        total = pyrtl.Register(bits, f"total_{unit}")
+        clock.when(valid[latency]).load(
+            total, choose(head[latency], resize(start, bits), add(total, value, bits))
+        )
+        totals.append(total)
+    return Sums(totals, latency + 1)

@@ -1,0 +1,245 @@
+"""The weights and everything that touches them: lookup, updates, host access and clearing."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pyrtl
+
+from hwperceptron.fixed import Codes, index_bits, signed_bits
+from hwperceptron.hardware import update_adder
+from hwperceptron.hardware.host_port import Access
+from hwperceptron.hardware.sequencer import Flow
+from hwperceptron.hardware.summed_input import adder_tree
+from hwperceptron.hardware.timing import Timing
+from hwperceptron.hardware.weight_rows import BIAS, WEIGHT, address_bits, to_rows
+from hwperceptron.hardware.weight_store import WeightStore
+from hwperceptron.hardware.wires import (
+    Clock,
+    Grid,
+    Wire,
+    any_of,
+    choose,
+    const,
+    equals,
+    extract,
+    incremented,
+    join,
+    named,
+    pick,
+    resize,
+)
+from hwperceptron.layout import Field, exemplar_layout
+from hwperceptron.registers import WORD_BITS, register_map
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+_SELECT_BITS_PER_STAGE = 3  # of the multiplexer that reads a weight back
+_COUNT_ADDS_PER_STAGE = 3  # the saturation count's adders are narrow
+
+
+class Lesson(NamedTuple):
+    """Per unit, what the last committed exemplar taught. It holds through that exemplar's second pass."""
+
+    learns: list[Wire]
+    up: list[Wire]
+
+
+class Synapses(NamedTuple):
+    x: list[Wire]  # these three are in the operand stage
+    weights: Grid
+    bias: list[Wire]
+    clearing: Wire
+    storing: Wire  # a write has not yet reached the RAM
+    host_done: Wire
+    host_value: Wire
+    saturations: Wire  # the counter
+    counting: Wire  # the counter is not yet up to date
+
+
+class _Sweep(NamedTuple):
+    """Writes to every row in turn: after reset, to initialise a RAM, and on the host's command."""
+
+    stages: list[Wire]
+    row: Wire | None
+    loading: Wire | None  # in the operand stage: this is the sweep after reset of a core with a model
+
+
+def synapses(
+    clock: Clock,
+    spec: CoreSpec,
+    flow: Flow,
+    lesson: Lesson,
+    access: Access,
+    clear: Wire,
+    initial: Weights | None,
+) -> Synapses:
+    timing, host, bits = Timing(spec), register_map(spec), spec.weight_format.bits
+    at = timing.operands
+    rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial)
+    sweep = _sweep(clock, spec, clear, has_model=bool(rows))
+    turns = access.clock.delay("host_stage", access.turn & (access.weight | access.bias), at, reset=0)
+    storing = [turn & access.writes for turn in turns]
+
+    address = bank = None
+    if timing.ram_stages:
+        address = _row_address(clock, spec, flow, access, turns[1], sweep)
+        bank = address[-spec.bank_bits :] if spec.bank_bits else None
+    weights = WeightStore(clock, WEIGHT, (spec.lanes, spec.units), bits, address, rows.get(WEIGHT))
+    biases = WeightStore(clock, BIAS, (1, spec.units), bits, bank, rows.get(BIAS))
+    x = _inputs(clock, spec, flow.data)
+
+    late = clock.when(storing[at - 1] | sweep.stages[at - 1])
+    given = late.register("stored_value", choose(sweep.stages[at - 1], const(0, bits), access.data[:bits]))
+    # A register of its own, because it steers every weight's multiplexer.
+    overriding = clock.register("overriding", storing[at - 1] | sweep.stages[at - 1], reset=0)
+    updating = flow.updating[at]
+    writing = named("writing", updating | overriding)
+
+    def addressed(field: Field, number: int) -> Wire:
+        return equals(extract(access.address, field), number) if field.bits else const(1)
+
+    units = [addressed(host.unit, unit) for unit in range(spec.units)]
+
+    def connect(store: WeightStore, steps: list[Wire], active: list[Wire], chosen: Wire) -> Grid:
+        """Wire one store's write port, and return which of its values an update clipped."""
+        swept = sweep.stages[at]
+        if sweep.loading is not None and not store.in_ram:
+            swept = swept & ~sweep.loading
+        enables, values, clipped = ([[] for _ in steps] for _ in range(3))  # type: Grid, Grid, Grid
+        for lane, step in enumerate(steps):
+            lane_chosen = storing[at] & chosen & addressed(host.lane, lane)
+            for unit, old in enumerate(store.values[lane]):
+                new = update_adder.update_adder(old, step, lesson.up[unit])
+                learns = active[lane] & lesson.learns[unit]
+                enables[lane].append(learns | lane_chosen & units[unit] | swept)
+                values[lane].append(choose(overriding, given, new.weight))
+                clipped[lane].append(learns & new.clipped)
+        store.write(writing, active[0] | overriding, enables, values, sweep.loading)
+        return clipped
+
+    # Lanes past the last input never learn, so their weights stay zero and their inputs do not matter.
+    body = updating & ~flow.head[at] if spec.folded else updating
+    filled = spec.inputs - (spec.rows - 1) * spec.lanes
+    padded = body & ~flow.last[at]
+    active = [body if lane < filled else padded for lane in range(spec.lanes)]
+    steps = [update_adder.step_size(value, spec.input_format, spec.gain) for value in x]
+    clipped = connect(weights, steps, active, access.weight)
+    bias_step = const(spec.bias_gain, signed_bits(0, spec.bias_gain))
+    bias_clipped = connect(biases, [bias_step], [updating & flow.head[at]], access.bias)
+
+    saturations, counting = _count(clock, writing, updating, clipped, bias_clipped[0])
+    done, value = _read_back(access, spec, turns[at], weights.values, biases.values[0])
+    unwritten = any_of(wire for line in (storing, sweep.stages) for wire in line[1:at])
+    return Synapses(
+        x, weights.values, biases.values[0], sweep.stages[0], unwritten, done, value, saturations, counting
+    )
+
+
+def _sweep(clock: Clock, spec: CoreSpec, clear: Wire, has_model: bool) -> _Sweep:
+    bits, stages = address_bits(spec)[WEIGHT], Timing(spec).operands
+    if not bits:
+        return _Sweep(
+            clock.delay("sweeping", clock.register("clearing", clear, reset=0), stages, 0), None, None
+        )
+    clearing = pyrtl.Register(1, "clearing")
+    line = clock.delay("sweeping", clearing, stages, reset=0)
+    # The counter runs in stage 1, where the address is chosen, so it is one row behind `clearing`.
+    row = clock.when(line[1]).counter("sweep_row", bits)
+    clock.load(clearing, clear | clearing & ~(line[1] & equals(row, -2)), reset=1)
+    if not has_model:
+        return _Sweep(line, row, None)
+    first = pyrtl.Register(1, "first_sweep")
+    clock.load(first, first & ~clear, reset=1)
+    return _Sweep(line, row, named("loading", first & line[stages]))
+
+
+def _row_address(clock: Clock, spec: CoreSpec, flow: Flow, access: Access, host: Wire, sweep: _Sweep) -> Wire:
+    """The RAM address in stage 2 of whatever was in stage 1."""
+    layout, window = exemplar_layout(spec), register_map(spec)
+    bits = address_bits(spec)[WEIGHT]
+    row_bits, parts, host_parts = bits - spec.bank_bits, [], []
+    if spec.events and row_bits:
+        parts.append(resize(extract(flow.data, layout.index), row_bits))
+    elif row_bits:
+        row = pyrtl.Register(row_bits, "row")
+        following = choose(flow.head[1], const(0, row_bits), incremented(row))
+        clock.when(flow.summing[1] | flow.updating[1]).load(row, following, reset=0)
+        parts.append(row)
+    if row_bits:
+        host_parts.append(extract(access.address, window.row) if spec.row_bits else const(0))
+    if spec.bank_bits:
+        bank = resize(extract(flow.data, layout.bank), spec.bank_bits)
+        parts.append(from_header(clock, spec, "bank", flow, bank))
+        host_parts.append(extract(access.address, window.bank))
+    assert sweep.row is not None
+    streamed = join(parts) if spec.row_bits or spec.bank_bits else const(0)
+    other = choose(host, join(host_parts), sweep.row)
+    return clock.register("address", choose(host | sweep.stages[1], other, streamed))
+
+
+def from_header(clock: Clock, spec: CoreSpec, name: str, flow: Flow, value: Wire) -> Wire:
+    """In stage 1, what `value` was in the header of the frame that is there."""
+    if not spec.folded:
+        return value
+    held = pyrtl.Register(len(value), f"header_{name}")
+    current = choose(flow.head[1], value, held)
+    clock.load(held, current)
+    return current
+
+
+def _inputs(clock: Clock, spec: CoreSpec, frame: Wire) -> list[Wire]:
+    field = exemplar_layout(spec).x
+    if not field.bits:
+        return [const(1)]
+    lanes = frame[field.low : field.item(spec.lanes - 1).end]
+    for stage in range(2, Timing(spec).operands + 1):
+        lanes = clock.register(f"x_stage{stage}", lanes)
+    return [
+        named(f"x_{lane}", extract(lanes, field._replace(low=0).item(lane))) for lane in range(spec.lanes)
+    ]
+
+
+def _count(clock: Clock, writing: Wire, updating: Wire, clipped: Grid, bias: list[Wire]) -> tuple[Wire, Wire]:
+    """The SATURATIONS counter. Its adders only run in the few cycles after something was clipped."""
+    flags = [flag for lane in clock.when(writing).grid("clipped", clipped) for flag in lane]
+    flags += clock.when(writing).row("bias_clipped", bias)
+    latency = index_bits(len(flags)) // _COUNT_ADDS_PER_STAGE
+    fresh = clock.register("clipped_fresh", updating, reset=0)
+    stages = pyrtl.Register(latency + 2, "clipped_stages")
+    counting = fresh | ~equals(stages, 0)
+    clock.when(counting).load(stages, join([fresh & any_of(flags), stages[:-1]]), reset=0)
+    moving = clock.when(counting).when(fresh & any_of(flags) | ~equals(stages, 0))
+    tree = adder_tree(moving, "clipped_sum", [[f] for f in flags], WORD_BITS, False, _COUNT_ADDS_PER_STAGE)
+    total = moving.register("clipped_total", tree.values[0])
+    return moving.when(stages[latency]).counter("saturations", WORD_BITS, total), counting
+
+
+def _read_back(
+    access: Access, spec: CoreSpec, turn: Wire, weights: Grid, bias: list[Wire]
+) -> tuple[Wire, Wire]:
+    """A pipelined multiplexer for the weight that the host addressed, and a pulse when it is through."""
+    window, clock, stage = register_map(spec), access.clock, 0
+
+    def narrow(options: Grid, field: Field, each: Callable[[Grid], Grid]) -> Grid:
+        nonlocal turn, stage
+        select = [access.address[bit] for bit in range(field.low, field.end)]
+        while len(options) > 1:
+            top, select = select[-_SELECT_BITS_PER_STAGE:], select[:-_SELECT_BITS_PER_STAGE]
+            stride, stage = 1 << len(select), stage + 1
+            options = [
+                [pick(join(top), column) for column in zip(*options[low::stride], strict=True)]
+                for low in range(stride)
+            ]
+            options = clock.when(turn).grid(f"read_back{stage}", each(options))
+            turn = clock.register(f"read_back_valid{stage}", turn, reset=0)
+        return options
+
+    # The bias is only in the operand stage for one cycle, so it joins at the first multiplexer.
+    def with_bias(options: Grid) -> Grid:
+        if stage > 1:
+            return options
+        return [[choose(access.bias, b, w) for b, w in zip(bias, options[0], strict=True)], *options[1:]]
+
+    by_unit = narrow(weights, window.lane, with_bias) if spec.lanes > 1 else with_bias(weights)
+    value = narrow([[value] for value in by_unit[0]], window.unit, lambda options: options)[0][0]
+    return turn, value

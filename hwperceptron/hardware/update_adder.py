@@ -1,0 +1,42 @@
+"""The weight-update adder: w = saturate(w +/- C * x)."""
+
+from typing import NamedTuple
+
+import pyrtl
+
+from hwperceptron.fixed import Format, signed_bits
+from hwperceptron.hardware.wires import Wire, add, choose, const, equals, resize, shifted
+
+
+class Update(NamedTuple):
+    weight: Wire  # as wide as the old one
+    clipped: Wire  # the true sum did not fit
+
+
+def step_size(x: Wire, form: Format, gain: int) -> Wire:
+    """Signed `gain * x`, by shifts and adds. Combinational."""
+    bits = signed_bits(gain * form.min_code, gain * form.max_code)
+    if form.bits == 1:
+        one, zero = (1, -1) if form.bipolar else (form.min_code + form.max_code, 0)
+        return choose(x, const(gain * one, bits), const(gain * zero, bits))
+    total, *others = (
+        resize(shifted(x, place), bits, form.signed)
+        for place in range(gain.bit_length())
+        if gain >> place & 1
+    )
+    for other in others:
+        total = add(total, other, bits)
+    return total
+
+
+def update_adder(weight: Wire, step: Wire, up: Wire) -> Update:
+    """`weight + step` if `up`, else `weight - step`, saturating. Both are signed. Combinational."""
+    bits, wide = len(weight), max(len(weight), len(step)) + 1
+    # Subtracting is adding the complement and one; the extra low bit carries that one in.
+    down = ~up
+    operand = resize(choose(up, step, ~step), wide)
+    total = (pyrtl.concat(resize(weight, wide), down) + pyrtl.concat(operand, down))[1 : wide + 1]
+    negative, top = total[-1], total[bits - 1 :]
+    clipped = top[0] ^ top[1] if len(top) == 2 else ~(equals(top, 0) | equals(top, -1))
+    limit = choose(negative, const(1 << bits - 1, bits), const((1 << bits - 1) - 1, bits))
+    return Update(choose(clipped, limit, total[:bits]), clipped)

@@ -1,0 +1,194 @@
+"""Small helpers that make PyRTL's silent extensions and truncations explicit, and name every register."""
+
+import contextlib
+import functools
+import operator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyrtl
+
+from hwperceptron.layout import Field
+
+Wire = pyrtl.WireVector
+Grid = list[list[Wire]]
+"""Wires by lane, then by unit. Their registers are named `stem_<lane>_<unit>`."""
+
+_BUILDING = threading.RLock()  # PyRTL's working block and name counters belong to the process
+
+
+@contextlib.contextmanager
+def new_block() -> Iterator[pyrtl.Block]:
+    """A working block of our own, whose generated names are the same in every build."""
+    with _BUILDING:
+        pyrtl.wire._reset_wire_indexers()
+        pyrtl.memory._reset_memory_indexer()
+        block = pyrtl.Block()
+        with pyrtl.set_working_block(block, no_sanity_check=True):
+            yield block
+
+
+def const(value: int, bits: int = 1) -> Wire:
+    """`value` in two's complement."""
+    return pyrtl.Const(int(value) & (1 << bits) - 1, bits)
+
+
+def drive(target: Wire, value: Wire) -> None:
+    _same_width(target, value)
+    target <<= value
+
+
+def named(name: str, value: Wire) -> Wire:
+    wire = Wire(len(value), name)
+    drive(wire, value)
+    return wire
+
+
+def choose(condition: Wire, if_true: Wire, if_false: Wire) -> Wire:
+    _same_width(if_true, if_false)
+    return pyrtl.select(condition, if_true, if_false)
+
+
+def pick(index: Wire, options: Sequence[Wire]) -> Wire:
+    """`options[index]`. An index past the end gives one of the others."""
+    if len(options) == 1:
+        return options[0]
+    bit = (len(options) - 1).bit_length() - 1
+    return choose(index[bit], pick(index, options[1 << bit :]), pick(index, options[: 1 << bit]))
+
+
+def resize(value: Wire, bits: int, signed: bool = True) -> Wire:
+    """Extend, or drop high bits."""
+    if len(value) >= bits:
+        return value if len(value) == bits else value[:bits]
+    return value.sign_extended(bits) if signed else value.zero_extended(bits)
+
+
+def shifted(value: Wire, places: int) -> Wire:
+    return pyrtl.concat(value, const(0, places)) if places else value
+
+
+def add(a: Wire, b: Wire, bits: int, signed: bool = True) -> Wire:
+    """The low `bits` of the sum."""
+    return (resize(a, bits, signed) + resize(b, bits, signed))[:bits]
+
+
+def incremented(value: Wire, by: Wire | None = None) -> Wire:
+    """The next value of a counter that wraps."""
+    return add(value, const(1) if by is None else by, len(value), signed=False)
+
+
+def equals(value: Wire, number: int) -> Wire:
+    return value == const(number, len(value))
+
+
+def at_least(value: Wire, number: int) -> Wire:
+    """Unsigned `value >= number`, without a comparison that lint tools would call constant."""
+    if not 0 < number < 1 << len(value):
+        return const(number <= 0)
+    zeros = (number & -number).bit_length() - 1
+    value, number = value[zeros:], number >> zeros
+    if number == 1:
+        return ~equals(value, 0)
+    return equals(value, number) if number == (1 << len(value)) - 1 else ~(value < const(number, len(value)))
+
+
+def any_of(bits: Iterable[Wire]) -> Wire:
+    flags = list(bits)
+    if len(flags) > 4:
+        return ~equals(join(flags), 0)
+    return functools.reduce(operator.or_, flags) if flags else const(0)
+
+
+def join(parts: Sequence[Wire]) -> Wire:
+    """Concatenate, lowest part first."""
+    return pyrtl.concat(*reversed(parts)) if len(parts) > 1 else parts[0]
+
+
+def split(word: Wire, widths: Iterable[int]) -> list[Wire]:
+    """The inverse of `join`."""
+    parts, low = [], 0
+    for bits in widths:
+        parts.append(word[low : low + bits])
+        low += bits
+    return parts
+
+
+def extract(word: Wire, field: Field) -> Wire:
+    return word[field.low : field.end]
+
+
+def assemble(bits: int, parts: Iterable[tuple[Field, Wire]]) -> Wire:
+    """A word with each wire, zero-extended, in its field, and zeros between."""
+    pieces, low = [], 0
+    for field, value in sorted(parts, key=lambda part: part[0].low):
+        pieces += [const(0, field.low - low), value] if field.low > low else [value]
+        low = field.low + len(value)
+    return resize(join(pieces), bits, signed=False)
+
+
+def memory(name: str, bits: int, address_bits: int) -> pyrtl.MemBlock:
+    return pyrtl.MemBlock(bits, address_bits, name, max_read_ports=None, asynchronous=True)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Makes registers, which load in the cycles in which all of `enables` are high.
+
+    Reset is synchronous and only reaches registers that are given a `reset` value. Giving idle logic one
+    shared enable saves power in hardware and time in simulation.
+    """
+
+    aresetn: Wire
+    enables: tuple[Wire, ...] = ()
+
+    def when(self, enable: Wire | None) -> "Clock":
+        return self if enable is None else Clock(self.aresetn, (*self.enables, enable))
+
+    def load(self, register: pyrtl.Register, value: Wire, reset: int | None = None) -> None:
+        _same_width(register, value)
+        for enable in reversed(self.enables):
+            value = choose(enable, value, register)
+        register.next <<= value if reset is None else choose(self.aresetn, value, const(reset, len(value)))
+
+    def register(self, name: str, value: Wire, reset: int | None = None) -> Wire:
+        register = pyrtl.Register(len(value), name)
+        self.load(register, value, reset)
+        return register
+
+    def counter(self, name: str, bits: int, by: Wire | None = None) -> Wire:
+        register = pyrtl.Register(bits, name)
+        self.load(register, incremented(register, by), reset=0)
+        return register
+
+    def grid(self, name: str, values: Grid) -> Grid:
+        return [
+            [self.register(f"{name}_{lane}_{unit}", value) for unit, value in enumerate(row)]
+            for lane, row in enumerate(values)
+        ]
+
+    def row(self, name: str, values: Sequence[Wire]) -> list[Wire]:
+        return [self.register(f"{name}_{number}", value) for number, value in enumerate(values)]
+
+    def delay(
+        self, name: str, value: Wire, cycles: int, reset: int | None = None, flush: Wire | None = None
+    ) -> list[Wire]:
+        """`value` as it was 0 to `cycles` cycles ago, from one shift register that `flush` empties."""
+        if not cycles:
+            return [value]
+        line = pyrtl.Register(len(value) * cycles, name)
+        moved = join([value, line[: -len(value)]]) if cycles > 1 else value
+        self.load(line, moved if flush is None else choose(flush, const(0, len(line)), moved), reset)
+        return [value, *split(line, [len(value)] * cycles)]
+
+    def write(self, target: pyrtl.MemBlock, address: Wire, value: Wire) -> None:
+        if (len(address), len(value)) != (target.addrwidth, target.bitwidth):
+            raise pyrtl.PyrtlError(f"a write to {target.name} has the wrong width")
+        enable = functools.reduce(operator.and_, self.enables) if self.enables else const(1)
+        target[address] <<= pyrtl.MemBlock.EnabledWrite(value, enable)
+
+
+def _same_width(a: Wire, b: Wire) -> None:
+    if len(a) != len(b):
+        raise pyrtl.PyrtlError(f"{a.name} has {len(a)} bits but {b.name} has {len(b)}")
