@@ -1,0 +1,96 @@
+"""The scoreboard: everything that a core answers, against the golden model. Equality, never a tolerance."""
+
+import itertools
+import time
+from collections import deque
+
+import numpy as np
+
+from hwperceptron.conformance.activity import Activity, activity_of
+from hwperceptron.conformance.compare import compare_results, compare_weights
+from hwperceptron.conformance.host_model import HostModel
+from hwperceptron.errors import MismatchError
+from hwperceptron.golden import Golden
+from hwperceptron.layout import result_layout
+from hwperceptron.simulation.host import Accesses
+from hwperceptron.simulation.sink import Answers
+from hwperceptron.simulation.transfer import Batch, take
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Results, Weights
+
+
+class Scoreboard:
+    """A device's monitor. The golden model follows the hardware, host accesses and resets included."""
+
+    def __init__(self, spec: CoreSpec, weights: Weights | None = None) -> None:
+        self.spec, self._initial = spec, weights
+        self.checked = 0  # results, over all resets
+        self.activity = Activity()
+        self.seconds = 0.0
+        self.reset()
+
+    def reset(self) -> None:
+        self.golden = Golden(self.spec, self._initial)
+        self.registers = HostModel(self.golden)
+        self._waiting: deque[Batch] = deque()  # admitted, but not yet shown to the golden model
+        self._expected: deque[Results] = deque()
+        self._presented = self._answered = 0
+
+    def admitted(self, batch: Batch) -> None:
+        self._waiting.append(batch)
+
+    def accessed(self, accesses: Accesses) -> None:
+        started, positions = time.perf_counter(), accesses.responses["position"]
+        edges = [0, *np.flatnonzero(positions[1:] != positions[:-1]) + 1, len(positions)]
+        for first, end in itertools.pairwise(edges):
+            self._present_up_to(int(positions[first]))
+            self.registers.follow(accesses.requests[first:end], accesses.responses[first:end])
+        self.seconds += time.perf_counter() - started
+
+    def answered(self, answers: Answers, results: Results) -> None:
+        started, count = time.perf_counter(), len(results)
+        self._present_up_to(self._answered + count)
+        expected = Results.join(self._expected)
+        self._expected.clear()
+        if len(expected) > count:
+            self._expected.append(expected[count:])
+            expected = expected[:count]
+        framing = result_layout(self.spec).framing
+        tlast = answers.beats[:, framing.tdata_bits // 8].reshape(count, framing.beats)
+        if results != expected or not tlast[:, -1].all() or tlast[:, :-1].any():
+
+            def place(k: int) -> str:
+                row = answers.batch.transfer.rows(answers.batch.positions)[k]
+                return f"exemplar {self.checked + k} (row {row}), cycle {answers.cycles[k]}"
+
+            compare_results(results, expected, place)
+            k = int((tlast != (np.arange(framing.beats) == framing.beats - 1)).any(axis=1).argmax())
+            raise MismatchError(f"{place(k)}: TLAST is not on the result's last beat alone")
+        self._answered += count
+        self.checked += count
+        self.seconds += time.perf_counter() - started
+
+    def check_weights(self, hardware: Weights, cycle: int) -> None:
+        """Compare an idle core's weights with the golden model's."""
+        started = time.perf_counter()
+        compare_weights(hardware, self.golden.weights, f"after exemplar {self.checked - 1}, cycle {cycle}")
+        self.seconds += time.perf_counter() - started
+
+    def _present_up_to(self, position: int) -> None:
+        while self._presented < position:
+            if not self._waiting:
+                raise MismatchError("the hardware committed more exemplars than it was sent")
+            batch = take(self._waiting, position - self._presented)
+            packets, rows = batch.transfer.packets, batch.transfer.rows(batch.positions)
+            self._presented += len(rows)
+            faults = None if packets.faults is None else packets.faults[rows]
+            good = rows if faults is None else rows[faults == 0]
+            results = self.golden.present(packets.exemplars, good)
+            self.activity += activity_of(self.spec, packets.exemplars, good, results)
+            self.registers.count(results, faults)
+            if faults is not None:
+                results, answers = Results.zeros(len(rows), self.spec.units), results
+                for name, column in vars(results).items():
+                    column[faults == 0] = getattr(answers, name)
+                results.bad[:] = faults != 0
+            self._expected.append(results)

@@ -1,0 +1,216 @@
+"""The bench: a netlist that plays arrays into a core's ports and records what comes back.
+
+Being a netlist, it runs inside every engine's cycle loop, so a burst of cycles needs no Python. Its
+memories are rings that Python fills and drains between bursts, and it raises `halt` in the cycle in which
+one needs attention. Nothing in it depends on where bursts begin and end.
+"""
+
+import enum
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import pyrtl
+
+from hwperceptron.engines.base import HALT
+from hwperceptron.fixed import index_bits
+from hwperceptron.hardware.ports import Lite, Stream, lite_ports, stream_ports
+from hwperceptron.hardware.wires import (
+    Clock,
+    Wire,
+    add,
+    any_of,
+    choose,
+    const,
+    drive,
+    equals,
+    incremented,
+    join,
+    memory,
+    new_block,
+    resize,
+    split,
+)
+
+COUNT_BITS = 64  # cycle numbers and ring positions never wrap
+PAUSE_BITS = 16
+HOST_BITS = 12
+
+REQUEST = np.dtype([("address", "<u4"), ("data", "<u4"), ("writes", "?"), ("strobe", "u1"), ("pad", "V6")])
+RESPONSE = np.dtype(
+    [("cycle", "<i8"), ("position", "<i8"), ("value", "<u4"), ("code", "u1"), ("busy", "?"), ("pad", "V2")]
+)
+"""`position` counts the packets that had committed, and `busy` is the core's, when the access acted."""
+
+METERS = ("input_stall_cycles", "output_stall_cycles", "source_blocked_cycles", "replay_cycles")
+
+
+class Channel(enum.IntEnum):
+    """The bits of a word in the `pauses` memory."""
+
+    SOURCE, SINK, AW, W, B, AR, R = range(7)
+
+
+@dataclass(frozen=True)
+class BenchShape:
+    in_bits: int
+    out_bits: int
+    address_bits: int | None  # None for a core with no AXI4-Lite port
+    buffer_bits: int | None  # None for a core with no replay buffer
+    window_bits: int  # the beat, packet and result rings hold 2 ** this
+    fifo: int | None  # packets; None for a bench with no arrival times and no meters
+    pauses: bool
+    sparse_results: bool  # most cycles have none
+
+
+@functools.lru_cache(maxsize=16)
+def build_bench(shape: BenchShape) -> pyrtl.Block:
+    with new_block() as block:
+        clock = Clock(pyrtl.Input(1, "aresetn"))
+        cycle = pyrtl.Register(COUNT_BITS, "bench_cycle", reset_value=-1)  # cycle -1 is the first reset
+        clock.load(cycle, incremented(cycle))
+        paused = [const(0)] * len(Channel)
+        if shape.pauses:
+            word = pyrtl.as_wires(memory("pauses", 8, PAUSE_BITS)[cycle[:PAUSE_BITS]])
+            paused = [word[channel] for channel in Channel]
+        source = stream_ports("s_axis", shape.in_bits, master=True)
+        sink = stream_ports("m_axis", shape.out_bits, master=False)
+        halts = [
+            _source(clock, shape, source, cycle, paused[Channel.SOURCE]),
+            _sink(clock, shape, sink, cycle, paused[Channel.SINK]),
+        ]
+        if shape.address_bits:
+            halts.append(_host(clock, lite_ports("s_axil", shape.address_bits, master=True), cycle, paused))
+        drive(pyrtl.Output(1, HALT), any_of(halts))
+    return block
+
+
+def _count(clock: Clock, name: str, by: Wire | None = None) -> Wire:
+    """A counter that the core's reset does not disturb."""
+    count = pyrtl.Register(COUNT_BITS, name)
+    clock.load(count, incremented(count, by))
+    return count
+
+
+def _source(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wire) -> Wire:
+    beats = memory("beats", shape.in_bits + 1, shape.window_bits)
+    taken, last = Wire(1), Wire(1)
+    sent = _count(clock, "beats_sent", taken)
+    if shape.fifo is None:
+        limit = pyrtl.Input(COUNT_BITS, "beat_limit")
+        address, available, halt = sent, sent != limit, taken & (incremented(sent) == limit)
+    else:
+        address, available, halt = _fifo(clock, shape, shape.fifo, cycle, taken, last)
+    valid = available
+    if shape.pauses:  # AXI forbids taking an offer back
+        offered = pyrtl.Register(1, "beat_offered")
+        valid = available & (offered | ~paused)
+        clock.load(offered, valid & ~port.tready, reset=0)
+    if shape.fifo is not None:
+        _count(clock, "input_stall_cycles", valid & ~port.tready)
+    beat = pyrtl.as_wires(beats[address[: shape.window_bits]])
+    drive(taken, valid & port.tready)
+    drive(last, beat[-1])
+    drive(port.tdata, beat[:-1])
+    drive(port.tlast, last)
+    drive(port.tvalid, valid)
+    return halt
+
+
+def _fifo(
+    clock: Clock, shape: BenchShape, depth: int, cycle: Wire, taken: Wire, last: Wire
+) -> tuple[Wire, Wire, Wire]:
+    """A FIFO of whole packets, one arrival a cycle. Returns the beat's address, its validity, and halt."""
+    bits, slot_bits = shape.window_bits, index_bits(depth + 1)
+    arrivals, starts = memory("arrivals", COUNT_BITS, bits), memory("starts", 32, bits)
+    queue, entries = memory("fifo", 32, slot_bits), memory("entry_cycles", COUNT_BITS, bits)
+    limit, drops = pyrtl.Input(COUNT_BITS, "packet_limit"), pyrtl.Input(1, "fifo_drops")
+    admit, drop = Wire(1), Wire(1)
+    arrived, tail = _count(clock, "packets_arrived", admit | drop), _count(clock, "fifo_tail", admit)
+    head = pyrtl.Register(COUNT_BITS, "fifo_head")
+    clock.load(head, choose(clock.aresetn, incremented(head, taken & last), tail))
+    occupancy = (tail - head)[:slot_bits]
+    empty, full = equals(occupancy, 0), equals(occupancy, depth)
+
+    due = clock.aresetn & (arrived != limit) & ~(cycle < arrivals[arrived[:bits]])
+    drive(admit, due & ~full)
+    drive(drop, due & full & drops)
+    start = pyrtl.as_wires(starts[arrived[:bits]])
+    clock.write(queue, tail[:slot_bits], start)
+    clock.write(entries, arrived[:bits], choose(drop, const(-1, COUNT_BITS), cycle))
+    _count(clock, "source_blocked_cycles", due & full & ~drops)
+    histogram = memory("occupancy_cycles", COUNT_BITS, slot_bits)
+    clock.write(histogram, occupancy, incremented(pyrtl.as_wires(histogram[occupancy])))
+
+    offset = pyrtl.Register(32, "beat_offset")
+    clock.when(taken).load(offset, choose(last, const(0, 32), incremented(offset)), reset=0)
+    address = add(choose(empty, start, pyrtl.as_wires(queue[head[:slot_bits]])), offset, 32)
+    return address, clock.aresetn & (~empty | admit), (admit | drop) & (incremented(arrived) == limit)
+
+
+def _sink(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wire) -> Wire:
+    ready = clock.aresetn & ~paused
+    drive(port.tready, ready)
+    taken = port.tvalid & ready
+    count = _count(clock, "results_taken", taken)
+    # Writing the next free slot in every cycle is quicker than a branch that is hard to predict.
+    log, slot = clock.when(taken if shape.sparse_results else None), count[: shape.window_bits]
+    log.write(memory("results", shape.out_bits + 1, len(slot)), slot, join([port.tdata, port.tlast]))
+    log.write(memory("result_cycles", COUNT_BITS, len(slot)), slot, cycle)
+    if shape.fifo is not None:
+        _count(clock, "output_stall_cycles", port.tvalid & paused)
+        _count(
+            clock, "replay_cycles", _replaying(clock, shape.buffer_bits) if shape.buffer_bits else const(0)
+        )
+    return taken & (incremented(count) == pyrtl.Input(COUNT_BITS, "result_limit"))
+
+
+def _replaying(clock: Clock, bits: int) -> Wire:
+    """High while the core fetches a frame that it has fetched before."""
+    fetch, fresh = pyrtl.Input(1, "fetch"), pyrtl.Register(bits, "first_unfetched")
+    again = pyrtl.Input(bits, "buffer_read") != fresh
+    clock.load(fresh, incremented(fresh, fetch & ~again), reset=0)
+    return fetch & again
+
+
+def _host(clock: Clock, port: Lite, cycle: Wire, paused: list[Wire]) -> Wire:
+    """An AXI4-Lite master that makes the accesses in `requests`, one at a time."""
+    limit = pyrtl.Input(COUNT_BITS, "request_limit")
+    count, active = pyrtl.Register(COUNT_BITS, "requests_done"), pyrtl.Register(1, "request_active")
+    working = clock.when(clock.aresetn & (count != limit) | active)
+    slot = count[:HOST_BITS]
+    request = pyrtl.as_wires(memory("requests", 8 * REQUEST.itemsize, HOST_BITS)[slot])
+    address, data, writes, strobe = split(request, [32, 32, 8, 8])
+    start = working.when(~active)
+    address = start.register("request_address", resize(address, len(port.awaddr), signed=False))
+    for output in (port.awaddr, port.araddr):
+        drive(output, address)
+    drive(port.wdata, start.register("request_data", data))
+    drive(port.wstrb, start.register("request_strobe", strobe[: len(port.wstrb)]))
+    final = start.register("request_final", incremented(count) == limit)
+
+    for channel, wanted, valid, ready in (
+        (Channel.AW, writes[0], port.awvalid, port.awready),
+        (Channel.W, writes[0], port.wvalid, port.wready),
+        (Channel.AR, ~writes[0], port.arvalid, port.arready),
+    ):
+        owed, offer = (pyrtl.Register(1, f"request_{channel.name.lower()}_{what}") for what in ("owed", "on"))
+        due = owed | ~active & wanted
+        working.load(owed, due & paused[channel], reset=0)
+        working.load(offer, due & ~paused[channel] | offer & ~ready, reset=0)
+        drive(valid, offer)
+    bready, rready = ~paused[Channel.B], ~paused[Channel.R]
+    drive(port.bready, bready)
+    drive(port.rready, rready)
+    done = (port.bvalid & bready | port.rvalid & rready) & active & clock.aresetn
+    working.load(active, ~done, reset=0)
+    working.load(count, incremented(count, done))
+
+    commits = clock.counter("commits", COUNT_BITS, pyrtl.Input(1, "commit"))
+    acting = working.when(pyrtl.Input(1, "host_acts"))
+    position, busy = acting.register("request_position", commits), pyrtl.Input(1, "busy")
+    status = [choose(port.bvalid, port.bresp, port.rresp), acting.register("request_busy", busy)]
+    response = join([cycle, position, port.rdata, *(resize(flag, 8, signed=False) for flag in status)])
+    log = memory("responses", 8 * RESPONSE.itemsize, HOST_BITS)
+    working.when(done).write(log, slot, resize(response, log.bitwidth, signed=False))
+    return done & final

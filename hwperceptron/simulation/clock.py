@@ -1,0 +1,68 @@
+"""The process that clocks every device in a SimPy environment. One tick is one clock cycle."""
+
+import math
+from collections.abc import Generator
+from typing import Any, Protocol
+
+import simpy
+
+
+class Clocked(Protocol):
+    cycle: int
+
+    @property
+    def busy(self) -> bool:
+        """Whether some event waits on this device. An idle one catches up when it is next used."""
+
+    def quiet_cycles(self) -> int:
+        """A number of cycles, at least 1, before whose end none of its events can trigger."""
+
+    def burst(self, until: float) -> None:
+        """Run at least a cycle, and stop no later than `until` or the end of a cycle with an event."""
+
+    def announce(self) -> None:
+        """Trigger the events that the last bursts finished."""
+
+
+class Clock:
+    """Runs devices ahead of SimPy's time, but never past a moment at which a process could act."""
+
+    def __init__(self, env: simpy.Environment) -> None:
+        self._env = env
+        self.devices: list[Clocked] = []
+        self._alarm: simpy.Event | None = None
+        env.process(self._tick())
+
+    @classmethod
+    def of(cls, env: simpy.Environment) -> "Clock":
+        if "hwperceptron_clock" not in vars(env):
+            vars(env)["hwperceptron_clock"] = cls(env)
+        clock: Clock = vars(env)["hwperceptron_clock"]
+        return clock
+
+    def wake(self) -> None:
+        if self._alarm is not None:
+            self._alarm.succeed()
+            self._alarm = None
+
+    def _tick(self) -> Generator[simpy.Event, Any, None]:
+        env = self._env
+        while True:
+            busy = [device for device in self.devices if device.busy]
+            if not busy:
+                self._alarm = env.event()
+                yield self._alarm
+            elif (horizon := env.peek()) <= env.now:
+                yield env.timeout(0)  # let every other process have its turn at this moment first
+            else:
+                until = horizon if math.isinf(horizon) else math.ceil(horizon)
+                if len(busy) > 1:  # one's event may start something in another
+                    until = min(until, *(device.cycle + device.quiet_cycles() for device in busy))
+                    for device in busy:
+                        while device.cycle < until:
+                            device.burst(until)
+                elif busy[0].cycle < until:
+                    busy[0].burst(until)
+                yield env.timeout(min(device.cycle for device in busy) - env.now)
+                for device in busy:
+                    device.announce()

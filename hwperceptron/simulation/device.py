@@ -1,0 +1,292 @@
+"""A core in a SimPy environment."""
+
+import math
+from collections import deque
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pyrtl
+import simpy
+from numpy.typing import ArrayLike
+
+from hwperceptron import engines
+from hwperceptron.errors import HangError, InputError
+from hwperceptron.hardware import build_core
+from hwperceptron.hardware.weight_rows import stored_weights
+from hwperceptron.packets import Packets, unpack_results
+from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
+from hwperceptron.simulation.clock import Clock
+from hwperceptron.simulation.host import Accesses, Bus, Host
+from hwperceptron.simulation.meters import Meters
+from hwperceptron.simulation.sink import Answers, Sink
+from hwperceptron.simulation.sizing import bench_shape, patience
+from hwperceptron.simulation.source import Source, TimedSource
+from hwperceptron.simulation.statistics import Statistics
+from hwperceptron.simulation.trace import Probe, Recorder, recorder_block
+from hwperceptron.simulation.traffic import Traffic
+from hwperceptron.simulation.transfer import Batch, Transfer
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Results, Weights
+
+# Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
+_LONGEST_BURST = {"jit": 1 << 18, "verilator": 1 << 16}
+_LONGEST_SLOW_BURST = 1 << 10
+_STREAM_CHUNK = 1 << 17
+
+
+class Monitor(Protocol):
+    """Told of everything that crosses the core's ports, after each burst and in this order."""
+
+    def admitted(self, batch: Batch) -> None: ...
+    def accessed(self, accesses: Accesses) -> None: ...
+    def answered(self, answers: Answers, results: Results) -> None: ...
+    def reset(self) -> None: ...
+
+
+class Device:
+    """A core, its source, its sink and its host. It has just been reset, and holds `weights` or zeros.
+
+    Without `traffic`, exemplars go in back to back and the sink is always ready, which is quickest.
+    `burst` caps the cycles run between SimPy events; it changes the speed and nothing else. `netlist`
+    stands in for the spec's own circuit, and `probes` watch its named wires.
+    """
+
+    def __init__(
+        self,
+        env: simpy.Environment,
+        spec: CoreSpec,
+        engine: str = "jit",
+        weights: Weights | None = None,
+        traffic: Traffic | None = None,
+        *,
+        burst: int | None = None,
+        netlist: pyrtl.Block | None = None,
+        probes: Sequence[Probe] = (),
+        monitor: Monitor | None = None,
+    ) -> None:
+        if burst is not None and burst < 1:
+            raise InputError(f"a burst must be at least one cycle, not {burst}")
+        self.env, self.spec, self.traffic, self._monitor = env, spec, traffic, monitor
+        self.netlist = netlist or build_core(spec, weights)
+        self._burst = burst or _LONGEST_BURST.get(engine, _LONGEST_SLOW_BURST)
+        self._waveform = None
+        if traffic and traffic.vcd:
+            from hwperceptron.simulation.waveform import Waveform
+
+            self._waveform = Waveform(Path(traffic.vcd), self.netlist, traffic.vcd_window, traffic.clock_mhz)
+            probes = [*probes, self._waveform]
+        self._shape = shape = bench_shape(spec, self.netlist, traffic)
+        recorders = [recorder_block(self.netlist, probes)] if probes else []
+        self._engine = engines.start(engine, [self.netlist, build_bench(shape), *recorders])
+        self._engine.run(1)
+        self._engine.set("aresetn", 1)
+
+        self._origin = self.cycle = math.ceil(env.now)  # the bench counts its cycles from here
+        self._recorder = Recorder(self._engine, probes) if probes else None
+        self._source = (TimedSource if traffic else Source)(self._engine, shape)
+        self._sink, self._bus = Sink(self._engine, shape, spec), Bus(self._engine)
+        self._meters = Meters(self._engine, traffic, self.cycle) if traffic else None
+        self._host = Host(env, spec, self._bus, self._wake) if shape.address_bits else None
+        self._transfers: deque[Transfer] = deque()
+        self._resets: list[tuple[int, simpy.Event]] = []
+        self._finished: list[tuple[simpy.Event, Any]] = []
+        self._pause_page, self._patience = -1, patience(spec, traffic)
+        self._progress = (0, 0, 0)
+        self._stuck_since: int | None = None
+        self._clock = Clock.of(env)
+        self._clock.devices.append(self)
+
+    @property
+    def host(self) -> Host:
+        if self._host is None:
+            raise InputError("a frozen core has no registers; use a learning core, or only its streams")
+        return self._host
+
+    def send(
+        self,
+        packets: Packets,
+        order: ArrayLike | None = None,
+        arrivals: ArrayLike | None = None,
+        keep: bool = True,
+    ) -> simpy.Event:
+        """Queue packets behind any sent before. The event's value is a `Delivery`, at the last result.
+
+        `order` lists the packets to send by number. `arrivals` gives each one's cycle; by default, now.
+        """
+        if arrivals is not None and not self.traffic:
+            raise InputError("arrival times need a FIFO to wait in; make the device with traffic=Traffic()")
+        self._wake()
+        transfer = Transfer.checked(self.env.event(), self.spec, packets, order, arrivals, self._origin)
+        transfer.keep, transfer.drops = keep, bool(self.traffic and self.traffic.drop)
+        if not transfer.count:
+            return transfer.done.succeed(transfer.delivery(self.spec, self._origin))
+        self._transfers.append(transfer)
+        self._source.waiting.append(transfer)
+        return transfer.done
+
+    def stream(self, packets: Packets, count: int | None = None) -> simpy.Process:
+        """A source process: `count` packets, round and round, at the traffic's arrival times.
+
+        Memory stays flat, since no result is kept.
+        """
+
+        def source() -> Generator[simpy.Event, Any, None]:
+            total, start = len(packets) if count is None else count, math.ceil(self.env.now)
+            times = self.traffic.arrivals.schedule() if self.traffic and self.traffic.arrivals else None
+            under_way: deque[simpy.Event] = deque()
+            for first in range(0, total if len(packets) else 0, _STREAM_CHUNK):
+                order = np.arange(first, min(total, first + _STREAM_CHUNK)) % len(packets)
+                under_way.append(self.send(packets, order, times and start + times(len(order)), keep=False))
+                if len(under_way) > 2:  # always leave the core something to go on with
+                    yield under_way.popleft()
+            yield self.env.all_of(under_way)
+
+        return self.env.process(source())
+
+    def reset(self, cycles: int = 1) -> simpy.Event:
+        """Hold `aresetn` low. Exemplars in the FIFO or the core are lost; later ones still come."""
+        self._wake()
+        self._source.reset()
+        self._sink.reset()
+        for transfer in self._transfers:
+            transfer.lost += transfer.owed
+            if self._meters:
+                self._meters.lost += transfer.owed
+            transfer.owed = 0
+        if self._host:
+            self._host.control = self._host.map["CONTROL"].reset
+        if self._monitor:
+            self._monitor.reset()
+        self._engine.set("aresetn", 0)
+        self._resets.append((self.cycle + max(1, cycles), self.env.event()))
+        return self._resets[-1][1]
+
+    def peek_weights(self) -> Weights:
+        """What the weight stores hold now, seen from outside the circuit, so that it takes no cycles."""
+        self._catch_up()
+        return stored_weights(self.spec, self._engine.get, self._engine.read)
+
+    def statistics(self) -> Statistics:
+        if not self._meters:
+            raise InputError("this device keeps no statistics; make it with traffic=Traffic()")
+        self._catch_up()
+        return self._meters.statistics(self.cycle)
+
+    def restart_statistics(self) -> None:
+        """Count from now on, to leave out a warm-up."""
+        self._catch_up()
+        self._meters = Meters(self._engine, self.traffic, self.cycle) if self.traffic else None
+
+    def close(self) -> None:
+        """Finish the waveform and release the engine."""
+        if self in self._clock.devices:
+            self._clock.devices.remove(self)
+            if self._waveform:
+                self._waveform.close()
+            self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None and self._recorder:
+                self._catch_up()
+        finally:
+            self.close()
+
+    # What follows is the clock's side: see `clock.Clocked`.
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._transfers or self._bus.jobs or self._resets)
+
+    def quiet_cycles(self) -> int:
+        bounds = [end - self.cycle for end, _ in self._resets]
+        if self._bus.jobs:
+            bounds.append(len(self._bus.jobs[0].requests) - self._bus.jobs[0].answered)
+        if self._transfers:
+            bounds.append(self._transfers[0].least_cycles(self.cycle - self._origin))
+        return max(1, min(*bounds, self._burst))
+
+    def burst(self, until: float) -> None:
+        start = self.cycle - self._origin
+        ends = [until - self._origin, start + self._burst, *(end - self._origin for end, _ in self._resets)]
+        if self._recorder:
+            ends.append(self._recorder.prepare(start))
+        if self.traffic and self._shape.pauses:
+            if (page := start >> PAUSE_BITS) != self._pause_page:
+                self._engine.write("pauses", 0, self.traffic.pause_words(page)[:, None])
+                self._pause_page = page
+            ends.append(page + 1 << PAUSE_BITS)
+        if not self._resets:
+            self._admit(self._source.load())
+            self._bus.load()
+        first = self._transfers[0] if self._transfers else None
+        self._sink.stop_after(first.owed if first and first.settled == first.count else None)
+        cycles = self._engine.run(int(min(ends)) - start)
+        self.cycle += cycles
+        if self._recorder:
+            self._recorder.collect(start, cycles)
+        self._collect()
+        self._watch_for_hang()
+
+    def announce(self) -> None:
+        finished, self._finished = self._finished, []
+        for event, value in finished:
+            event.succeed(value)
+
+    def _wake(self) -> None:
+        if self not in self._clock.devices:
+            raise InputError("this device has been closed; make a new one")
+        self._catch_up()
+        self._clock.wake()
+
+    def _catch_up(self) -> None:
+        while self.cycle < self.env.now:
+            self.burst(math.ceil(self.env.now))
+
+    def _admit(self, batch: Batch | None) -> None:
+        if batch and len(batch.positions):
+            self._sink.expected.append(batch)
+            if self._monitor:
+                self._monitor.admitted(batch)
+
+    def _collect(self) -> None:
+        dropped = self._source.dropped
+        self._admit(self._source.admitted())
+        if self._meters:
+            self._meters.dropped += self._source.dropped - dropped
+        if (accesses := self._bus.collect(self._finished)) and self._monitor:
+            self._monitor.accessed(accesses)
+        for answers in self._sink.collect():
+            transfer, positions = answers.batch.transfer, answers.batch.positions
+            transfer.owed -= len(positions)
+            if self._meters:
+                self._meters.answered(answers)
+            if transfer.keep or self._monitor:
+                results = unpack_results(self.spec, answers.beats)
+                if self._monitor:
+                    self._monitor.answered(answers, results)
+                if transfer.keep:
+                    transfer.kept.append((results, positions, answers.cycles))
+        while self._transfers and self._transfers[0].finished:
+            transfer = self._transfers.popleft()
+            self._finished.append((transfer.done, transfer.delivery(self.spec, self._origin)))
+        if self._resets:
+            self._finished += [(event, None) for end, event in self._resets if end <= self.cycle]
+            self._resets = [(end, event) for end, event in self._resets if end > self.cycle]
+            self._engine.set("aresetn", not self._resets)
+
+    def _watch_for_hang(self) -> None:
+        progress = (self._engine.get("beats_sent"), self._engine.get("results_taken"), self._bus.done)
+        owes = "a result" if self._sink.expected else "an AXI4-Lite response" if self._bus.jobs else None
+        if progress != self._progress or not owes or self._resets or self._stuck_since is None:
+            self._progress, self._stuck_since = progress, self.cycle if owes else None
+        elif self.cycle - self._stuck_since > self._patience:
+            raise HangError(
+                f"the core hangs: it owes {owes}, and nothing has crossed its ports from cycle "
+                f"{self._stuck_since:,} to {self.cycle:,}"
+            )

@@ -1,0 +1,162 @@
+"""The host: AXI4-Lite accesses as SimPy events, and a driver on top of them."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import simpy
+from numpy.typing import ArrayLike, NDArray
+
+from hwperceptron import registers
+from hwperceptron.engines.base import Engine
+from hwperceptron.errors import InputError
+from hwperceptron.registers import WORD_BITS, register_map
+from hwperceptron.simulation.bench import HOST_BITS, REQUEST, RESPONSE
+from hwperceptron.simulation.ring import Ring
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+Records = NDArray[np.void]
+
+
+class Accesses(NamedTuple):
+    """Finished accesses, as arrays of the bench's `REQUEST` and `RESPONSE` records."""
+
+    requests: Records
+    responses: Records
+
+
+@dataclass(eq=False)
+class _Job:
+    done: simpy.Event
+    requests: Records
+    convert: Callable[[Records], Any]
+    responses: list[Records] = field(default_factory=list)
+    answered: int = 0
+
+
+class Bus:
+    """Feeds jobs of accesses to the bench's AXI4-Lite master, in the order given."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._requests = Ring(engine, "requests", HOST_BITS, REQUEST)
+        self._responses = Ring(engine, "responses", HOST_BITS, RESPONSE)
+        self.jobs: deque[_Job] = deque()
+        self.done = self._limit = 0
+
+    def load(self) -> None:
+        if self.jobs and self.done == self._limit:
+            job = self.jobs[0]
+            window = job.requests[job.answered : job.answered + self._requests.size]
+            self._requests.write(self._limit, window)
+            self._limit += len(window)
+            self._engine.set("request_limit", self._limit)
+
+    def collect(self, finished: list[tuple[simpy.Event, Any]]) -> Accesses | None:
+        """The accesses that the last burst finished. Jobs that are now whole are added to `finished`."""
+        if not self.jobs or not (count := self._engine.get("requests_done") - self.done):
+            return None
+        job = self.jobs[0]
+        new = Accesses(job.requests[job.answered :][:count], self._responses.read(self.done, count))
+        job.responses.append(new.responses)
+        job.answered += count
+        self.done += count
+        if job.answered == len(job.requests):
+            responses = new.responses if len(job.responses) == 1 else np.concatenate(job.responses)
+            finished.append((job.done, job.convert(responses)))
+            self.jobs.popleft()
+        return new
+
+
+class Host:
+    """A processor on the core's AXI4-Lite port. Each method returns an event for a process to yield."""
+
+    def __init__(self, env: simpy.Environment, spec: CoreSpec, bus: Bus, wake: Callable[[], None]) -> None:
+        self._env, self._spec, self._bus, self._wake = env, spec, bus, wake
+        self.map = register_map(spec)
+        self.control = self.map["CONTROL"].reset  # as a driver would, remember what was last written
+
+    def read(self, *names: str) -> simpy.Event:
+        """The value of the named register, or a list of the values of several."""
+        addresses = [self._register(name).address for name in names]
+        pick = 0 if len(names) == 1 else slice(None)
+        return self._submit(addresses, False, 0, lambda responses: responses["value"][pick].tolist())
+
+    def write(self, name: str, value: int) -> simpy.Event:
+        register = self._register(name)
+        if not register.writable or not 0 <= value < 1 << register.bits:
+            takes = f"takes 0 to {(1 << register.bits) - 1}" if register.writable else "is read-only"
+            raise InputError(f"cannot write {value} to {register.name}, which {takes}")
+        if register.name == "CONTROL":
+            self.control = value & ~registers.CLEAR.mask
+        return self._submit([register.address], True, value)
+
+    def freeze(self, frozen: bool = True) -> simpy.Event:
+        """Stop learning, or start again."""
+        return self.write("CONTROL", self.control & ~registers.FREEZE.mask | frozen << registers.FREEZE.low)
+
+    def clear(self) -> simpy.Event:
+        """Zero every weight and bias."""
+        return self.write("CONTROL", self.control | registers.CLEAR.mask)
+
+    def set_margin(self, margin: float | None) -> simpy.Event:
+        """In the real units of z; `None` for the plain rule."""
+        code, use = self._spec.margin_code(margin or 0), registers.USE_MARGIN
+        for number, word in enumerate(self.map.margin_words):
+            self.write(word.name, code >> number * WORD_BITS & (1 << WORD_BITS) - 1)
+        return self.write("CONTROL", self.control & ~use.mask | (margin is not None) << use.low)
+
+    def read_weights(self) -> simpy.Event:
+        """All `Weights`, a word at a time. Freeze a learning core first for a snapshot of one moment."""
+        spec = self._spec
+        bank, unit, index = np.indices((spec.banks, spec.units, spec.inputs), sparse=True)
+        w, bias = self.map.weight_address(index, unit, bank), self.map.bias_address(unit, bank)[..., 0]
+
+        def convert(responses: Records) -> Weights:
+            values = spec.weight_format.real(responses["value"].astype(np.int32))
+            return Weights(values[: w.size].reshape(w.shape), values[w.size :].reshape(bias.shape))
+
+        return self._submit(np.concatenate([w.ravel(), bias.ravel()]), False, 0, convert)
+
+    def load_weights(self, weights: Weights, held: Weights | None = None) -> simpy.Event:
+        """Write every weight and bias, or only those that differ from what the core is known to hold."""
+        weights = Weights.of(self._spec, weights.w, weights.bias)
+        w = np.nonzero(weights.w != (np.nan if held is None else held.w))
+        bias = np.nonzero(weights.bias != (np.nan if held is None else held.bias))
+        addresses = np.concatenate([self.map.weight_address(*w[::-1]), self.map.bias_address(*bias[::-1])])
+        values = np.concatenate([weights.w[w], weights.bias[bias]])
+        return self._submit(addresses, True, self._spec.weight_format.quantise(values).codes)
+
+    def access(
+        self, addresses: ArrayLike, writes: ArrayLike = False, data: ArrayLike = 0, strobe: ArrayLike = 15
+    ) -> simpy.Event:
+        """Any accesses, good or bad. The value has fields `value`, `code` (0 is OKAY) and `cycle`."""
+        given = np.atleast_1d(addresses)
+        if given.size and not 0 <= given.min() <= given.max() < 1 << self.map.address_bits:
+            raise InputError(f"this core's addresses run from 0 to {(1 << self.map.address_bits) - 1:#x}")
+        return self._submit(given, writes, data, lambda responses: responses, strobe)
+
+    def _submit(
+        self,
+        addresses: Any,
+        writes: ArrayLike,
+        data: ArrayLike,
+        convert: Callable[[Records], Any] = lambda _: None,
+        strobe: ArrayLike = 15,
+    ) -> simpy.Event:
+        requests, done = np.zeros(len(addresses), REQUEST), self._env.event()
+        requests["address"], requests["writes"], requests["strobe"] = addresses, writes, strobe
+        requests["data"] = np.asarray(data, np.int64).astype(np.uint32)
+        if not len(requests):
+            return done.succeed(convert(np.zeros(0, RESPONSE)))
+        self._wake()
+        self._bus.jobs.append(_Job(done, requests, convert))
+        return done
+
+    def _register(self, name: str) -> registers.Register:
+        if (register := self.map.registers.get(str(name).upper())) is None:
+            raise InputError(f"there is no register {name!r}; choose from {', '.join(self.map.registers)}")
+        return register

@@ -1,0 +1,55 @@
+"""The sink: result beats, matched with the packets that they answer."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hwperceptron.engines.base import Engine
+from hwperceptron.errors import MismatchError
+from hwperceptron.layout import result_layout
+from hwperceptron.packets import Bytes
+from hwperceptron.simulation.bench import BenchShape
+from hwperceptron.simulation.ring import Ring
+from hwperceptron.simulation.transfer import Batch, take
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Indices
+
+
+class Answers(NamedTuple):
+    batch: Batch
+    beats: Bytes  # whole results, laid out as `Packets.beats`
+    cycles: Indices  # of each result's last beat
+
+
+class Sink:
+    def __init__(self, engine: Engine, shape: BenchShape, spec: CoreSpec) -> None:
+        self._engine, self._beats_each = engine, result_layout(spec).framing.beats
+        self._beats = Ring(engine, "results", shape.window_bits)
+        self._cycles = Ring(engine, "result_cycles", shape.window_bits, np.int64)
+        self.expected: deque[Batch] = deque()
+        self._collected = 0  # beats, always of whole results
+
+    def stop_after(self, results: int | None) -> None:
+        """End the next burst after this many results, or sooner if the ring fills."""
+        most = (self._beats.size - 1) // self._beats_each
+        self._engine.set("result_limit", self._collected + min(results or most, most) * self._beats_each)
+
+    def collect(self) -> Iterator[Answers]:
+        each = self._beats_each
+        count = (self._engine.get("results_taken") - self._collected) // each
+        while count:
+            if not self.expected:
+                cycle = self._cycles.read(self._collected, 1)[0]
+                raise MismatchError(f"cycle {cycle}: the hardware sent a result that answers no packet")
+            batch = take(self.expected, count)
+            first, size = self._collected, len(batch.positions) * each
+            self._collected += size
+            count -= len(batch.positions)
+            cycles = self._cycles.read(first, size)[each - 1 :: each]
+            yield Answers(batch, self._beats.read(first, size), cycles)
+
+    def reset(self) -> None:
+        self.expected.clear()
+        self._collected = self._engine.get("results_taken")
