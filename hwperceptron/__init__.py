@@ -9,16 +9,26 @@ __version__ = "0.1.0"
 _HOMES = {
     "CoreSpec": "spec",
     "Format": "fixed",
+    "HardwarePerceptron": "estimator",
     "InputError": "errors",
     "MismatchError": "errors",
+    "Model": "model",
+    "from_classifier": "training",
+    "from_weights": "training",
+    "train": "training",
 }
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
     from hwperceptron.errors import InputError as InputError
     from hwperceptron.errors import MismatchError as MismatchError
+    from hwperceptron.estimator import HardwarePerceptron as HardwarePerceptron
     from hwperceptron.fixed import Format as Format
+    from hwperceptron.model import Model as Model
     from hwperceptron.spec import CoreSpec as CoreSpec
+    from hwperceptron.training import from_classifier as from_classifier
+    from hwperceptron.training import from_weights as from_weights
+    from hwperceptron.training import train as train
 
 
 def __getattr__(name: str) -> Any:

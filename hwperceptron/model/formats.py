@@ -55,6 +55,11 @@ def holding(spec: CoreSpec, weights: Weights) -> CoreSpec:
     return spec.replace(weight_format=Format(max(bits, least.bits), fraction))
 
 
+def holds(form: Format, values: Reals) -> bool:
+    """Whether quantising these values changes none of them."""
+    return np.array_equal(form.real(form.quantise(values).codes), values)
+
+
 def wider(spec: CoreSpec) -> CoreSpec | None:
     """`spec` with up to four more weight bits, if the sum can still be exact."""
     form = spec.weight_format

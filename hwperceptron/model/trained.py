@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hwperceptron.data import Classes, Encoder, Matrix, Table, read_for
 from hwperceptron.errors import InputError
 from hwperceptron.files import write_files
-from hwperceptron.fixed import Format
+from hwperceptron.fixed import Format, Reals
 from hwperceptron.model import formats, saved
 from hwperceptron.model.cores import CoreCache
 from hwperceptron.model.state import State
@@ -42,6 +42,11 @@ class Rows(NamedTuple):
         return cls(encoder.transform(table), labels, chosen.indices.astype(np.int64))
 
     @property
+    def values(self) -> Reals:
+        """The inputs, without the zeros of sparse data."""
+        return self.x if isinstance(self.x, np.ndarray) else np.asarray(self.x.data)
+
+    @property
     def most_events(self) -> int:
         """The most non-zero inputs in a row of sparse data; 0 for dense data."""
         return 0 if isinstance(self.x, np.ndarray) else int(np.diff(self.x.indptr).max(initial=0))
@@ -62,12 +67,12 @@ class Model:
         spec = self.spec
         if (spec.inputs, spec.units) != (self.encoder.inputs, self.classes.units):
             raise InputError(
-                f"the data needs a core with {self.encoder.inputs:,} inputs and {self.classes.units} unit(s), "
-                f"not {spec.inputs:,} and {spec.units}; leave out --inputs and --units, or change the core file"
+                f"the data needs --inputs {self.encoder.inputs} --units {self.classes.units}, not "
+                f"{spec.inputs} and {spec.units}; leave those options out, or change the core file"
             )
         if self.bank is not None and self.bank.inputs > spec.banks:
             raise InputError(
-                f"the data names {self.bank.inputs:,} banks and the core has {spec.banks:,}; leave out --banks"
+                f"the data names {self.bank.inputs:,} banks, not {spec.banks:,}; leave out --banks"
             )
 
     @classmethod

@@ -1,0 +1,38 @@
+"""`hwperceptron predict`: a model's label for each row, computed by the simulated core."""
+
+import argparse
+from collections.abc import Iterator
+
+from hwperceptron.cli import options
+from hwperceptron.cli.main import Outcome, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL.json", help="written by run --out")
+    parser.add_argument(
+        "data", metavar="DATA", help="rows with the columns of training; the label may be absent"
+    )
+    options.add_engine_option(parser)
+
+
+def execute(args: argparse.Namespace) -> Outcome:
+    from hwperceptron.model import Model
+
+    model = Model.load(args.model)
+    table = model.read(args.data)
+    for warning in table.reading.warnings:
+        warn(warning)
+    if missing := sum(table.reading.missing.values()):
+        warn(f"missing cells, filled from the training rows: {missing:,}")
+    rows = model.encode(table)
+    if model.spec.max_events and rows.most_events > model.spec.max_events:
+        warn(f"some rows overflow the model's core; simulating one with --max-events {rows.most_events}")
+    predicted, labels = model.infer(rows, args.engine).predicted.tolist(), model.classes.labels
+
+    def lines() -> Iterator[str]:
+        names = [str(label).replace("\n", "\\n") for label in labels]
+        return map(names.__getitem__, predicted)
+
+    return Outcome(
+        lines, lambda: {"rows": len(table), "labels": [labels[at] for at in predicted], "mismatches": 0}
+    )

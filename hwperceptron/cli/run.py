@@ -1,0 +1,82 @@
+"""`hwperceptron run`: learn on the simulated core, check every exemplar, and report."""
+
+import argparse
+import math
+import time
+from pathlib import Path
+
+from hwperceptron.cli import options
+from hwperceptron.cli.main import DONE, INTERRUPTED, Outcome, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_data_options(parser)
+    add = parser.add_argument_group("training options").add_argument
+    add("--test", metavar="FILE", help="rows to test on")
+    add("--holdout", metavar="SHARE", type=float, help="test on this share of DATA's rows, such as 0.2")
+    add("--epochs", metavar="N", type=options.whole, help="at most (default: 20; 1,000 for up to 256 rows)")
+    add("--shuffle", action=argparse.BooleanOptionalAction, help="a new order each epoch (default: on)")
+    add(
+        "--keep",
+        choices=("best", "last", "mean"),
+        help="the weights of the epoch that scores best on the training rows (default), "
+        "of the last, or the mean of all",
+    )
+    add("--resume", metavar="MODEL.json", help="carry on from a model, for --epochs more")
+    add("--weights", metavar="W,W", type=_numbers, action="append", help="first weights; once for each unit")
+    add("--threshold", metavar="T,T", type=_numbers, help="first thresholds, one for each unit")
+    add("--bank", metavar="COL", help="the column that names each row's set of weights")
+    options.add_seed_option(parser)
+    options.add_engine_option(parser)
+    options.add_core_options(parser)
+    parser.add_argument(
+        "--energy",
+        metavar="OP,READ,WRITE",
+        type=_energies,
+        help="your picojoules for a synaptic operation, a weight read and a weight write",
+    )
+    parser.add_argument("--out", metavar="DIR", type=Path, help="write model.json and the export here")
+    parser.set_defaults(scale=None, seed=None)  # a resumed model has its own
+
+
+def execute(args: argparse.Namespace) -> Outcome:
+    started = time.perf_counter()
+    from hwperceptron.cli.progress import epoch_bar
+    from hwperceptron.cli.summary import Summary
+    from hwperceptron.files import check_ours
+    from hwperceptron.model.saved import FILE_NAME
+    from hwperceptron.training import Interrupted, train
+
+    if args.out:
+        check_ours(args.out / FILE_NAME)
+    names = "label drop bank test holdout epochs shuffle seed scale keep resume weights threshold engine"
+    settings = {name: getattr(args, name) for name in names.split()} | options.core_options(args)
+    interrupted = False
+    try:
+        with epoch_bar() as progress:
+            run = train(args.data, progress=progress, **settings)
+    except Interrupted as stop:
+        run, interrupted = stop.run, True
+    for warning in run.warnings:
+        warn(warning)
+
+    written = []
+    if args.out:
+        run.model.save(args.out / FILE_NAME)  # first, so that nothing later can cost the user the model
+        written.append(args.out / FILE_NAME)
+    summary = Summary(run, args.energy, written, started, interrupted)
+    return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not numbers with commas between") from None
+
+
+def _energies(text: str) -> list[float]:
+    values = _numbers(text)
+    if len(values) != 3 or not all(0 <= value < math.inf for value in values):
+        raise argparse.ArgumentTypeError(f"{text!r} is not three energies, such as 0.2,1.5,2")
+    return values

@@ -1,0 +1,210 @@
+"""What `run` has to say, for a reader and as JSON."""
+
+import dataclasses
+import textwrap
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hwperceptron.analysis import explain
+from hwperceptron.data.table import counted, listed
+from hwperceptron.spec import CoreSpec
+from hwperceptron.training import Run, Scores
+
+_MARGIN, _WIDTH = 13, 110
+_FEW_WEIGHTS = 8
+
+
+class Summary:
+    """An interrupted run is not scored, so that the command ends at once."""
+
+    def __init__(
+        self,
+        run: Run,
+        energy: Sequence[float] | None,
+        written: Sequence[Path],
+        started: float,
+        interrupted: bool,
+    ) -> None:
+        self._run, self._written, self._started, self._interrupted = run, written, started, interrupted
+        self._scores = None if interrupted else run.scores
+        self._unquantised = None if interrupted else run.unquantised
+        counts = dataclasses.astuple(run.stream.activity)
+        self._joules = energy and 1e-12 * sum(n * each for n, each in zip(counts, energy, strict=True))
+        self._why = self._diagnosis()
+
+    def lines(self) -> Iterator[str]:
+        run, stream = self._run, self._run.stream
+        sections = {
+            "Data": self._data(),
+            "Core": [describe(run.model.spec)],
+            "Learning": self._learning(),
+            "Accuracy": self._accuracy(),
+            "Numerics": self._numerics(),
+            "Cycles": self._cycles(),
+            "Traffic": stream.statistics.lines() if stream.statistics else [],
+            "Conformance": ["0 mismatches: every result and weight equals the golden model's"],
+            "Wrote": [listed([str(path) for path in self._written], 12)] if self._written else [],
+        }
+        for title, lines in sections.items():
+            wrapped = (
+                part
+                for line in lines
+                for part in textwrap.wrap(
+                    line, _WIDTH - _MARGIN, break_long_words=False, break_on_hyphens=False
+                )
+            )
+            for number, line in enumerate(wrapped):
+                yield f"{'' if number else title:<{_MARGIN}}{line}"
+
+    def to_json(self) -> dict[str, Any]:
+        run, model, stream = self._run, self._run.model, self._run.stream
+        bank = 0 if model.spec.banks == 1 else slice(None)
+        return {
+            "core": model.spec.options(),
+            "data": run.table.reading.to_json(),
+            "rows": len(run.table),
+            "test_rows": len(run.test_table) if run.test_table else 0,
+            "inputs": model.spec.inputs,
+            "classes": model.classes.to_json(),
+            "epochs": run.state.epochs,
+            "resumed_epochs": run.start.epochs,
+            "kept_epoch": run.state.best_epoch or None,
+            "converged": run.state.converged,
+            "interrupted": self._interrupted,
+            "explanation": self._why,
+            "exemplars": stream.exemplars,
+            "cycles": stream.cycles,
+            "updates": stream.updates,
+            "mistakes": stream.mistakes,
+            "saturations": stream.saturations,
+            "clipped": run.clipped,
+            "weight_bits_used": stream.weight_bits,
+            "mismatches": 0,  # the first one raises an error, and there is then no summary
+            **_accuracies(self._scores),
+            "unquantised": _accuracies(self._unquantised),
+            "activity": dataclasses.asdict(stream.activity) | {"joules": self._joules},
+            "traffic": stream.statistics and stream.statistics.to_json(),
+            "weights": model.weights.w[bank] + 0.0,
+            "bias": model.weights.bias[bank] + 0.0,
+            "files": [str(path) for path in self._written],
+            "seconds": {
+                "build": run.cores.build_seconds,
+                "simulate": stream.seconds,
+                "check": run.cores.check_seconds,
+                "total": time.perf_counter() - self._started,
+            },
+        }
+
+    def _data(self) -> Iterator[str]:
+        run, model = self._run, self._run.model
+        yield from run.table.reading.lines()
+        if model.bank is None:
+            yield from model.encoder.lines()
+        else:
+            yield model.encoder.lines()[0]
+            names = [model.bank.input(index).name for index in range(min(3, model.bank.inputs))]
+            yield f"banks from 0: {', '.join(names)}{', ...' * (model.bank.inputs > 3)}"
+        yield f"{len(model.classes):,} classes: {listed([str(label) for label in model.classes.labels], 10)}"
+        if run.test_table:
+            source = "held out" if run.state.holdout else f"from {run.test_table.reading.source}"
+            yield f"{counted(len(run.table), 'training row')}, {len(run.test_table):,} test rows {source}"
+
+    def _learning(self) -> Iterator[str]:
+        run, state, spec = self._run, self._run.state, self._run.model.spec
+        epochs = counted(state.epochs, "epoch") + f" ({run.start.epochs:,} of them resumed)" * bool(
+            run.start.epochs
+        )
+        updates = f"{counted(run.stream.updates, 'update')} in {counted(run.stream.exemplars, 'exemplar')}"
+        if self._interrupted:
+            yield f"interrupted after {epochs}" + "; add --out DIR to save such a model" * (not self._written)
+        elif not run.epoch_limit:
+            yield "none, as --epochs is 0"
+        else:
+            yield f"{'converged' if state.converged else 'did not converge'} in {epochs}: {updates}"
+        if self._why:
+            yield self._why
+        if state.summed:
+            yield f"kept the mean of the weights of {counted(state.summed, 'epoch')}"
+        elif state.best_epoch not in (0, state.epochs):
+            yield f"kept the weights of epoch {state.best_epoch:,}, the best on the training rows"
+        if spec.units == spec.banks == 1 and spec.inputs <= _FEW_WEIGHTS:
+            weights = ", ".join(f"{w + 0.0:.10g}" for w in run.model.weights.w[0, 0])
+            yield f"weights {weights}; threshold {0.0 - run.model.weights.bias[0, 0]:.10g}"
+
+    def _diagnosis(self) -> str | None:
+        run, spec = self._run, self._run.spec
+        if run.state.converged or self._interrupted or not run.history:
+            return None
+        if spec.margin and not run.history[-1].mistakes:
+            return "The last epoch made no mistake, but some rows still lie within the margin."
+        if spec.margin and run.state.keep == "mean":
+            return None  # any advice would be what the user has already done
+        assert run.rows.labels is not None
+        why = explain(run.rows.x, run.rows.labels, spec, run.stream.saturations) if spec.banks == 1 else None
+        return why or "If no plane separates the classes, --margin auto --keep mean gives steadier weights."
+
+    def _accuracy(self) -> Iterator[str]:
+        if self._scores and self._unquantised:
+            yield _percentages(self._scores)
+            pairs = zip(self._scores, self._unquantised, strict=True)
+            ours, exact = [(ours, exact) for ours, exact in pairs if ours and exact][-1]
+            loss = 100 * (exact.accuracy - ours.accuracy)
+            yield (
+                f"unquantised {_percentages(self._unquantised)}: a quantisation loss of {loss:.1f} points"
+                if loss
+                else "no quantisation loss: unquantised inputs and weights score the same"
+            )
+
+    def _numerics(self) -> Iterator[str]:
+        run, stream = self._run, self._run.stream
+        parts = [counted(stream.saturations, "saturation"), f"{counted(run.clipped, 'input')} clipped"]
+        if stream.weight_bits:
+            parts.append(
+                f"{stream.weight_bits} of {run.spec.weight_format.bits} weight bits used in learning"
+            )
+        yield ", ".join(parts)
+
+    def _cycles(self) -> Iterator[str]:
+        run, stream, work = self._run, self._run.stream, self._run.stream.activity
+        if stream.exemplars:
+            where = f" on a learning core with {counted(run.spec.lanes, 'lane')}" * run.model.spec.frozen
+            yield (
+                f"{stream.cycles:,}{where}, or {stream.cycles / stream.exemplars:,.2f} per exemplar; "
+                f"simulated in {stream.seconds:.2g} s by the {run.cores.engine} engine"
+            )
+            yield (
+                f"{work.synaptic_operations:,} synaptic operations, {work.weight_reads:,} weight reads, "
+                f"{work.weight_writes:,} writes" + ("" if self._joules is None else f": {self._joules:.3g} J")
+            )
+
+
+def describe(spec: CoreSpec) -> str:
+    """A core in one line."""
+    parts = [
+        f"{spec.inputs:,} x {spec.input_format} inputs",
+        f"{spec.weight_format} weights",
+        counted(spec.units, "unit"),
+        f"up to {counted(spec.max_events, 'event')}" if spec.max_events else counted(spec.lanes, "lane"),
+        spec.banks > 1 and counted(spec.banks, "bank"),
+        "frozen" if spec.frozen else f"rate {spec.rate:.10g}",
+        spec.margin is not None and not spec.frozen and f"margin {spec.margin:.6g}",
+        spec.stream_width and f"{spec.stream_width}-bit streams",
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str))
+
+
+def _accuracies(scores: Scores | None) -> dict[str, float | None]:
+    return {
+        "train_accuracy": scores.train.accuracy if scores else None,
+        "test_accuracy": scores.test.accuracy if scores and scores.test else None,
+    }
+
+
+def _percentages(scores: Scores) -> str:
+    def percent(share: float) -> str:
+        return f"{share if share == 1 else min(share, 0.999):.1%}"  # 100% only if every row is right
+
+    test = f", {percent(scores.test.accuracy)} test" if scores.test else ""
+    return f"{percent(scores.train.accuracy)} training{test}"

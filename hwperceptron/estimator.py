@@ -1,0 +1,201 @@
+"""`HardwarePerceptron`: the simulated core as a scikit-learn classifier."""
+
+import dataclasses
+import numbers
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from hwperceptron.data import Table
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
+from hwperceptron.model import CoreCache, Model
+from hwperceptron.spec import CoreSpec
+from hwperceptron.training import train
+from hwperceptron.values import Results
+
+_FEW_ROWS = 10  # too few to fit the scaling on
+_CORE_OPTIONS = [
+    field.name for field in dataclasses.fields(CoreSpec) if field.name not in ("inputs", "units")
+]
+
+
+class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A perceptron that learns and predicts on the simulated core, checked bit for bit.
+
+    The parameters are the options of `hwperceptron run`, with `random_state` for `--seed`; one that is
+    `None` is derived from the data. After fitting, `model_` can be saved and exported. `coef_` and
+    `intercept_` are the core's weights, which act on the scaled inputs.
+    """
+
+    def __init__(
+        self,
+        *,
+        input_format: str | None = None,
+        weight_format: str | None = None,
+        rate: float = 1.0,
+        margin: float | str | None = None,
+        lanes: int | None = None,
+        events: bool | None = None,
+        max_events: int | None = None,
+        banks: int | None = None,
+        bank: str | int | None = None,
+        stream_width: int | None = None,
+        frozen: bool = False,
+        epochs: int | None = None,
+        shuffle: bool = True,
+        random_state: int | np.random.RandomState | None = 0,
+        scale: str = "auto",
+        keep: str = "best",
+        engine: str = "jit",
+    ) -> None:
+        self.input_format = input_format
+        self.weight_format = weight_format
+        self.rate = rate
+        self.margin = margin
+        self.lanes = lanes
+        self.events = events
+        self.max_events = max_events
+        self.banks = banks
+        self.bank = bank
+        self.stream_width = stream_width
+        self.frozen = frozen
+        self.epochs = epochs
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.scale = scale
+        self.keep = keep
+        self.engine = engine
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Learn from zero weights until an epoch makes no update, or for `epochs`."""
+        return self._learn(X, y, None, epochs=self.epochs, keep=self.keep)
+
+    def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn from these rows once, and keep the last weights.
+
+        The first call fits the scaling, and needs `classes` unless its rows hold them all.
+        """
+        model = getattr(self, "model_", None)
+        if (
+            model is not None
+            and classes is not None
+            and not np.array_equal(np.unique(classes), self.classes_)
+        ):
+            raise InputError("classes differs from that of the first call; give the same, or leave it out")
+        self._learn(X, y, model, epochs=1, keep="last", classes=classes)
+        if model is None and len(np.asarray(y)) < _FEW_ROWS and self.model_.encoder.offset.any():
+            warnings.warn(
+                'the scaling was fitted on very few rows; start with more, or use scale="none"', stacklevel=2
+            )
+        return self
+
+    def decision_function(self, X: Any) -> Reals:
+        """Each unit's summed input. A single unit gives the second class from 0 up."""
+        z = self._infer(X).z
+        return z[:, 0] if z.shape[1] == 1 else z
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        predicted = self._infer(X).predicted
+        labels: NDArray[Any] = self.classes_[predicted]
+        return labels
+
+    @property
+    def coef_(self) -> Reals:
+        """(units, inputs), with an axis for banks in front if there are several."""
+        return _without_single_bank(self._fitted().weights.w)
+
+    @property
+    def intercept_(self) -> Reals:
+        return _without_single_bank(self._fitted().weights.bias)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _learn(self, X: Any, y: ArrayLike | None, model: Model | None, **settings: Any) -> Self:
+        if y is None:
+            raise InputError("learning requires y to be passed, but the target y is None; give the labels")
+        labels = np.asarray(y)
+        labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
+        core = {name: getattr(self, name) for name in _CORE_OPTIONS}
+        if model is None:
+            vars(self).pop("model_", None)  # a fit that fails must not leave the earlier one half replaced
+            settings |= {"scale": self.scale, "bank": self.bank, "seed": self._seed()}
+        elif self.margin == "auto":
+            core["margin"] = model.spec.margin  # fitted on the first rows, as the scaling is
+        table = self._table(X, reset=model is None)
+        run = train(
+            table,
+            labels,
+            resume=model,
+            shuffle=self.shuffle,
+            engine=self._cache(),
+            details=False,
+            **settings,
+            **core,
+        )
+        self.model_ = run.model
+        self.n_iter_, self.converged_, self.history_ = run.state.epochs, run.state.converged, run.history
+        if model is None:
+            self.cycles_ = self.updates_ = self.saturations_ = 0
+            self.classes_ = np.array(run.model.classes.labels, object if labels.dtype == object else None)
+            if labels.dtype.kind in "biuf" and settings.get("classes") is None:
+                self.classes_ = self.classes_.astype(labels.dtype)
+        self.cycles_ += run.stream.cycles
+        self.updates_ += run.stream.updates
+        self.saturations_ += run.stream.saturations
+        return self
+
+    def _infer(self, X: Any) -> Results:
+        return self._fitted().infer(self._table(X, reset=False), self._cache())
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self.model_
+
+    def _table(self, X: Any, reset: bool) -> Table:
+        """DataFrames may hold text and gaps. Anything else goes by scikit-learn's rules for numbers."""
+        if hasattr(X, "iloc") and X.ndim == 2:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        elif reset or not self._plainly_valid(X):
+            X = validate_data(self, X, reset=reset, accept_sparse="csr")
+        return Table.from_arrays(X)
+
+    def _plainly_valid(self, X: Any) -> bool:
+        """scikit-learn's validation takes longer than simulating one row, so the usual array skips it."""
+        return (
+            type(X) is np.ndarray
+            and X.dtype.kind in "biuf"
+            and X.shape[1:] == (self.n_features_in_,)
+            and not hasattr(self, "feature_names_in_")
+        )
+
+    def _cache(self) -> CoreCache:
+        cores: CoreCache | None = getattr(self, "_cores", None)
+        if cores is None or cores.engine != self.engine:
+            cores = self._cores = CoreCache(self.engine)
+        return cores
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, numbers.Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+
+def _without_single_bank(values: Reals) -> Reals:
+    """A read-only view, since writing to it would not reach the core."""
+    view: Reals = values[0] if len(values) == 1 else values.view()
+    view.flags.writeable = False
+    return view

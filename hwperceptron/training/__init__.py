@@ -1,0 +1,24 @@
+"""The one training path, for the command line, Python and the estimator.
+
+    run = train("penguins.csv", label="species", holdout=0.2, lanes=2)     # or train(X, y)
+    run.model, run.history, run.stream.cycles, run.scores.test.accuracy, run.unquantised
+
+Weights from elsewhere come in through `from_weights` and `from_classifier`.
+"""
+
+from hwperceptron.training.given import Loaded, from_classifier, from_weights
+from hwperceptron.training.loop import Epoch
+from hwperceptron.training.record import Run, Score, Scores
+from hwperceptron.training.trainer import Interrupted, train
+
+__all__ = [
+    "Epoch",
+    "Interrupted",
+    "Loaded",
+    "Run",
+    "Score",
+    "Scores",
+    "from_classifier",
+    "from_weights",
+    "train",
+]

@@ -1,0 +1,141 @@
+"""The model that training starts from: whatever the user left out is derived from the training rows."""
+
+import dataclasses
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hwperceptron.data import Classes, Encoder, Table, limits
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import MAX_BITS, Format
+from hwperceptron.model import Model, Rows, State, formats
+from hwperceptron.spec import MAX_BANKS, MAX_DENSE_INPUTS, MAX_EVENTS, MAX_UNITS, CoreSpec
+from hwperceptron.training.tables import split_bank
+from hwperceptron.values import Weights
+
+_WIDE = 4096  # columns, beyond which mostly empty sparse data takes an event core
+_SPARE_FRAMES = 24  # of an event buffer, left to the pipeline so that the whole is a power of two
+_FIXED = ("inputs", "units", "events", "banks")  # a resumed model's encoder and weights depend on these
+
+
+def new_model(
+    table: Table, options: Mapping[str, Any], scale: str, classes: Classes | None, bank: str | int | None
+) -> tuple[Model, Rows]:
+    """An untrained model for these training rows, and the rows encoded."""
+    given = {name: value for name, value in options.items() if value is not None}
+    classes = classes or Classes.fit(table)
+    if classes.units > MAX_UNITS:
+        raise InputError(
+            f"{len(classes):,} classes exceed the limit of {MAX_UNITS:,}; choose another column with --label"
+        )
+    events = given.setdefault("events", "max_events" in given or _too_wide(table, given))
+    features, banks = table if events else table.to_dense(), None
+    if bank is not None:
+        count = given.get("banks")
+        valid = isinstance(count, numbers.Integral) and 0 < int(count) <= MAX_BANKS
+        features, banks = split_bank(table, bank, count if valid else None)
+        given.setdefault("banks", banks.inputs)
+    encoder = Encoder.fit(features, scale, keep_zeros=bool(events))
+    rows = _labelled(Rows.of(table, encoder, classes, banks), table)
+
+    derived: dict[str, Any] = {"inputs": encoder.inputs, "units": classes.units}
+    if events and "max_events" not in given:
+        derived["max_events"] = _event_buffer(rows)
+    if "input_format" not in given:
+        terms = min(encoder.inputs, derived.get("max_events", encoder.inputs))
+        derived["input_format"] = formats.input_format(rows.values, scale, terms)
+    spec = _spec(derived | given, rows)
+    weights = Weights.zeros(spec)
+    state = State(
+        weights,
+        scale=scale,
+        inputs_widen="input_format" not in given,
+        weights_widen="weight_format" not in given,
+    )
+    return Model(spec, weights, encoder, classes, banks, state), rows
+
+
+def resumed_model(model: Model, table: Table, options: Mapping[str, Any]) -> tuple[Model, Rows]:
+    """`model`, ready to learn these rows. Formats that were derived grow if the rows need it."""
+    rows = _labelled(model.encode(table), table)
+    if model.spec.frozen:
+        model = model.with_core(frozen=False, weight_format=_weights_for(model.spec, model.spec))
+    spec, state = model.spec, model.state or State(model.weights)
+    given = {name: value for name, value in options.items() if value is not None or name == "margin"}
+    for name in _FIXED:
+        if given.get(name, getattr(spec, name)) != getattr(spec, name):
+            raise InputError(f"the resumed model has {name} {getattr(spec, name)}; leave out --{name}")
+    state = dataclasses.replace(
+        state,
+        inputs_widen=state.inputs_widen and "input_format" not in given,
+        weights_widen=state.weights_widen and "weight_format" not in given,
+    )
+    if spec.max_events and rows.most_events > spec.max_events:
+        given.setdefault("max_events", _event_buffer(rows))
+    if state.inputs_widen:
+        given["input_format"] = _covering(spec, rows, state.scale)
+    if any(value != getattr(spec, name, None) for name, value in given.items()):
+        if state.weights_widen:
+            fresh = _spec(spec.options() | given | {"weight_format": None}, rows)
+            given["weight_format"] = _weights_for(fresh, spec)
+        model = model.with_core(**_spec(spec.options() | given, rows).options())
+    return dataclasses.replace(model, state=state), rows
+
+
+def _spec(options: Mapping[str, Any], rows: Rows) -> CoreSpec:
+    """The margin `auto` is the rate times the mean squared length of the quantised inputs."""
+    if options.get("margin") != "auto":
+        return CoreSpec.from_options(options)
+    spec = CoreSpec.from_options({**options, "margin": None})
+    codes = spec.input_format.quantise(rows.values).codes.reshape(-1)
+    squares = float(np.einsum("i,i", codes, codes, dtype=np.float64)) * spec.input_format.step**2
+    return spec.replace(margin=round(spec.rate * squares / len(rows.banks) / spec.z_step) * spec.z_step)
+
+
+def _too_wide(table: Table, given: Mapping[str, Any]) -> bool:
+    rows, columns = table.values.shape
+    if not table.sparse or given.get("lanes", 1) != 1:
+        return False
+    too_big = columns > MAX_DENSE_INPUTS or rows * columns > limits.MAX_CELLS
+    return bool(too_big or (columns > _WIDE and table.values.nnz * 10 < rows * columns))
+
+
+def _event_buffer(rows: Rows) -> int:
+    """Room for rows twice as full as any of these."""
+    if rows.most_events > MAX_EVENTS:
+        raise InputError(
+            f"a row has {rows.most_events:,} active inputs, over the limit of {MAX_EVENTS:,}; use fewer"
+        )
+    return min(MAX_EVENTS, (1 << (2 * rows.most_events + _SPARE_FRAMES).bit_length()) - _SPARE_FRAMES)
+
+
+def _labelled(rows: Rows, table: Table) -> Rows:
+    if rows.labels is None or table.labels is None:
+        raise InputError("learning requires y to be passed, but the target y is None; give the labels")
+    if (unseen := table.labels[rows.labels < 0]).size:
+        raise InputError(
+            f"the label {unseen[:1].tolist()[0]!r} is not one of the model's classes; "
+            "remove its rows, or train anew with every class"
+        )
+    return rows
+
+
+def _covering(spec: CoreSpec, rows: Rows, scale: str) -> Format:
+    """An input format for these rows as well as for those that the core has seen."""
+    form = spec.input_format
+    if (scale == "auto" and form != formats.BIT) or formats.holds(form, rows.values):
+        return form
+    terms = spec.max_events or spec.inputs
+    if formats.input_format(rows.values, scale, terms) == form:
+        return form
+    return formats.input_format(np.append(rows.values, [form.min, form.max, form.step]), scale, terms)
+
+
+def _weights_for(fresh: CoreSpec, old: CoreSpec) -> Format:
+    """A format that suits `fresh` and also holds every weight of `old`."""
+    was = old.weight_format
+    new = fresh.replace(frozen=False, lanes=None, weight_format=None).weight_format
+    fraction = max(new.fraction, was.fraction)
+    return Format(min(MAX_BITS, max(new.bits, was.bits - was.fraction + fraction)), fraction)

@@ -1,0 +1,203 @@
+"""Weights that were not learnt here: set by hand, or taken from a scikit-learn classifier."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwperceptron.data import Classes, Encoder, Table
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
+from hwperceptron.model import Model, Rows, State, formats
+from hwperceptron.spec import CoreSpec
+from hwperceptron.training.derive import new_model
+from hwperceptron.training.learners import float_classes, share_right
+from hwperceptron.values import Weights
+
+_UNKNOWN_INPUTS = "s16/8"  # when there are no rows to derive a format from
+_MOST_PROBES = 4096
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model, and what quantising it cost. The last three need rows, and the accuracies labels too."""
+
+    model: Model
+    gain: float  # all weights and biases were multiplied by this, which changes no class
+    largest_error: float  # in a weight or bias, after that
+    clipped: int  # weights and biases
+    agreement: float | None = None  # share of rows on which the core and the real weights give one class
+    accuracy: float | None = None
+    unquantised_accuracy: float | None = None
+
+    def lines(self) -> list[str]:
+        spec = self.model.spec
+        scaled = "" if self.gain == 1 else f" after scaling by {self.gain:.4g}"
+        lines = [
+            f"weights in {spec.weight_format}{scaled}: largest error {self.largest_error:.3g}, "
+            f"{self.clipped:,} clipped"
+        ]
+        if self.agreement is not None:
+            lines.append(f"with {spec.input_format} inputs, the same class on {self.agreement:.2%} of rows")
+        if self.accuracy is not None:
+            lines.append(f"accuracy {self.accuracy:.2%}, unquantised {self.unquantised_accuracy:.2%}")
+        return lines
+
+
+def from_weights(
+    weights: ArrayLike,
+    threshold: ArrayLike = 0.0,
+    X: Any = None,
+    y: ArrayLike | None = None,
+    *,
+    classes: ArrayLike | None = None,
+    engine: str = "jit",
+    **core: Any,
+) -> Loaded:
+    """Units that fire when `weights . x >= threshold`, on unscaled inputs. `weights` has a row per unit.
+
+    Rows `X` choose the input format and measure the loss. `core` takes the options of `CoreSpec`.
+    """
+    w = np.atleast_2d(_reals("weights", weights))
+    units, inputs = w.shape[-2:]
+    if units == 2:
+        raise InputError("two classes take one unit; give the second row of weights less the first")
+    known = Classes.of(np.arange(max(2, units)) if classes is None else classes)
+    if classes is not None and list(known.labels) != np.asarray(classes).tolist():
+        raise InputError("units go by sorted class; sort the classes, and the rows of weights with them")
+    rows = None
+    if X is None:
+        spec = CoreSpec.from_options(
+            {"inputs": inputs, "units": units, "input_format": _UNKNOWN_INPUTS} | core
+        )
+        model = Model(spec, Weights.zeros(spec), Encoder.identity(inputs, spec.events), known)
+    else:
+        model, rows = _blank(Table.from_arrays(X, y), known, "none", core)
+    real = _shaped(model.spec, w, 0.0 - _reals("thresholds", threshold))
+    return _measured(_quantised(model, real, "weight_format" not in core), real, rows, engine)
+
+
+def from_classifier(
+    classifier: Any,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    scale: str = "auto",
+    engine: str = "jit",
+    **core: Any,
+) -> Loaded:
+    """A fitted scikit-learn linear classifier, alone or in a pipeline behind linear steps such as scalers.
+
+    Rows `X` fit the scaling and the input format, and measure the loss. Weights that a given
+    `weight_format` cannot hold are scaled together to fill it.
+    """
+    if not hasattr(classifier, "classes_") or not hasattr(classifier, "decision_function"):
+        raise InputError(
+            "this is not a fitted linear classifier; give one such as LogisticRegression().fit(X, y)"
+        )
+    table = Table.from_arrays(X, y)
+    if table.words:
+        raise InputError("X has text columns; encode them as numbers, and fit the classifier on those")
+    model, rows = _blank(table, Classes.of(classifier.classes_), scale, core)
+    real = _shaped(model.spec, *_plane(classifier, model.encoder, X))
+    theirs = model.classes.indices(classifier.predict(X))
+    z = np.reshape(classifier.decision_function(X), (len(table), -1))
+    ours = rows.x @ real.w[0].T + real.bias[0]
+    # Rows on a boundary may fall either way, so a few different classes prove nothing.
+    alike = z.shape == ours.shape and np.allclose(ours, z, atol=1e-3 * np.abs(z).max())
+    if not alike or share_right(float_classes(model.spec, real, rows), theirs) < 0.99:
+        raise _not_linear()
+    derived = "weight_format" not in core
+    gain = 1.0 if derived else formats.filling_gain(real, model.spec.weight_format)
+    return _measured(_quantised(model, real, derived, gain), real, rows, engine)
+
+
+def starting_from(model: Model, weights: Any, threshold: Any, warnings: list[str]) -> Model:
+    """An untrained model with these first weights. `warnings` gets a line if they had to be rounded."""
+    assert model.state is not None
+    w = _reals("weights", np.zeros(model.weights.w.shape) if weights is None else weights)
+    real = _shaped(model.spec, w, 0.0 - _reals("thresholds", 0 if threshold is None else threshold))
+    loaded = _quantised(model, real, model.state.weights_widen)
+    if loaded.largest_error:
+        warnings += loaded.lines()
+    return loaded.model
+
+
+def _blank(table: Table, classes: Classes, scale: str, core: dict[str, Any]) -> tuple[Model, Rows]:
+    """A model with zero weights. Deriving one needs labels, so rows without any are lent the first class."""
+    lent = classes.decode(np.zeros(len(table))) if table.labels is None else table.labels
+    model, rows = new_model(dataclasses.replace(table, labels=lent), core, scale, classes, None)
+    return model, rows._replace(labels=None) if table.labels is None else rows
+
+
+def _plane(classifier: Any, encoder: Encoder, X: Any) -> tuple[Reals, Reals]:
+    """The classifier's weights and biases on the encoder's inputs."""
+    if hasattr(classifier, "coef_"):
+        coef = classifier.coef_
+        raw = np.atleast_2d(_reals("weights", coef.toarray() if hasattr(coef, "toarray") else coef))
+        if raw.shape == (1 if len(classifier.classes_) == 2 else len(classifier.classes_), encoder.inputs):
+            return raw * encoder.scale, raw @ encoder.offset + classifier.intercept_
+        if raw.shape[1] == encoder.inputs:
+            raise _not_linear()
+    if encoder.inputs > _MOST_PROBES:
+        raise InputError(
+            f"a pipeline takes up to {_MOST_PROBES:,} inputs; give its last step, with its own X"
+        )
+    # A linear function is known from its values at the origin and one step along each axis.
+    probes = encoder.offset + np.vstack([np.zeros(encoder.inputs), np.diag(encoder.scale)])
+    z = classifier.decision_function(type(X)(probes, columns=X.columns) if hasattr(X, "iloc") else probes)
+    z = np.reshape(z, (len(probes), -1))
+    return (z[1:] - z[0]).T, z[0]
+
+
+def _not_linear() -> InputError:
+    return InputError(
+        "the classifier does not choose the largest of one linear sum per class; "
+        "give one that does, such as LogisticRegression or LinearSVC"
+    )
+
+
+def _reals(name: str, values: Any) -> Reals:
+    try:
+        reals = np.asarray(values, np.float64)
+    except (ValueError, TypeError):
+        raise InputError(f"the {name} must be numbers, as many for each unit") from None
+    if not np.isfinite(reals).all():
+        raise InputError(f"the {name} hold NaN or infinity; give finite numbers")
+    return reals
+
+
+def _shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
+    weights, w = Weights.zeros(spec), np.atleast_2d(w)
+    wanted = f"{spec.units} unit(s) of {spec.inputs:,} inputs"
+    if w.shape not in (weights.w.shape, weights.w.shape[1:]):
+        raise InputError(f"weights of shape {w.shape} do not fit {wanted}; give a row for each unit")
+    if bias.shape not in ((), (1,), (spec.units,), weights.bias.shape):
+        raise InputError(f"{bias.size} thresholds do not fit {wanted}; give one for each unit")
+    weights.w[...], weights.bias[...] = w, bias
+    return weights
+
+
+def _quantised(model: Model, real: Weights, derive: bool, gain: float = 1.0) -> Loaded:
+    spec = formats.holding(model.spec, real) if derive else model.spec
+    weights, clipped = formats.rounded(real, spec.weight_format, gain)
+    error = max(np.abs(weights.w - gain * real.w).max(), np.abs(weights.bias - gain * real.bias).max())
+    state = dataclasses.replace(
+        model.state or State(weights, scale="none", weights_widen=derive), last=weights
+    )
+    model = dataclasses.replace(model, spec=spec, weights=weights, state=None if spec.frozen else state)
+    return Loaded(model, gain, float(error), clipped)
+
+
+def _measured(loaded: Loaded, real: Weights, rows: Rows | None, engine: str) -> Loaded:
+    if rows is None:
+        return loaded
+    ours, exact = loaded.model.infer(rows, engine).predicted, float_classes(loaded.model.spec, real, rows)
+    loaded = dataclasses.replace(loaded, agreement=share_right(ours, exact))
+    if rows.labels is None:
+        return loaded
+    return dataclasses.replace(
+        loaded, accuracy=share_right(ours, rows.labels), unquantised_accuracy=share_right(exact, rows.labels)
+    )

@@ -1,0 +1,80 @@
+"""The epochs: in what order rows are presented, when to stop, and which weights to keep."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from hwperceptron.model import State
+from hwperceptron.values import Indices, Weights
+
+_SMALL = 8192  # weights, up to which history holds a copy from each epoch
+_HISTORY = 1 << 22  # weights in all those copies
+
+
+class Pass(NamedTuple):
+    """What one presentation of the rows did."""
+
+    exemplars: int
+    mistakes: int
+    updates: int
+    weights: Weights
+
+
+class Learner(Protocol):
+    """Something that holds weights and the training rows."""
+
+    rows: int
+
+    def learn(self, order: Indices) -> Pass: ...
+
+    def accuracy(self, weights: Weights) -> float:
+        """Of these weights on the training rows. The learner's own weights stay as they are."""
+        ...
+
+
+class Epoch(NamedTuple):
+    number: int  # from 1
+    mistakes: int
+    updates: int
+    accuracy: float | None  # of its final weights on the training rows, if they were scored
+    weights: Weights | None  # its final ones, if they are small
+
+
+def default_epochs(rows: int) -> int:
+    return 1000 if rows <= 256 else 20
+
+
+def epoch_order(rows: int, seed: int, epoch: int, shuffle: bool = True) -> Indices:
+    return np.random.default_rng([seed, epoch]).permutation(rows) if shuffle else np.arange(rows)
+
+
+def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> Iterator[tuple[Epoch, State]]:
+    """Carry on from `state` until an epoch makes no update. `score` scores epochs that `keep` need not."""
+    size, first = state.last.w.size, state.epochs + 1
+    best = -1.0 if state.best is None or not epochs else learner.accuracy(state.best)
+    for number in range(first, first + epochs):
+        done = learner.learn(epoch_order(learner.rows, state.seed, number, state.shuffle))
+        converged = not done.updates and done.exemplars == learner.rows
+        if converged and state.converged:
+            return  # a run that had never been stopped would not have begun this epoch
+        last = done.weights
+        accuracy = learner.accuracy(last) if score or state.keep == "best" else None
+        state = dataclasses.replace(state, last=last, epochs=number, converged=converged)
+        if state.keep == "best" and accuracy is not None and (accuracy > best or converged):
+            best, state = accuracy, dataclasses.replace(state, best=last, best_epoch=number)
+        elif state.keep == "mean":
+            total = Weights(last.w + state.total.w, last.bias + state.total.bias) if state.total else last
+            state = dataclasses.replace(state, total=total, summed=state.summed + 1)
+        small = size <= _SMALL and size * (number - first) <= _HISTORY
+        yield Epoch(number, done.mistakes, done.updates, accuracy, last if small else None), state
+        if converged:
+            return
+
+
+def kept(state: State) -> Weights:
+    """The weights that `state.keep` asks for. A mean is not yet rounded."""
+    if state.total is not None:
+        return Weights(state.total.w / state.summed, state.total.bias / state.summed)
+    return state.last if state.best is None else state.best

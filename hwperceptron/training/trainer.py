@@ -1,0 +1,213 @@
+"""`train`: from data and options to a `Run`."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from hwperceptron.data import Classes, Table, read_table
+from hwperceptron.data.arrays import label_array
+from hwperceptron.errors import InputError
+from hwperceptron.model import CoreCache, Model, State, formats
+from hwperceptron.model.state import share, whole
+from hwperceptron.training.derive import new_model, resumed_model
+from hwperceptron.training.given import starting_from
+from hwperceptron.training.learners import OnCore, Saturated, Stream
+from hwperceptron.training.loop import Epoch, default_epochs, kept, learn
+from hwperceptron.training.record import Run
+from hwperceptron.training.tables import hold_out
+from hwperceptron.values import Exemplars
+
+Progress = Callable[[Epoch, int], None]
+"""Called after each epoch, with the number that the last one may have."""
+
+_CHEAP_TO_SCORE = 1 << 16  # rows times weights
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training. `run` holds the epochs that had finished."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+
+
+def train(
+    data: Any,
+    y: ArrayLike | None = None,
+    *,
+    label: str | int | None = None,
+    drop: Iterable[str | int] | str = (),
+    bank: str | int | None = None,
+    classes: ArrayLike | None = None,
+    test: Any = None,
+    holdout: float | None = None,
+    epochs: int | None = None,
+    shuffle: bool | None = None,
+    seed: int | None = None,
+    scale: str | None = None,
+    keep: str | None = None,
+    resume: Model | str | os.PathLike[str] | None = None,
+    weights: ArrayLike | None = None,
+    threshold: ArrayLike | None = None,
+    engine: str | CoreCache = "jit",
+    traffic: Any = None,
+    progress: Progress | None = None,
+    details: bool = True,
+    **core: Any,
+) -> Run:
+    """Learn on the simulated core, checking every exemplar against the golden model.
+
+    `data` is a file, a built-in name, a `Table`, or an array, DataFrame or sparse matrix with labels `y`;
+    `test` is a file, a `Table` or `(X, y)`. `core` takes the options of `CoreSpec`, and `margin="auto"`.
+    The rest are the options of `hwperceptron run`. One that is `None` has its default, or its value in the
+    resumed model. Without `details`, nothing is measured that the model does not depend on.
+    """
+    given = weights is not None or threshold is not None
+    if test is not None and holdout is not None:
+        raise InputError("--test and --holdout both choose the test rows; give only one")
+    if resume is not None and given:
+        raise InputError("--resume and --weights both set the first weights; give only one")
+    before = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
+    if before is not None:
+        seed, holdout = _as_before(before, seed, holdout, scale, test is not None)
+    seed = 0 if seed is None else whole("seed", seed)
+    epochs = None if epochs is None else whole("epochs", epochs)
+    # A frozen core cannot learn: a learning one finds its weights.
+    frozen = core.pop("frozen", None) or (before is not None and before.spec.frozen)
+    constants = None
+    if frozen:
+        constants = core.pop("weight_format", None) or (before and before.spec.weight_format)
+        core.pop("lanes", None)
+
+    table, test_table = _read(data, y, label, drop, before), None
+    if holdout is not None:
+        table, test_table = hold_out(table, share(holdout), seed)
+    if before is None:
+        known = None if classes is None else Classes.of(classes)
+        model, rows = new_model(table, core, scale or ("none" if given else "auto"), known, bank)
+    else:
+        model, rows = resumed_model(before, table, core)
+    warnings = list(table.reading.warnings)
+    if model.spec.banks > 1 and model.bank is None:
+        warnings.append("every row uses bank 0; name the column that chooses the bank with --bank")
+    if given:
+        model = starting_from(model, weights, threshold, warnings)
+    if test is not None:
+        test_table = Table.from_arrays(*test) if isinstance(test, tuple) else model.read(test, labelled=True)
+        if test_table.labels is None:
+            raise InputError("the test rows have no labels; give test=(X, y)")
+        warnings += test_table.reading.warnings
+    if test_table is not None:
+        warnings += model.classes.warnings(test_table.labels)
+
+    assert model.state is not None
+    start = _settled(model.state, seed=seed, holdout=holdout, shuffle=shuffle, keep=keep)
+    run = Run(
+        model=model,
+        spec=model.spec,
+        start=start,
+        state=start,
+        epoch_limit=default_epochs(len(table)) if epochs is None else epochs,
+        history=[],
+        stream=Stream(),
+        table=table,
+        rows=rows,
+        test_table=test_table,
+        test_rows=None if test_table is None else model.encode(test_table),
+        clipped=0,
+        warnings=warnings,
+        cores=CoreCache(engine) if isinstance(engine, str) else engine,
+    )
+    if frozen:
+        model.freeze(constants)  # refuses an impossible core before the work, not after it
+    interrupted = False
+    try:
+        _learn(run, traffic, progress, details)
+    except KeyboardInterrupt:
+        if not run.history:
+            raise
+        interrupted = True
+    chosen = kept(run.state)
+    if chosen is not run.state.last and chosen is not run.state.best:
+        chosen = formats.rounded(chosen, run.spec.weight_format)[0]
+    run.model = dataclasses.replace(model, spec=run.spec, weights=chosen, state=run.state)
+    if frozen:
+        run.model = run.model.freeze(constants)
+    if interrupted:
+        raise Interrupted(run)
+    return run
+
+
+def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> None:
+    """Fill in the run. If weights saturate in a format that was derived, start again with a wider one."""
+    rows, start = run.rows, run.start
+    exemplars = Exemplars.quantise(run.spec, rows.x, rows.labels, banks=rows.banks)
+    run.clipped = exemplars.clipped
+    score = details and len(exemplars) * start.last.w.size <= _CHEAP_TO_SCORE
+    scorer = None if traffic is None else CoreCache(run.cores.engine)
+    while run.epoch_limit:
+        try:
+            with run.cores.holding(run.spec, start.last, traffic) as core:
+                learner = OnCore(
+                    run.spec,
+                    core,
+                    start.last,
+                    exemplars,
+                    scorer=scorer,
+                    may_widen=start.weights_widen,
+                    measure_bits=details,
+                )
+                run.stream = learner.stream
+                for epoch, state in learn(learner, start, run.epoch_limit, score):
+                    run.state = state
+                    run.history.append(epoch)
+                    if progress:
+                        progress(epoch, start.epochs + run.epoch_limit)
+                if scorer is not None:
+                    run.stream.statistics = core.statistics()
+                    run.cores.build_seconds += scorer.build_seconds
+                    run.cores.check_seconds += scorer.check_seconds
+            return
+        except Saturated:
+            run.spec, run.state, run.history = formats.wider(run.spec) or run.spec, start, []
+
+
+def _read(data: Any, y: ArrayLike | None, label: Any, drop: Any, before: Model | None) -> Table:
+    if isinstance(data, str | os.PathLike):
+        if y is not None:
+            raise InputError("a file holds its own labels; choose their column with label=")
+        return read_table(data, label, drop) if before is None else before.read(data, labelled=True)
+    if label is not None or drop:
+        raise InputError("label and drop choose the columns of a file; with arrays, give X and y")
+    if not isinstance(data, Table):
+        return Table.from_arrays(data, y)
+    return data if y is None else dataclasses.replace(data, labels=label_array(y, len(data)))
+
+
+def _as_before(
+    model: Model, seed: int | None, holdout: float | None, scale: str | None, tested: bool
+) -> tuple[int | None, float | None]:
+    """The seed and holdout for a resumed run, which must never test on rows that it once learnt from."""
+    state = model.state
+    if state is None or not state.epochs:
+        return seed, holdout
+    if scale not in (None, state.scale):
+        raise InputError(f"the resumed model was fitted with --scale {state.scale}; leave out --scale")
+    if holdout not in (None, state.holdout) or (
+        state.holdout and not tested and seed not in (None, state.seed)
+    ):
+        raise InputError(
+            "another --holdout or --seed would test on rows that the resumed model has learnt; leave them out"
+        )
+    return state.seed if seed is None else seed, None if tested else state.holdout
+
+
+def _settled(state: State, holdout: float | None, **settings: Any) -> State:
+    """`state` with the settings that were given. A new way of keeping weights starts afresh."""
+    changes = {name: value for name, value in settings.items() if value is not None}
+    if changes.get("keep", state.keep) != state.keep:
+        changes |= {"best": None, "best_epoch": 0, "total": None, "summed": 0}
+    return dataclasses.replace(state, holdout=holdout, **changes)
