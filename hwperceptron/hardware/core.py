@@ -1,6 +1,7 @@
 """The learning core: its parts, wired together."""
 
 import functools
+import operator
 
 import pyrtl
 
@@ -11,7 +12,7 @@ from hwperceptron.hardware.egress import Result, egress
 from hwperceptron.hardware.host_port import Reply, host_port
 from hwperceptron.hardware.ingress import ingress
 from hwperceptron.hardware.ports import Lite, Stream, lite_ports, stream_ports
-from hwperceptron.hardware.register_file import Settings, error_flags, read_register, settings
+from hwperceptron.hardware.register_file import Settings, error_flags, read_words, settings
 from hwperceptron.hardware.sequencer import Flow, Requests, sequencer
 from hwperceptron.hardware.summed_input import summed_input
 from hwperceptron.hardware.synapses import Lesson, from_header, synapses
@@ -94,12 +95,13 @@ def learning_core(
     busy = named("busy", any_of(working))
     live = counters | {
         "SATURATIONS": stored.saturations,
-        "STATUS": assemble(WORD_BITS, [(registers.BUSY, busy), (registers.CLEARING, stored.clearing)]),
+        "STATUS": assemble(
+            registers.CLEARING.end, [(registers.BUSY, busy), (registers.CLEARING, stored.clearing)]
+        ),
         "ERRORS": error_flags(clock, spec, access, frame.valid & frame.bad, faults),
     }
-    answers = Reply(
-        flow.settled, stored.host_done, stored.host_value, read_register(spec, access, held, live)
-    )
+    words = [resize(word, WORD_BITS, signed=False) for word in read_words(spec, access, held, live)]
+    answers = Reply(flow.settled, stored.host_done, stored.host_value, functools.reduce(operator.or_, words))
     for target, value in zip(reply, answers, strict=True):
         drive(target, value)
 

@@ -34,6 +34,7 @@ class Access(NamedTuple):
     writes: Wire
     weight: Wire  # it is a good access to a weight
     bias: Wire
+    register: Wire
     refused: Wire
     acts: Wire  # pulse: it takes effect
     turn: Wire  # pulse: it takes effect, and has this cycle's slot in the pipeline
@@ -43,8 +44,8 @@ class Access(NamedTuple):
 class Reply(NamedTuple):
     settled: Wire  # the weights may be touched in the next cycle
     weight_done: Wire  # pulse: the weight has been written, or is in `weight`
-    weight: Wire
-    register: Wire  # the addressed register's value
+    weight: Wire  # zero at other times
+    register: Wire  # the addressed register as it was a cycle ago, or else zero
 
 
 def host_port(clock: Clock, spec: CoreSpec, port: Lite, reply: Reply) -> Access:
@@ -93,14 +94,14 @@ def host_port(clock: Clock, spec: CoreSpec, port: Lite, reply: Reply) -> Access:
     turn = awake.register("host_turn", goes & needs_turn, reset=0)
     barrier = awake.register("host_barrier", goes & needs_turn & writes, reset=0)
 
-    answered = acts & ~stored | reply.weight_done
+    answered = awake.register("host_acted", acts & ~stored, reset=0) | reply.weight_done
     bvalid, rvalid = pyrtl.Register(1, "host_bvalid"), pyrtl.Register(1, "host_rvalid")
     awake.load(bvalid, answered & writes | bvalid & ~port.bready, reset=0)
     awake.load(rvalid, answered & ~writes | rvalid & ~port.rready, reset=0)
     awake.load(busy, ~(bvalid & port.bready | rvalid & port.rready), reset=0)
-    value = choose(plain, reply.register, resize(reply.weight, WORD_BITS))
+    value = reply.register | resize(reply.weight, WORD_BITS)
     answer = awake.when(answered)
-    drive(port.rdata, answer.register("host_rdata", choose(refused, const(0, WORD_BITS), value), reset=0))
+    drive(port.rdata, answer.register("host_rdata", value, reset=0))
     response = join([const(0), answer.register("host_slverr", refused, reset=0)])
     for output, source in [
         (port.awready, write_ready),
@@ -112,7 +113,7 @@ def host_port(clock: Clock, spec: CoreSpec, port: Lite, reply: Reply) -> Access:
         (port.rresp, response),
     ]:
         drive(output, source)
-    return Access(awake, address, data, writes, weight, bias, refused, acts, turn, barrier)
+    return Access(awake, address, data, writes, weight, bias, plain, refused, acts, turn, barrier)
 
 
 def _decode(spec: CoreSpec, address: Wire) -> tuple[Wire, Wire]:

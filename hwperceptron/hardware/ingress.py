@@ -49,7 +49,8 @@ def ingress(clock: Clock, spec: CoreSpec, port: Stream, ready: Wire) -> Ingress:
     head = final = const(1)
     if spec.folded:
         position = pyrtl.Register(index_bits(layout.frames), "in_position")
-        on_frame.load(position, choose(tlast, const(0, len(position)), incremented(position)), reset=0)
+        counted = choose(arrived, incremented(position), position)
+        clock.load(position, choose(arrived & tlast, const(0, len(position)), counted), reset=0)
         head = on_frame.register("in_head", tlast, reset=1)
         final = equals(position, layout.frames - 1)
 

@@ -11,12 +11,12 @@ from hwperceptron.hardware.wires import (
     Clock,
     Wire,
     assemble,
+    at_least,
     choose,
     const,
     equals,
     extract,
     join,
-    named,
     pick,
     resize,
 )
@@ -57,23 +57,30 @@ def error_flags(clock: Clock, spec: CoreSpec, access: Access, bad: Wire, faults:
     return flags
 
 
-def read_register(spec: CoreSpec, access: Access, held: Settings, live: dict[str, Wire]) -> Wire:
-    """The addressed register's value. `live` gives, by name, those that the core drives."""
+def read_words(spec: CoreSpec, access: Access, held: Settings, live: dict[str, Wire]) -> list[Wire]:
+    """Words whose OR is the addressed register, as it was a cycle ago, or else zero.
+
+    `live` gives, by name, the registers that the core drives. Clearing a flip-flop is free, so this takes
+    half the LUTs of a multiplexer.
+    """
     layout = register_map(spec)
     control = [(registers.FREEZE, held.freeze), (registers.USE_MARGIN, held.use_margin)]
-    values = live | {"CONTROL": assemble(WORD_BITS, control)}
+    values = live | {"CONTROL": assemble(registers.CLEAR.low, control)}
     for number, word in enumerate(layout.margin_words):
         values[word.name] = held.margin[number * WORD_BITS :][: word.bits]
-    words = [
-        const(register.reset, WORD_BITS)
-        if register.constant
-        else resize(values[name], WORD_BITS, signed=False)
-        for name, register in layout.registers.items()
+    number = access.address[2 : 2 + index_bits(len(layout.registers))]
+    constants = [
+        const(register.reset, WORD_BITS) for register in layout.registers.values() if register.constant
     ]
-    return named("register_value", pick(access.address[2:], words))
+    sources = {"identity": (~at_least(number, len(constants)), pick(number, constants))}
+    for name, value in values.items():
+        sources[name.lower()] = equals(number, layout[name].address // 4), value
+    return [
+        access.clock.register(f"read_{name}", choose(access.register & chosen, value, const(0, len(value))))
+        for name, (chosen, value) in sources.items()
+    ]
 
 
 def _written(spec: CoreSpec, access: Access, register: Register) -> Wire:
     number = access.address[2 : 2 + index_bits(len(register_map(spec).registers))]
-    is_register = ~(access.weight | access.bias | access.refused)
-    return access.acts & access.writes & is_register & equals(number, register.address // 4)
+    return access.acts & access.writes & access.register & equals(number, register.address // 4)

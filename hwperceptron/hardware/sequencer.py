@@ -23,10 +23,13 @@ from hwperceptron.hardware.wires import (
     join,
     memory,
     named,
+    resize,
     split,
 )
 
 _SLACK = 4  # TREADY falls when this few slots are free: three frames may still come, and one is spare
+# Synthesis puts a memory of a depth between these in LUTs, at a high price. Declared deeper, it gets a block RAM.
+_LUT_RAM_BITS, _BLOCK_RAM_BITS = 5, 8
 
 
 class Requests(NamedTuple):
@@ -63,11 +66,11 @@ def sequencer(clock: Clock, timing: Timing, frame: Frame, ready: Wire, requests:
     fetch, rewind = Wire(1, "fetch"), Wire(1, "rewind")
 
     def buffered(name: str, word: Wire) -> Wire:
-        buffer = memory(f"buffer_{name}", len(word), bits)
-        clock.write(buffer, write_at, word)  # that slot is always free
-        return clock.when(fetch if folded else None).register(
-            f"frame_{name}", pyrtl.as_wires(buffer[read_at])
-        )
+        depth_bits = bits if bits <= _LUT_RAM_BITS else max(bits, _BLOCK_RAM_BITS)
+        buffer = memory(f"buffer_{name}", len(word), depth_bits)
+        clock.write(buffer, resize(write_at, depth_bits, signed=False), word)  # that slot is always free
+        fetched = pyrtl.as_wires(buffer[resize(read_at, depth_bits, signed=False)])
+        return clock.when(fetch if folded else None).register(f"frame_{name}", fetched)
 
     # A wide frame has a memory to itself, which a simulator can then copy as whole bytes.
     marks = join([frame.head, frame.last, frame.bad]) if folded else frame.bad
@@ -94,17 +97,18 @@ def sequencer(clock: Clock, timing: Timing, frame: Frame, ready: Wire, requests:
     # Fetching is never held up during a second pass: the host gets no turn, and the frames are there.
     stale = any_of([requests.storing, *updating[1 : 1 + timing.ram_stages]])
     held = any_of([waiting, requests.host_turn, requests.clearing, stale])
-    drive(fetch, (read_at != write_at) & (second_pass | ~held))
-    clock.load(read_at, choose(rewind, oldest, incremented(read_at, fetch)), reset=0)
+    available = read_at != write_at
+    drive(fetch, available & (second_pass | ~held))
+    following = incremented(read_at)
+    clock.load(read_at, choose(rewind, oldest, choose(fetch, following, read_at)), reset=0)
 
     if folded:
-        decided_to = pyrtl.Register(bits, "buffer_decided")  # just past the frame in the decision stage
-        resume = choose(update, decided_to, oldest)
-        moved = choose(rewind, incremented(resume), incremented(decided_to, summing[stages]))
-        clock.load(decided_to, moved, reset=1)
-        clock.load(oldest, choose(commit, decided_to, oldest), reset=0)
-        clock.load(second_pass, update | second_pass & (incremented(read_at) != oldest), reset=0)
-        kept = clock.register("buffer_kept", choose(second_pass, read_at, oldest), reset=0)
+        length = pyrtl.Register(bits, "decided_frames")  # of the oldest packet, the one now due included
+        counted = choose(summing[stages], incremented(length), length)
+        clock.load(length, choose(rewind | commit, const(1, bits), counted), reset=1)
+        clock.when(commit).load(oldest, incremented(oldest, length), reset=0)
+        clock.load(second_pass, update | second_pass & (following != oldest), reset=0)
+        kept = clock.when(~second_pass).register("buffer_kept", oldest, reset=0)
     else:
         clock.load(oldest, incremented(oldest, commit), reset=0)
         clock.load(second_pass, update, reset=0)
@@ -113,5 +117,5 @@ def sequencer(clock: Clock, timing: Timing, frame: Frame, ready: Wire, requests:
     drive(ready, clock.register("in_ready", ~at_least(used, (1 << bits) - _SLACK), reset=0))
 
     settled = ~any_of([update, second_pass, stale, requests.clearing])
-    occupied = any_of([frame.valid, write_at != oldest, *updating])
+    occupied = any_of([frame.valid, available, *summing[1:], *updating])
     return Flow(data, summing, updating, head, last, bad, commit, update, settled, occupied)

@@ -6,8 +6,10 @@ import pyrtl
 
 from hwperceptron.fixed import Format, index_bits
 from hwperceptron.hardware.timing import ADDS_PER_STAGE
-from hwperceptron.hardware.wires import Clock, Grid, Wire, add, choose, const, resize, shifted
+from hwperceptron.hardware.wires import Clock, Grid, Wire, add, add_apart, choose, const, resize, shifted
 from hwperceptron.spec import CoreSpec
+
+_NARROW = 6  # sums of up to this many bits are smaller without a carry chain each
 
 
 class Sums(NamedTuple):
@@ -44,8 +46,9 @@ def adder_tree(
     for level in range(1, levels + 1):
         half = 1 << levels - level
         bits = min(max(len(term) for lane in terms for term in lane) + 1, most_bits)
+        adder = add_apart if level % adds_per_stage and bits > _NARROW else add
         terms = [
-            [add(a, b, bits, signed) for a, b in zip(terms[i], terms[i + half], strict=True)]
+            [adder(a, b, bits, signed) for a, b in zip(terms[i], terms[i + half], strict=True)]
             if i + half < len(terms)
             else [resize(a, bits, signed) for a in terms[i]]
             for i in range(half)

@@ -1,6 +1,7 @@
 """The weights and everything that touches them: lookup, updates, host access and clearing."""
 
-from collections.abc import Callable
+import functools
+import operator
 from typing import NamedTuple
 
 import pyrtl
@@ -25,7 +26,6 @@ from hwperceptron.hardware.wires import (
     incremented,
     join,
     named,
-    pick,
     resize,
 )
 from hwperceptron.layout import Field, exemplar_layout
@@ -33,7 +33,7 @@ from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 
-_SELECT_BITS_PER_STAGE = 3  # of the multiplexer that reads a weight back
+_ORS_PER_STAGE = 16  # two levels of LUTs
 _COUNT_ADDS_PER_STAGE = 3  # the saturation count's adders are narrow
 
 
@@ -73,7 +73,7 @@ def synapses(
     clear: Wire,
     initial: Weights | None,
 ) -> Synapses:
-    timing, host, bits = Timing(spec), register_map(spec), spec.weight_format.bits
+    timing, bits = Timing(spec), spec.weight_format.bits
     at = timing.operands
     rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial)
     sweep = _sweep(clock, spec, clear, has_model=bool(rows))
@@ -88,17 +88,11 @@ def synapses(
     biases = WeightStore(clock, BIAS, (1, spec.units), bits, bank, rows.get(BIAS))
     x = _inputs(clock, spec, flow.data)
 
-    late = clock.when(storing[at - 1] | sweep.stages[at - 1])
-    given = late.register("stored_value", choose(sweep.stages[at - 1], const(0, bits), access.data[:bits]))
+    given = clock.register("stored_value", choose(storing[at - 1], access.data[:bits], const(0, bits)))
     # A register of its own, because it steers every weight's multiplexer.
     overriding = clock.register("overriding", storing[at - 1] | sweep.stages[at - 1], reset=0)
     updating = flow.updating[at]
     writing = named("writing", updating | overriding)
-
-    def addressed(field: Field, number: int) -> Wire:
-        return equals(extract(access.address, field), number) if field.bits else const(1)
-
-    units = [addressed(host.unit, unit) for unit in range(spec.units)]
 
     def connect(store: WeightStore, steps: list[Wire], active: list[Wire], chosen: Wire) -> Grid:
         """Wire one store's write port, and return which of its values an update clipped."""
@@ -106,13 +100,13 @@ def synapses(
         if sweep.loading is not None and not store.in_ram:
             swept = swept & ~sweep.loading
         enables, values, clipped = ([[] for _ in steps] for _ in range(3))  # type: Grid, Grid, Grid
+        written = _addressed(spec, access, storing[at] & chosen, len(steps))
         for lane, step in enumerate(steps):
-            lane_chosen = storing[at] & chosen & addressed(host.lane, lane)
             for unit, old in enumerate(store.values[lane]):
-                new = update_adder.update_adder(old, step, lesson.up[unit])
+                new = update_adder.update_adder(old, step, lesson.up[unit], ~overriding)
                 learns = active[lane] & lesson.learns[unit]
-                enables[lane].append(learns | lane_chosen & units[unit] | swept)
-                values[lane].append(choose(overriding, given, new.weight))
+                enables[lane].append(learns | written[lane][unit] | swept)
+                values[lane].append(new.weight | given)
                 clipped[lane].append(learns & new.clipped)
         store.write(writing, active[0] | overriding, enables, values, sweep.loading)
         return clipped
@@ -128,7 +122,7 @@ def synapses(
     bias_clipped = connect(biases, [bias_step], [updating & flow.head[at]], access.bias)
 
     saturations, counting = _count(clock, writing, updating, clipped, bias_clipped[0])
-    done, value = _read_back(access, spec, turns[at], weights.values, biases.values[0])
+    done, value = _read_back(access, spec, turns[at], weights.values, biases.values)
     unwritten = any_of(wire for line in (storing, sweep.stages) for wire in line[1:at])
     return Synapses(
         x, weights.values, biases.values[0], sweep.stages[0], unwritten, done, value, saturations, counting
@@ -163,7 +157,7 @@ def _row_address(clock: Clock, spec: CoreSpec, flow: Flow, access: Access, host:
     elif row_bits:
         row = pyrtl.Register(row_bits, "row")
         following = choose(flow.head[1], const(0, row_bits), incremented(row))
-        clock.when(flow.summing[1] | flow.updating[1]).load(row, following, reset=0)
+        clock.when(flow.summing[1] | flow.updating[1]).load(row, following)
         parts.append(row)
     if row_bits:
         host_parts.append(extract(access.address, window.row) if spec.row_bits else const(0))
@@ -214,32 +208,45 @@ def _count(clock: Clock, writing: Wire, updating: Wire, clipped: Grid, bias: lis
     return moving.when(stages[latency]).counter("saturations", WORD_BITS, total), counting
 
 
-def _read_back(
-    access: Access, spec: CoreSpec, turn: Wire, weights: Grid, bias: list[Wire]
-) -> tuple[Wire, Wire]:
-    """A pipelined multiplexer for the weight that the host addressed, and a pulse when it is through."""
-    window, clock, stage = register_map(spec), access.clock, 0
+def _read_back(access: Access, spec: CoreSpec, turn: Wire, weights: Grid, bias: Grid) -> tuple[Wire, Wire]:
+    """The addressed weight or bias, or zero at other times, and a pulse when it is there.
 
-    def narrow(options: Grid, field: Field, each: Callable[[Grid], Grid]) -> Grid:
-        nonlocal turn, stage
-        select = [access.address[bit] for bit in range(field.low, field.end)]
-        while len(options) > 1:
-            top, select = select[-_SELECT_BITS_PER_STAGE:], select[:-_SELECT_BITS_PER_STAGE]
-            stride, stage = 1 << len(select), stage + 1
-            options = [
-                [pick(join(top), column) for column in zip(*options[low::stride], strict=True)]
-                for low in range(stride)
-            ]
-            options = clock.when(turn).grid(f"read_back{stage}", each(options))
-            turn = clock.register(f"read_back_valid{stage}", turn, reset=0)
-        return options
+    Each value is copied to a register that is cleared unless it is the one addressed, and those are ORed:
+    a third of the LUTs of a multiplexer.
+    """
+    clock, zero = access.clock, const(0, spec.weight_format.bits)
 
-    # The bias is only in the operand stage for one cycle, so it joins at the first multiplexer.
-    def with_bias(options: Grid) -> Grid:
-        if stage > 1:
-            return options
-        return [[choose(access.bias, b, w) for b, w in zip(bias, options[0], strict=True)], *options[1:]]
+    def gated(name: str, values: Grid, kind: Wire) -> list[Wire]:
+        chosen = _addressed(spec, access, turn & kind, len(values))
+        copies = [
+            [choose(c, v, zero) for c, v in zip(*lane, strict=True)]
+            for lane in zip(chosen, values, strict=True)
+        ]
+        return [copy for lane in clock.grid(name, copies) for copy in lane]
 
-    by_unit = narrow(weights, window.lane, with_bias) if spec.lanes > 1 else with_bias(weights)
-    value = narrow([[value] for value in by_unit[0]], window.unit, lambda options: options)[0][0]
-    return turn, value
+    words, others = gated("read_weight", weights, access.weight), gated("read_bias", bias, access.bias)
+    stages = 1
+    while len(words) > _ORS_PER_STAGE or len(others) > _ORS_PER_STAGE:
+        words, others = (
+            clock.row(f"read_{name}_stage{stages}", _or_down(group))
+            for name, group in (("weight", words), ("bias", others))
+        )
+        stages += 1
+    done = clock.delay("read_back", turn, stages, reset=0)[-1]
+    return done, functools.reduce(operator.or_, words + others)
+
+
+def _or_down(words: list[Wire]) -> list[Wire]:
+    count = -(-len(words) // _ORS_PER_STAGE)
+    return [functools.reduce(operator.or_, words[first::count]) for first in range(count)]
+
+
+def _addressed(spec: CoreSpec, access: Access, when: Wire, lanes: int) -> Grid:
+    """By lane and unit: `when`, for the one that the host addresses."""
+
+    def decoded(field: Field, count: int) -> list[Wire]:
+        return [equals(extract(access.address, field), n) if field.bits else const(1) for n in range(count)]
+
+    window = register_map(spec)
+    units = [when & unit for unit in decoded(window.unit, spec.units)]
+    return [[lane & unit for unit in units] for lane in decoded(window.lane, lanes)]

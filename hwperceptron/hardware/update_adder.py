@@ -29,8 +29,8 @@ def step_size(x: Wire, form: Format, gain: int) -> Wire:
     return total
 
 
-def update_adder(weight: Wire, step: Wire, up: Wire) -> Update:
-    """`weight + step` if `up`, else `weight - step`, saturating. Both are signed. Combinational."""
+def update_adder(weight: Wire, step: Wire, up: Wire, enable: Wire) -> Update:
+    """`weight + step` if `up`, else `weight - step`, saturating; 0 unless `enable`. Combinational."""
     bits, wide = len(weight), max(len(weight), len(step)) + 1
     # Subtracting is adding the complement and one; the extra low bit carries that one in.
     down = ~up
@@ -38,5 +38,9 @@ def update_adder(weight: Wire, step: Wire, up: Wire) -> Update:
     total = (pyrtl.concat(resize(weight, wide), down) + pyrtl.concat(operand, down))[1 : wide + 1]
     negative, top = total[-1], total[bits - 1 :]
     clipped = top[0] ^ top[1] if len(top) == 2 else ~(equals(top, 0) | equals(top, -1))
-    limit = choose(negative, const(1 << bits - 1, bits), const((1 << bits - 1) - 1, bits))
-    return Update(choose(clipped, limit, total[:bits]), clipped)
+    # In this form each bit depends on two shared signals, and leaves its LUT an input to spare.
+    zero, low = const(0, bits - 1), total[: bits - 1]
+    rest = choose(enable & ~clipped, low, zero) | choose(
+        enable & clipped & ~negative, const(-1, bits - 1), zero
+    )
+    return Update(pyrtl.concat(enable & negative, rest), clipped)

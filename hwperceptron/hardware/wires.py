@@ -74,6 +74,15 @@ def add(a: Wire, b: Wire, bits: int, signed: bool = True) -> Wire:
     return (resize(a, bits, signed) + resize(b, bits, signed))[:bits]
 
 
+def add_apart(a: Wire, b: Wire, bits: int, signed: bool = True) -> Wire:
+    """`add`, as a carry chain of its own.
+
+    Yosys merges additions in series into a tree of LUT full adders, which takes two thirds more area.
+    A spare low bit hides the series from it, and is optimised away later.
+    """
+    return add(shifted(a, 1), shifted(b, 1), bits + 1, signed)[1:]
+
+
 def incremented(value: Wire, by: Wire | None = None) -> Wire:
     """The next value of a counter that wraps."""
     return add(value, const(1) if by is None else by, len(value), signed=False)
