@@ -9,6 +9,7 @@ from hwperceptron import registers
 from hwperceptron.fixed import index_bits
 from hwperceptron.hardware import comparator
 from hwperceptron.hardware.egress import Result, egress
+from hwperceptron.hardware.frozen import frozen_core
 from hwperceptron.hardware.host_port import Reply, host_port
 from hwperceptron.hardware.ingress import ingress
 from hwperceptron.hardware.ports import Lite, Stream, lite_ports, stream_ports
@@ -46,14 +47,14 @@ def build_core(spec: CoreSpec, initial: Weights | None = None) -> pyrtl.Block:
 def elaborate(spec: CoreSpec, initial: Weights | None = None) -> pyrtl.Block:
     """As `build_core`, but always a new netlist."""
     with new_block() as block:
-        learning_core(
-            Clock(pyrtl.Input(1, "aresetn")),
-            spec,
-            stream_ports("s_axis", exemplar_layout(spec).framing.tdata_bits, master=False),
-            stream_ports("m_axis", result_layout(spec).framing.tdata_bits, master=True),
-            lite_ports("s_axil", register_map(spec).address_bits, master=False),
-            initial,
-        )
+        clock = Clock(pyrtl.Input(1, "aresetn"))
+        source = stream_ports("s_axis", exemplar_layout(spec).framing.tdata_bits, master=False)
+        sink = stream_ports("m_axis", result_layout(spec).framing.tdata_bits, master=True)
+        if spec.frozen:
+            frozen_core(clock, spec, source, sink, initial)
+        else:
+            bus = lite_ports("s_axil", register_map(spec).address_bits, master=False)
+            learning_core(clock, spec, source, sink, bus, initial)
     return block
 
 
