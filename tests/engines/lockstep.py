@@ -21,7 +21,8 @@ def named(things):
     )
 
 
-def check_against_pyrtl(engine_name, block, seed, bursts=25):
+def check_against_pyrtl(engine_name, block, seed, bursts=25, activity=1.0):
+    """`activity` is the chance that an input gets a new value before a burst."""
     rng = random.Random(seed)
     oracle = pyrtl.Simulation(tracer=None, block=block)
     inputs = named(block.wirevector_subset(pyrtl.Input))
@@ -30,7 +31,7 @@ def check_against_pyrtl(engine_name, block, seed, bursts=25):
     values = {wire.name: 0 for wire in inputs}
     with contextlib.closing(start(engine_name, [block])) as engine:
         for burst in range(bursts):
-            for wire in inputs if burst else ():
+            for wire in [wire for wire in inputs if burst and rng.random() < activity]:
                 value = int(rng.random() < 0.9) if wire.name == "resetn" else interesting(rng, len(wire))
                 engine.set(wire.name, value)
                 values[wire.name] = value

@@ -212,6 +212,7 @@ class _Lanes:
     def store(self):
         array, extra = self.pick(), self.rng.choice([[], [self.noise[:5]]])
         word = pyrtl.concat_list([*extra, *array])
+        observe(pyrtl.concat_list([wire[-1] for wire in array] + extra), next(self.names))
         if self.rng.random() < 0.5:
             memory = pyrtl.MemBlock(len(word), 2, next(self.names), asynchronous=True)
             memory[self.noise[8:10]] <<= pyrtl.MemBlock.EnabledWrite(word, self.rng.choice(self.enables))

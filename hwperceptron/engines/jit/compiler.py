@@ -1,83 +1,145 @@
-"""A netlist as an LLVM function, `run(state, cycles)`, that returns the number of cycles it ran."""
+"""A netlist as LLVM assembly: the general code, and variants specialised to what it has been doing."""
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from hwperceptron.engines.jit.instructions import POINTER
+from hwperceptron.engines.jit.graph import Pack
 from hwperceptron.engines.jit.lanes import Lanes
 from hwperceptron.engines.jit.layout import Layout
 from hwperceptron.engines.jit.lower import lower
 from hwperceptron.engines.jit.netlist import Netlist
-from hwperceptron.engines.jit.program import StateMap
+from hwperceptron.engines.jit.profile import Profile
+from hwperceptron.engines.jit.program import HALTED, LEAVE, StateMap
 from hwperceptron.engines.jit.schedule import Schedule
-from hwperceptron.engines.jit.scopes import Assignment, Item, build_scopes
+from hwperceptron.engines.jit.scopes import Item, Scopes
+from hwperceptron.engines.jit.specialise import Cycle, specialise
 
-# Reset is an input, so it cannot change during a call. While it is high the inner loop runs one cycle
-# at a time and the outer loop overwrites the registers; the inner loop never looks at it.
-_FUNCTION = """\
-define i64 @run(ptr noalias align 64 %state, i64 %cycles) nounwind "prefer-vector-width"="512" {{
+# Runs at most `cycles`, which is positive. A cycle ends the loop by raising `floor`.
+_LOOP = """\
+define i64 @cycles(ptr noalias align 64 %state, i64 %cycles) nounwind noinline "prefer-vector-width"="512" {{
+%floor.at = getelementptr i8, ptr %state, i64 {leave}
+store i64 0, ptr %floor.at
+br label %entry
 entry:
-%halt = alloca i1
-%resetting = alloca i1
 {entry}
-%slow = load i1, ptr %resetting
-br label %burst
-burst:
-%left = phi i64 [%cycles, %entry.end], [%still, %again]
-%length = select i1 %slow, i64 1, i64 %left
+br label %entry.end
+entry.end:
 br label %cycle
 cycle:
-%count = phi i64 [%length, %burst], [%fewer, %next]
+%count = phi i64 [%cycles, %entry.end], [%fewer, %cycle.end]
 {cycle}
+br label %cycle.end
+cycle.end:
 %fewer = sub i64 %count, 1
-%halted = load i1, ptr %halt
-br i1 %halted, label %reset, label %next, !prof !0
-next:
-%finished = icmp eq i64 %fewer, 0
-br i1 %finished, label %reset, label %cycle, !prof !0
-reset:
-{reset}
-br label %again
-again:
-%ran = sub i64 %length, %fewer
-%still = sub i64 %left, %ran
-%none = icmp eq i64 %still, 0
-%stop = or i1 %none, %halted
-br i1 %stop, label %exit, label %burst
-exit:
-%total = sub i64 %cycles, %still
-ret i64 %total
+%floor = load volatile i64, ptr %floor.at
+%more = icmp ugt i64 %fewer, %floor
+br i1 %more, label %cycle, label %done, !prof !{{!"branch_weights", i32 100000, i32 1}}
+done:
+%all = sub i64 %cycles, %fewer
+ret i64 %all
+cycle.exit:
+%some = sub i64 %cycles, %count
+ret i64 %some
+entry.exit:
+ret i64 0
 }}
-!0 = !{{!"branch_weights", i32 1, i32 1000}}
 {declarations}
 """
 
+# `shared` holds the cycles that the general code may still run, then the variants' addresses, then 0.
+# Variants are tried in turn. The general code runs in between, for longer the less they get done.
+_DISPATCHER = """\
+define i64 @run(ptr %state, i64 %cycles, ptr %shared) nounwind {{
+entry:
+%halted.at = getelementptr i8, ptr %state, i64 {halted}
+store i32 0, ptr %halted.at
+br label %round
+round:
+%start = phi i64 [%cycles, %entry], [%rest, %general]
+%length = phi i64 [8, %entry], [%next.length, %general]
+br label %try
+try:
+%slot = phi i64 [1, %round], [%next.slot, %variant]
+%left = phi i64 [%start, %round], [%after, %variant]
+%slot.at = getelementptr i64, ptr %shared, i64 %slot
+%address = load atomic i64, ptr %slot.at acquire, align 8
+%none = icmp eq i64 %address, 0
+br i1 %none, label %general, label %variant
+variant:
+%function = inttoptr i64 %address to ptr
+%fast = call i64 %function(ptr %state, i64 %left)
+%after = sub i64 %left, %fast
+%next.slot = add i64 %slot, 1
+%over = call i1 @over(ptr %halted.at, i64 %after)
+br i1 %over, label %exit, label %try
+general:
+%gained = sub i64 %start, %left
+%good = icmp ugt i64 %gained, %length
+%doubled = shl i64 %length, 1
+%longer = call i64 @llvm.umin.i64(i64 %doubled, i64 1024)
+%next.length = select i1 %good, i64 8, i64 %longer
+%allowed = load atomic i64, ptr %shared monotonic, align 8
+%positive = call i64 @llvm.smax.i64(i64 %allowed, i64 1)
+%most = call i64 @llvm.umin.i64(i64 %positive, i64 %left)
+%wanted = call i64 @llvm.umin.i64(i64 %next.length, i64 %most)
+%slow = call i64 @cycles(ptr %state, i64 %wanted)
+%rest = sub i64 %left, %slow
+%budget = atomicrmw sub ptr %shared, i64 %slow monotonic
+%spent = icmp sle i64 %budget, %slow
+%ended = call i1 @over(ptr %halted.at, i64 %rest)
+%stop = or i1 %spent, %ended
+br i1 %stop, label %exit, label %round
+exit:
+%undone = phi i64 [%after, %variant], [%rest, %general]
+%done = sub i64 %cycles, %undone
+ret i64 %done
+}}
+define internal i1 @over(ptr %halted.at, i64 %left) nounwind {{
+%halted = load i32, ptr %halted.at
+%high = icmp ne i32 %halted, 0
+%none = icmp eq i64 %left, 0
+%over = or i1 %high, %none
+ret i1 %over
+}}
+declare i64 @llvm.smax.i64(i64, i64)
+declare i64 @llvm.umin.i64(i64, i64)
+"""
 
-def translate(netlist: Netlist) -> tuple[str, StateMap]:
-    """LLVM assembly for a netlist, and the map of its state. `cycles` must be positive."""
-    with _recursion_for(len(netlist.nets)):
-        design = lower(netlist)
-        graph, layout = design.graph, Layout(design)
-        lanes = Lanes(layout)
-        cycle = build_scopes(layout, lanes, layout.stores)
-        cycle.append(Assignment(None, lanes.code.make("%halt", POINTER, 1), lanes.condition((design.halt,))))
-        resets = [
-            store._replace(guard=(reset,)) for reset, stores in layout.resets.items() for store in stores
-        ]
-        resetting = lanes.condition((graph.invert(graph.every(map(graph.invert, layout.resets))),))
-        entry: list[Item] = [Assignment(None, lanes.code.make("%resetting", POINTER, 1), resetting)]
-        parts = {"entry": entry, "cycle": cycle, "reset": build_scopes(layout, lanes, resets)}
-        texts = {label: "\n".join(Schedule(items, label).lines) for label, items in parts.items()}
-    texts["entry"] += "\nbr label %entry.end\nentry.end:"
-    return _FUNCTION.format(**texts, declarations="\n".join(lanes.code.declarations)), layout.state
+
+def general(netlist: Netlist) -> tuple[str, StateMap]:
+    """The functions `cycles(state, cycles)` and `run(state, cycles, shared)`, and the map of the state."""
+    with _recursion_for(netlist):
+        layout = Layout(lower(netlist))
+        return _loop(layout, Cycle(layout.stores)) + _DISPATCHER.format(halted=HALTED), layout.state
+
+
+def variant(netlist: Netlist, snapshots: Sequence[bytes]) -> str:
+    """Another `cycles`, for the same state, that is fast for as long as the state resembles `snapshots`."""
+    with _recursion_for(netlist):
+        layout = Layout(lower(netlist))
+        profile = Profile(layout, snapshots)
+        return _loop(layout, specialise(layout, profile.steady_value), profile)
+
+
+def _loop(layout: Layout, cycle: Cycle, profile: Profile | None = None) -> str:
+    lanes = Lanes(layout)
+    scopes = Scopes(layout, lanes, profile)
+    body = scopes.build(cycle.stores)
+
+    def text(label: str, checks: Pack, items: list[Item]) -> str:
+        exits = [lanes.condition((check,)) for check in checks]
+        return "\n".join(Schedule(label, exits, items).lines)
+
+    entry, each = text("entry", cycle.on_entry, []), text("cycle", cycle.each_cycle, body)
+    return _LOOP.format(leave=LEAVE, entry=entry, cycle=each, declarations="\n".join(lanes.code.declarations))
 
 
 @contextlib.contextmanager
-def _recursion_for(nets: int) -> Iterator[None]:
+def _recursion_for(netlist: Netlist) -> Iterator[None]:
     """The passes recurse along paths of the netlist, which may be far longer than Python expects."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + 10 * nets)
+    sys.setrecursionlimit(limit + 10 * len(netlist.nets))
     try:
         yield
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 WORD = 64
 """Values wider than this are cut into the pieces that are used, rather than computed whole."""
 
-_FOLD = {
+ARITHMETIC = {
     "add": operator.add,
     "sub": operator.sub,
     "mul": operator.mul,
@@ -61,6 +61,10 @@ class Node:
             return a.unsigned_bits + b.unsigned_bits, a.signed_bits + b.signed_bits
         unsigned = max(a.unsigned_bits, b.unsigned_bits) if self.op == "add" else self.width
         return unsigned + 1, max(a.signed_bits, b.signed_bits) + 1
+
+    @property
+    def is_ones(self) -> bool:
+        return self.equals(mask(self.width))
 
     def equals(self, value: int) -> bool:
         return self.op == "const" and self.param == value
@@ -187,14 +191,14 @@ class Graph:
     def binary(self, op: str, a: Node, b: Node) -> Node:
         width = a.width
         if a.op == b.op == "const":
-            return self.const(_FOLD[op](a.param, b.param), width)
+            return self.const(ARITHMETIC[op](a.param, b.param), width)
         if a.op == "const" and op != "sub":
             a, b = b, a
         if b.equals(0):
             return b if op in ("and", "mul") else a
         if op == "mul" and b.equals(1):
             return a
-        if op in ("and", "or", "xor") and b.equals(mask(width)):
+        if op in ("and", "or", "xor") and b.is_ones:
             return a if op == "and" else b if op == "or" else self.invert(a)
         if a is b and op not in ("add", "mul"):
             return a if op in ("and", "or") else self.const(0, width)
@@ -207,10 +211,8 @@ class Graph:
                 return self.invert(self.binary("xor", x.args[0], y))
             if x.op == "xor" and y in x.args:
                 return x.args[x.args[0] is y]
-        if a.op == "ult":
-            signs = [self.top(arg) for arg in a.args]
-            if b in signs:
-                return self.binary("xor", self.compare("slt", a.args[0], a.args[1]), signs[signs[0] is b])
+            if x.op == "ult" and y in (signs := [self.top(arg) for arg in x.args]):
+                return self.binary("xor", self.compare("slt", *x.args), signs[signs[0] is y])
         return self.node("xor", a.width, (a, b))
 
     def compare(self, op: str, a: Node, b: Node) -> Node:
@@ -221,6 +223,8 @@ class Graph:
             return self.const(op == "eq", 1)
         if op == "eq" and a.op == "const":
             a, b = b, a
+        if op == "eq" and a.op == "zext" and b.op == "const" and not b.param >> a.args[0].width:
+            return self.compare(op, a.args[0], self.const(b.param, a.args[0].width))
         if op == "eq" and a.width == 1:
             return self.invert(self.binary("xor", a, b))
         return self.node(op, 1, (a, b))
@@ -235,6 +239,25 @@ class Graph:
         if low.op == "mux" and low.args[0] is select:
             low = low.args[2]
         return high if high is low else self.node("mux", high.width, (select, high, low))
+
+    def rebuild(self, node: Node, args: Pack) -> Node:
+        """The same operation on other arguments."""
+        op = node.op
+        if args == node.args:
+            return node
+        if op in ARITHMETIC:
+            return self.binary(op, *args)
+        if op in ("eq", "ult", "slt"):
+            return self.compare(op, *args)
+        if op in ("zext", "sext"):
+            return self.extend(op, args[0], node.width)
+        if op == "slice":
+            return self.slice(args[0], node.param, node.width)
+        if op == "concat":
+            return self.concat(args)
+        if op == "mux":
+            return self.mux(*args)
+        return self.invert(*args) if op == "not" else self.node(op, node.width, args, node.param)
 
     def every(self, conditions: Iterable[Node]) -> Node:
         result = self.const(1, 1)

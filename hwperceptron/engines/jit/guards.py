@@ -14,7 +14,7 @@ class Change(NamedTuple):
     guard: Guard
     values: Pack
     reset: Node | None = None
-    """Depends on one input alone, so it is constant throughout a run."""
+    """An input, or its inverse."""
     reset_values: Pack = ()
 
 

@@ -10,8 +10,11 @@ POINTER = 0
 
 
 def padded(lanes: int) -> int:
-    """Lanes in the vector that holds `lanes` values. The extra ones are never looked at."""
-    return 1 << (lanes - 1).bit_length() if lanes <= 32 else -(-lanes // 16) * 16
+    """Lanes in the vector that holds `lanes` values. The extra ones are never looked at.
+
+    LLVM takes a vector of any other size apart, lane by lane, whenever it crosses a branch.
+    """
+    return 1 << (lanes - 1).bit_length()
 
 
 def type_name(bits: int, lanes: int) -> str:

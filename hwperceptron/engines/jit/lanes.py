@@ -3,6 +3,7 @@
 Regularity is only ever checked, never assumed: lanes that differ are computed apart and then blended.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable
 
@@ -57,7 +58,33 @@ class Lanes(Operations):
             loaded = self._load_bytes(node.args[0], first, 8 * word_bytes(shift + node.width), 1)
             form = ZERO if loaded.bits == shift + node.width else JUNK
             return self._resized(self.code.immediate("lshr", loaded, shift), form, bits)
+        if node.op == "concat":
+            return self._flags(node) or self.operate((node,))
         return self._reduction(node) or self.operate((node,))
+
+    def _flags(self, node: Node) -> Value | None:
+        """A concatenation of one-bit lanes is their vector's mask."""
+        if sum(part.width == 1 for part in node.args) < MIN_REDUCTION:
+            return None
+        bits, start = container((node,)), 0
+        result = self.code.constant([0], bits, 1)
+        for _, group in itertools.groupby(node.args, lambda part: (part.width, self._rank(part)[0])):
+            run = tuple(group)
+            regular = run[0].width == 1 and len({self._rank(part) for part in run}) >= MIN_REDUCTION
+            for pack in [run] if regular else [(part,) for part in run]:
+                if regular:
+                    vector = self._with_padding(pack, 0)
+                    code = self.code.resize(self.code.bitcast(vector, vector.lanes), bits)
+                else:
+                    code = self.fit(pack, ZERO, bits)
+                result = self.code.binary("or", result, self.code.immediate("shl", code, start))
+                start += len(pack) * pack[0].width
+        return Value(result, ZERO)
+
+    def _with_padding(self, pack: Pack, filler: int) -> Instruction:
+        code = self.value(pack).code
+        picks = [lane + code.lanes * (lane >= len(pack)) for lane in range(code.lanes)]
+        return self.code.shuffle(code, picks, self.code.constant([filler], code.bits, code.lanes))
 
     def _resized(self, code: Instruction, form: str, bits: int) -> Value:
         return Value(self.code.resize(code, bits, SIGN if form == SIGN else ZERO), form)
@@ -195,10 +222,8 @@ class Lanes(Operations):
 
     def _reduce(self, op: str, pack: Pack) -> Instruction:
         counting = op == "add" and all(node.op == ZERO and node.args[0].width == 1 for node in pack)
-        code = self.value(tuple([node.args[0] for node in pack]) if counting else pack).code
-        neutral = self.code.constant([-(op == "and")], code.bits, code.lanes)
-        code = self.code.shuffle(
-            code, [lane + code.lanes * (lane >= len(pack)) for lane in range(code.lanes)], neutral
+        code = self._with_padding(
+            tuple([node.args[0] for node in pack]) if counting else pack, -(op == "and")
         )
         if counting:
             return self.code.intrinsic("ctpop", self.code.bitcast(code, code.lanes))

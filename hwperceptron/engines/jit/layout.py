@@ -15,7 +15,7 @@ from hwperceptron.engines.jit.graph import WORD, Node, Pack, mask, reachable, si
 from hwperceptron.engines.jit.guards import Change, Guard, factors, find_change
 from hwperceptron.engines.jit.instructions import padded
 from hwperceptron.engines.jit.lower import Design
-from hwperceptron.engines.jit.program import Place, StateMap, spread
+from hwperceptron.engines.jit.program import HALTED, LEAVE, Place, StateMap, spread
 from hwperceptron.errors import InputError
 
 MIN_LANES = 4
@@ -47,6 +47,8 @@ class Store(NamedTuple):
     address: Node | None
     guard: Guard
     values: Pack
+    overrides: bool = False
+    """It comes after all stores that do not."""
 
 
 @dataclass(eq=False)
@@ -64,7 +66,6 @@ class Layout:
     def __init__(self, design: Design) -> None:
         self.graph = design.graph
         self.stores: list[Store] = []
-        self.resets: dict[Node, list[Store]] = defaultdict(list)
         self.constant: dict[str, Place] = {}
         """Inputs and memories that the design never writes, keyed by `source`. They are kept whole."""
         self._resolved: dict[Node, Node] = {}
@@ -73,7 +74,8 @@ class Layout:
         self._signed: set[Node] = set()
         self._seen: set[Node] = set()
         self._image = bytearray()
-        self._size = 0
+        self._size = HALTED + 4
+        self._leave = Column(64, 1, 64, offset=LEAVE)
         self._note([design.halt, *design.registers.values(), *(n for w in design.writes for n in w[1:])])
 
         inputs = {node.param: self._place_constant(source(node), node.width, 1) for node in design.inputs}
@@ -93,6 +95,10 @@ class Layout:
             memories[name] = place
             if contents:
                 self._start_as(place.offset, b"".join(spread(place, value) for value in contents))
+        for cause in factors(self.graph, self.graph.invert(design.halt)):
+            guard = factors(self.graph, self.graph.invert(cause))
+            halted = Store(Column(1, 1, 32, offset=HALTED), None, guard, (self.graph.const(1, 1),))
+            self.stores += [halted, self.leave_when(guard)]
         if self._size > MAX_STATE_BYTES:
             raise InputError(
                 f"the jit engine holds at most {MAX_STATE_BYTES >> 30} GiB; use smaller memories"
@@ -114,6 +120,9 @@ class Layout:
             columns = self._words[source(node)].columns
             self._resolved[node] = self.graph.concat([f for c in columns for f in self.fields(c, node.args)])
         return self._resolved.get(node, node)
+
+    def leave_when(self, guard: Guard) -> Store:
+        return Store(self._leave, None, guard, (self.graph.const(-1, 64),))
 
     def fields(self, column: Column, address: Pack = ()) -> Pack:
         return tuple(
@@ -165,7 +174,7 @@ class Layout:
         if not any(condition.equals(0) for condition in change.guard):
             self.stores.append(Store(column, address, change.guard, change.values))
         if change.reset:
-            self.resets[change.reset].append(Store(column, None, (), change.reset_values))
+            self.stores.append(Store(column, None, (change.reset,), change.reset_values, overrides=True))
 
     def _cut_words(self, design: Design) -> None:
         for register, value in design.registers.items():

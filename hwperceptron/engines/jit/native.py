@@ -1,8 +1,6 @@
 """LLVM: from assembly text to object code for this processor, and from object code to a function."""
 
-import ctypes
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import llvmlite
@@ -29,7 +27,6 @@ def optimised(text: str, machine: Any) -> Any:
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     passes = llvm.create_new_module_pass_manager()
-    passes.add_sroa_pass()
     passes.add_instruction_combine_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return module
@@ -40,12 +37,15 @@ def object_code(text: str) -> bytes:
     return bytes(machine.emit_object(optimised(text, machine)))
 
 
-def load(code: bytes) -> Callable[[int, int], int]:
-    """The function `run` of some object code. Calling it releases the GIL."""
-    linker = llvm.create_mcjit_compiler(llvm.parse_assembly("", llvm.create_context()), target_machine())
-    linker.add_object_file(llvm.ObjectFileRef.from_data(code))
-    linker.finalize_object()
-    signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64)
-    function: Any = signature(linker.get_function_address("run"))
-    function.linker = linker  # The code lives only as long as its linker.
-    return function  # type: ignore[no-any-return]
+class Library:
+    """Object code, ready to call for as long as this object lives."""
+
+    def __init__(self, code: bytes) -> None:
+        self._linker = llvm.create_mcjit_compiler(
+            llvm.parse_assembly("", llvm.create_context()), target_machine()
+        )
+        self._linker.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._linker.finalize_object()
+
+    def address(self, function: str) -> int:
+        return int(self._linker.get_function_address(function))

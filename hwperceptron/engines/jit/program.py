@@ -2,6 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from hwperceptron.engines.base import Words, word_bytes
+
+_BYTES_AT_ONCE = 1 << 18
+
+LEAVE, HALTED = 0, 8
+"""The state starts with two words of the compiled code's own: whether to leave its loop, and `halt`."""
+
 Field = tuple[int, int, int]
 """Lowest bit and width of a piece of a word, and the byte at which it is kept."""
 
@@ -39,3 +48,27 @@ def gather(place: Place, row: bytes) -> int:
     if place.fields:
         return sum((value >> 8 * at & (1 << width) - 1) << low for low, width, at in place.fields)
     return value & (1 << place.width) - 1
+
+
+def spread_rows(place: Place, words: Words) -> Words:
+    """`spread` for many words of a place that has fields."""
+    return _move_bits(words, slice(place.width), _kept_bits(place), place.stride)
+
+
+def gather_rows(place: Place, rows: Words) -> Words:
+    return _move_bits(rows, _kept_bits(place), slice(place.width), word_bytes(place.width))
+
+
+def _kept_bits(place: Place) -> list[int]:
+    return [8 * at + bit for _, width, at in place.fields for bit in range(width)]
+
+
+def _move_bits(rows: Words, source: slice | list[int], target: slice | list[int], size: int) -> Words:
+    result = np.zeros((len(rows), size), np.uint8)
+    used, step = np.flatnonzero(rows.any(axis=1)), 1 + _BYTES_AT_ONCE // size
+    for start in range(0, len(used), step):
+        chosen = used[start : start + step]
+        bits = np.zeros((len(chosen), 8 * size), np.uint8)
+        bits[:, target] = np.unpackbits(rows[chosen], axis=1, bitorder="little")[:, source]
+        result[chosen] = np.packbits(bits, axis=1, bitorder="little")
+    return result

@@ -15,6 +15,7 @@ from hwperceptron.engines.jit.scopes import Assignment, Item, Scope
 
 LAZY_COST = 8
 """A multiplexer becomes a branch if that can skip this many instructions."""
+RARE = 0.25
 MAX_SORTED = 200
 """Sorting the items of a scope takes quadratic time, and is only an optimisation."""
 
@@ -26,14 +27,14 @@ class _Step(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, items: list[Item], label: str) -> None:
-        """`lines` continue the block called `label`, which also prefixes every name that they define."""
+    def __init__(self, label: str, checks: list[Instruction], items: list[Item]) -> None:
+        """`lines` continue the block called `label`, and go to `label.exit` if one of `checks` is false."""
         self.lines: list[str] = []
         self._prefix = self._block = label
         self._numbers = itertools.count()
         self._names: dict[Instruction, str] = {}
         self._ready = 0
-        self._uses = Counter(_operands(items))
+        self._uses = Counter([*checks, *_operands(items)])
         stack = list(self._uses)
         while stack:
             for arg in stack.pop().args:
@@ -60,6 +61,10 @@ class Schedule:
                 select, high, low = (self._certain[arg] for arg in code.args)
                 certain = 1 << index | select | (high & low)
             self._cone[code], self._certain[code] = cone, certain
+        for check in checks:
+            condition, passed = self._emit(check, 0), self._label()
+            self.lines.append(f"br i1 {condition}, label %{passed}, label %{label}.exit{_weights(1.0)}")
+            self._start(passed)
         self._emit_items(items)
 
     def _is_worth_skipping(self, arm: Instruction) -> bool:
@@ -85,7 +90,8 @@ class Schedule:
     def _emit_items(self, items: list[Item]) -> None:
         steps = [self._step(item) for item in items]
         here = self._computed_here(steps)
-        steps = self._sorted(steps, here)
+        last = [step for step in steps if isinstance(step.item, Scope) and step.item.last]
+        steps = self._sorted(steps[: len(steps) - len(last)], here) + last
         later = _unions([step.needs for step in reversed(steps)])[::-1]
         for (item, needs, clobbers), needed_later in zip(steps, later[1:], strict=True):
             if isinstance(item, Assignment):
@@ -94,9 +100,13 @@ class Schedule:
                 self.lines.append(f"store {item.value.type} {value}, ptr {pointer}, align 1")
                 continue
             condition = self._emit(item.condition, here)
-            self._emit_all((needs & here | clobbers) & needed_later, here)
+            # A rare branch repeats what it shares with later items, so that they keep it in a register less long.
+            shared = needs & here if item.likelihood is None or item.likelihood > RARE else 0
+            self._emit_all((shared | clobbers) & needed_later, here)
             inside, after = self._label(), self._label()
-            self.lines.append(f"br i1 {condition}, label %{inside}, label %{after}")
+            self.lines.append(
+                f"br i1 {condition}, label %{inside}, label %{after}{_weights(item.likelihood)}"
+            )
             ready = self._ready
             self._start(inside)
             self._emit_items(item.items)
@@ -177,6 +187,13 @@ class Schedule:
     def _start(self, label: str) -> None:
         self._block = label
         self.lines.append(f"{label}:")
+
+
+def _weights(likelihood: float | None) -> str:
+    if likelihood is None:
+        return ""
+    taken = round(likelihood * 10_000)
+    return f', !prof !{{!"branch_weights", i32 {taken + 1}, i32 {10_001 - taken}}}'
 
 
 def _unions(masks: list[int]) -> list[int]:

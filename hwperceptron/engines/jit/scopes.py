@@ -3,49 +3,71 @@
 from collections import Counter
 from typing import NamedTuple
 
-from hwperceptron.engines.jit.graph import Node
+from hwperceptron.engines.jit.guards import Guard
 from hwperceptron.engines.jit.instructions import Instruction
 from hwperceptron.engines.jit.lanes import Lanes
 from hwperceptron.engines.jit.layout import Column, Layout, Store
 from hwperceptron.engines.jit.operations import SIGN, ZERO
+from hwperceptron.engines.jit.profile import Profile
 
 
 class Assignment(NamedTuple):
-    column: Column | None
+    column: Column
     pointer: Instruction
     value: Instruction
 
 
 class Scope(NamedTuple):
     condition: Instruction
+    likelihood: float | None
     items: list["Assignment | Scope"]
+    last: bool = False
+    """It must follow every item that is not."""
 
 
 Item = Assignment | Scope
 
 
-def build_scopes(layout: Layout, lanes: Lanes, stores: list[Store]) -> list[Item]:
-    # Vectors go first, so that scalar logic takes their lanes rather than computing them again.
-    for store in stores:
-        if store.column.count > 1:
-            lanes.value(store.values)
-    return _nest(layout, lanes, stores)
+class Scopes:
+    def __init__(self, layout: Layout, lanes: Lanes, profile: Profile | None) -> None:
+        self._graph, self._lanes, self._profile = layout.graph, lanes, profile
 
+    def build(self, stores: list[Store]) -> list[Item]:
+        # Vectors go first, so that scalar logic takes their lanes rather than computing them again.
+        for store in stores:
+            if store.column.count > 1:
+                self._lanes.value(store.values)
+        items = self._nest([store for store in stores if not store.overrides], ())
+        resets = [store for store in stores if store.overrides]
+        for guard in dict.fromkeys(store.guard for store in resets):
+            condition = self._lanes.condition((self._graph.every(guard),))
+            items.append(
+                Scope(condition, 0.0, [self._assign(s) for s in resets if s.guard == guard], last=True)
+            )
+        return items
 
-def _nest(layout: Layout, lanes: Lanes, stores: list[Store]) -> list[Item]:
-    items: list[Item] = [_assign(lanes, store) for store in stores if not store.guard]
-    waiting = [store for store in stores if store.guard]
-    while waiting:
-        best = Counter(condition for store in waiting for condition in store.guard).most_common(1)[0][0]
-        inside = [store for store in waiting if best in store.guard]
-        waiting = [store for store in waiting if best not in store.guard]
-        shared: list[Node] = [c for c in inside[0].guard if all(c in store.guard for store in inside)]
-        inside = [s._replace(guard=tuple([c for c in s.guard if c not in shared])) for s in inside]
-        items.append(Scope(lanes.condition((layout.graph.every(shared),)), _nest(layout, lanes, inside)))
-    return items
+    def _nest(self, stores: list[Store], outer: Guard) -> list[Item]:
+        items: list[Item] = [self._assign(store) for store in stores if not store.guard]
+        waiting = [store for store in stores if store.guard]
+        while waiting:
+            best = Counter(condition for store in waiting for condition in store.guard).most_common(1)[0][0]
+            inside = [store for store in waiting if best in store.guard]
+            waiting = [store for store in waiting if best not in store.guard]
+            shared = tuple([c for c in inside[0].guard if all(c in store.guard for store in inside)])
+            inside = [s._replace(guard=tuple([c for c in s.guard if c not in shared])) for s in inside]
+            condition = self._lanes.condition((self._graph.every(shared),))
+            items.append(
+                Scope(condition, self._likelihood(shared, outer), self._nest(inside, outer + shared))
+            )
+        return items
 
+    def _likelihood(self, guard: Guard, given: Guard) -> float | None:
+        if self._profile is None:
+            return None
+        both, outer = (self._profile.likelihood(self._graph.every(g)) for g in (given + guard, given))
+        return both / outer if both is not None and outer else None
 
-def _assign(lanes: Lanes, store: Store) -> Assignment:
-    column = store.column
-    value = lanes.fit(store.values, SIGN if column.signed else ZERO, column.bits)
-    return Assignment(column, lanes.pointer(column.offset, column.stride, store.address), value)
+    def _assign(self, store: Store) -> Assignment:
+        column = store.column
+        value = self._lanes.fit(store.values, SIGN if column.signed else ZERO, column.bits)
+        return Assignment(column, self._lanes.pointer(column.offset, column.stride, store.address), value)

@@ -1,0 +1,85 @@
+"""What the logic did in some snapshots of the state. It guides the compiler, and nothing relies on it."""
+
+import operator
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwperceptron.engines.jit.graph import ARITHMETIC, WORD, Node, mask
+from hwperceptron.engines.jit.layout import Layout, source
+
+Samples = NDArray[np.uint64]
+
+_CHEAP = 3
+"""Operations in a comparison that is worth checking in every cycle."""
+
+
+class Profile:
+    def __init__(self, layout: Layout, snapshots: Sequence[bytes]) -> None:
+        self._layout = layout
+        self._rows = np.frombuffer(b"".join(snapshots), np.uint8).reshape(len(snapshots), -1)
+        self._samples: dict[Node, Samples | None] = {}
+
+    def likelihood(self, condition: Node) -> float | None:
+        samples = self._evaluate(condition)
+        return None if samples is None else float(samples.mean())
+
+    def steady_value(self, node: Node) -> int | None:
+        """The value of a flag that never changed, or zero for a word that stayed so. Those tend to last."""
+        if node.op not in ("field", "input", "eq", "ult") or _cost(node, _CHEAP) > _CHEAP:
+            return None
+        samples = self._evaluate(node)
+        if samples is None:
+            return None
+        return 0 if not samples.any() else 1 if node.width == 1 and samples.all() else None
+
+    def _evaluate(self, node: Node) -> Samples | None:
+        """None for what the snapshots do not show: memories and wide values."""
+        node = self._layout.resolve(node)
+        if node not in self._samples:
+            samples = self._compute(node) if node.width <= WORD else None
+            self._samples[node] = None if samples is None else samples & np.uint64(mask(node.width))
+        return self._samples[node]
+
+    def _compute(self, node: Node) -> Samples | None:
+        op = node.op
+        if op == "const":
+            return np.full(len(self._rows), node.param, np.uint64)
+        if op == "input":
+            place = self._layout.constant[source(node)]
+            return self._stored(place.offset, place.stride)
+        if op == "field" and not node.args:
+            column, lane = node.param
+            return self._stored(column.offset + lane * column.bits // 8, column.bits // 8)
+        if op in ("field", "read"):
+            return None
+        args = [samples for samples in [self._evaluate(arg) for arg in node.args] if samples is not None]
+        if len(args) < len(node.args):
+            return None
+        sign = np.uint64(1 << node.args[0].width - 1)
+        if op == "slt":
+            args = [arg ^ sign for arg in args]
+        if op in ("eq", "ult", "slt"):
+            return np.asarray(args[0] == args[1] if op == "eq" else args[0] < args[1], np.uint64)
+        if op == "mux":
+            return np.where(args[0], args[1], args[2])
+        if op == "concat":
+            return np.asarray(sum(map(operator.lshift, args, node.param)), np.uint64)
+        if op in ARITHMETIC:
+            return np.asarray(ARITHMETIC[op](*args))
+        if op == "sext":
+            return (args[0] ^ sign) - sign
+        return ~args[0] if op == "not" else args[0] >> np.uint64(node.param or 0)
+
+    def _stored(self, offset: int, size: int) -> Samples | None:
+        if offset + size > self._rows.shape[1]:
+            return None
+        return self._rows[:, offset : offset + size].copy().view(f"<u{size}")[:, 0].astype(np.uint64)
+
+
+def _cost(node: Node, limit: int) -> int:
+    """Operations between a node and the scalar state, or too many if that is deeper than `limit`."""
+    if limit < 0 or node.op == "concat" or (node.op == "field" and node.param[0].count > 1):
+        return _CHEAP + 1
+    return sum(_cost(arg, limit - 1) for arg in node.args) + bool(node.args)
