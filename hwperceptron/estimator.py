@@ -130,7 +130,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
         core = {name: getattr(self, name) for name in _CORE_OPTIONS}
         if model is None:
-            vars(self).pop("model_", None)  # a fit that fails must not leave the earlier one half replaced
+            self.__dict__.pop("model_", None)  # a fit that fails must not leave the earlier one half replaced
             settings |= {"scale": self.scale, "bank": self.bank, "seed": self._seed()}
         elif self.margin == "auto":
             core["margin"] = model.spec.margin  # fitted on the first rows, as the scaling is

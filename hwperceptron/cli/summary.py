@@ -153,7 +153,7 @@ class Summary:
             loss = 100 * (exact.accuracy - ours.accuracy)
             yield (
                 f"unquantised {_percentages(self._unquantised)}: a quantisation loss of {loss:.1f} points"
-                if loss
+                if loss or _percentages(self._unquantised) != _percentages(self._scores)
                 else "no quantisation loss: unquantised inputs and weights score the same"
             )
 

@@ -44,7 +44,7 @@ class CoreCache:
                 built = checked = 0.0
             else:
                 built, checked = core.build_seconds, core.check_seconds
-                if not spec.frozen:
+                if weights != core.device.scoreboard.golden.weights:
                     core.load(weights)
             try:
                 yield core

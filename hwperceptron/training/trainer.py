@@ -79,7 +79,7 @@ def train(
     frozen = core.pop("frozen", None) or (before is not None and before.spec.frozen)
     constants = None
     if frozen:
-        constants = core.pop("weight_format", None) or (before and before.spec.weight_format)
+        constants = core.pop("weight_format", None) or (before.spec.weight_format if before else None)
         core.pop("lanes", None)
 
     table, test_table = _read(data, y, label, drop, before), None

@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hwperceptron import MismatchError, Model
+from hwperceptron.cli.main import main
+from hwperceptron.conformance import CheckedCore
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        assert main(line.split()) == status
+        out, call.err = capsys.readouterr()
+        return json.loads(out) if "--json" in line else out
+
+    return call
+
+
+def fail_at(monkeypatch, call, error):
+    """Make that call of `CheckedCore.weights`, which ends each epoch, raise."""
+    calls, weights = iter(range(1, 10**6)), CheckedCore.weights
+
+    def failing(core):
+        if next(calls) == call:
+            raise error
+        return weights(core)
+
+    monkeypatch.setattr(CheckedCore, "weights", failing)
+
+
+@pytest.mark.parametrize("gate", ["and", "or", "not"])
+def test_separable_gates_converge(command, gate):
+    report = command(f"run {gate} --json")
+    assert (report["converged"], report["train_accuracy"], report["test_accuracy"]) == (True, 1, None)
+    assert report["exemplars"] == report["epochs"] * report["rows"] < report["cycles"]
+    assert report["seconds"].keys() == {"build", "simulate", "check", "total"}
+
+
+@pytest.mark.parametrize("gate", ["xor", "xnor"])
+def test_the_summary_says_why_parity_does_not_converge(command, gate):
+    summary = command(f"run {gate}")
+    assert "did not converge in 1,000 epochs" in summary
+    assert "No plane separates" in summary
+
+
+@pytest.mark.parametrize("text", ["1,a\r\n2,b\r\n3,a", "1,a\n2,b\n3,a\n\n"])
+def test_line_ends_lose_no_row(command, text):
+    Path("d.csv").write_bytes(text.encode())
+    report = command("run d.csv --epochs 2 --json")
+    assert (report["rows"], report["classes"]) == (3, ["a", "b"])
+
+
+def test_predict_matches_columns_by_name_and_needs_no_label(command):
+    Path("d.csv").write_text("kind,a,b\nlow,1,5\nlow,2,6\nhigh,8,5\nhigh,9,6\n")
+    Path("new.csv").write_text("b,a\n5,9\n6,1\n")
+    Path("test.csv").write_text("b,kind,a\n5,high,9\n6,other,1\n")
+    assert command("run d.csv --label kind --test test.csv --out m --json")["test_accuracy"] == 0.5
+    assert "never saw the label" in command.err
+    assert command("predict m/model.json new.csv") == "high\nlow\n"
+    assert command("predict m/model.json new.csv --engine pyrtl --json")["labels"] == ["high", "low"]
+
+
+def test_options_override_the_core_file(command):
+    Path("core.toml").write_text('lanes = 2\nweight-format = "s6/0"\nmargin = 3\n')
+    core = command("run and --core core.toml --lanes 1 --margin none --json")["core"]
+    assert (core["lanes"], core["weight_format"], core["margin"]) == (1, "s6/0", None)
+
+
+def test_hand_set_weights_are_scored_as_they_are(command):
+    report = command("run or --weights 1,1 --threshold 0.5 --epochs 0 --json")
+    assert (report["weights"], report["bias"], report["train_accuracy"]) == ([[1, 1]], [-0.5], 1)
+
+
+def test_joules_need_the_users_coefficients(command):
+    assert command("run and --json")["activity"]["joules"] is None
+    report = command("run and --energy 0,0,3 --json")
+    assert report["activity"]["joules"] == pytest.approx(report["updates"] * 2 * 3e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\0\1\2\xff" * 99, b"1,a\n2,a\n", b"1,2,a\n3,4,b\n5,6,7,8,a\n", b"1,2,a\n3,4,b\n5"]
+)
+def test_a_bad_file_gives_one_sentence(command, content):
+    Path("d.csv").write_bytes(content)
+    assert command("run d.csv", 2) == ""
+    assert command.err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "line", ["run", "run and --epochs x", "run and --core none", "run and --resume none", "predict none and"]
+)
+def test_bad_options_still_give_one_json_object(command, line):
+    assert command(f"{line} --json", 2)["error"] in command.err
+
+
+def test_a_foreign_model_file_stops_the_run_before_it_starts(command, monkeypatch):
+    Path("model.json").write_text("mine")
+    fail_at(monkeypatch, 1, AssertionError("training began"))
+    command("run and --out .", 2)
+    assert Path("model.json").read_text() == "mine"
+
+
+def test_a_mismatch_exits_1_and_writes_no_model(command, monkeypatch):
+    fail_at(monkeypatch, 2, MismatchError("z differs"))
+    assert command("run xor --out m --json", 1) == {"error": "z differs", "mismatches": 1}
+    assert not Path("m").exists()
+
+
+def test_ctrl_c_saves_the_finished_epochs(command, monkeypatch):
+    fail_at(monkeypatch, 4, KeyboardInterrupt)
+    assert "interrupted after 3 epochs" in command("run xor --out m", 130)
+    assert Model.load("m").state.epochs == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "absent"),
+    [("run --help", "numpy pyrtl"), ("run breast_cancer", "sklearn pandas scipy numba matplotlib")],
+)
+def test_quick_commands_load_no_heavy_library(words, absent):
+    line = [sys.executable, "-X", "importtime", "-m", "hwperceptron", *words.split()]
+    log = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "argparse" in loaded
+    assert not loaded & set(absent.split())
+
+
+def test_a_closed_pipe_is_quiet():
+    line = [sys.executable, "-m", "hwperceptron", "run", "and"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
