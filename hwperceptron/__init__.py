@@ -13,6 +13,7 @@ _HOMES = {
     "InputError": "errors",
     "MismatchError": "errors",
     "Model": "model",
+    "analyze": "analysis",
     "from_classifier": "training",
     "from_weights": "training",
     "train": "training",
@@ -20,6 +21,7 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from hwperceptron.analysis import analyze as analyze
     from hwperceptron.errors import InputError as InputError
     from hwperceptron.errors import MismatchError as MismatchError
     from hwperceptron.estimator import HardwarePerceptron as HardwarePerceptron

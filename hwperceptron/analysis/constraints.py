@@ -1,5 +1,6 @@
 """Weight space: each exemplar `x` with sign `d` demands `d * (x, 1) . (w, b) > 0` of a unit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -43,16 +44,27 @@ class Constraints:
         fractions = [Fraction(Decimal(repr(v)) if self.decimal else v) for v in values.tolist()]
         return np.array(fractions, object)[where.reshape(block.shape)].tolist()  # type: ignore[no-any-return]
 
-    def conditioned(self) -> tuple[Any, Reals, Reals]:
-        """The same problem, kinder to floating point: `(a - outer(a[:, -1], centre)) / scale`."""
+    def conditioned(self) -> Iterator[tuple[Any, Reals, Reals]]:
+        """The same problem in forms that are kinder to floating point, each with its `centre` and `scale`.
+
+        A form's rows are positive multiples of those of `(a - outer(a[:, -1], centre)) / scale`.
+        """
         a, centre = self.a, np.zeros(self.a.shape[1])
         if isinstance(a, np.ndarray):
             centre[:-1] = a[:, -1] @ a[:, :-1] / (a[:, -1] @ a[:, -1])
             a = a - np.outer(a[:, -1], centre)
         scale = dense(abs(a).max(axis=0)).ravel()
         # What centring leaves of a constant column is rounding error, which must not be magnified.
-        scale[scale <= 1e-13 * abs(centre)] = np.inf
-        return scaled(a, 1 / scale), centre, scale
+        scale[scale <= 1e-15 * abs(centre)] = np.inf
+        yield scaled(a, 1 / scale), centre, scale
+        if isinstance(a, np.ndarray):
+            # An outlier squeezes all other rows together, unless columns are measured by their medians.
+            a = self.a
+            centre = np.append(np.median((a[:, :-1] * a[:, -1:])[a[:, -1] != 0], axis=0), 0.0)
+            a = a - np.outer(a[:, -1], centre)
+            scale = np.array([np.median(abs(each[each != 0])) if each.any() else np.inf for each in a.T])
+            a = a / scale
+            yield a / np.maximum(abs(a).max(axis=1, keepdims=True), 1e-300), centre, scale
 
 
 def targets(labels: Codes, units: int) -> list[Flags]:

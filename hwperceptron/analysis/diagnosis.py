@@ -28,7 +28,7 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
     if inputs > CHEAP_INPUTS or weights > CHEAP_WEIGHTS or not 0 < rows * weights <= CHEAP_PRODUCTS:
         return None
     x, units = dense(x), targets(np.asarray(labels), spec.units)
-    real, seen = Constraints.of(x, decimal=True), Constraints.of(quantised(x, spec.input_format))
+    real, seen = Constraints.of(x, decimal=True), Constraints.of(quantised(x, spec))
     verdicts, lost, sure = [], [], True
     for fires in units:
         verdicts.append(after := _decide(seen, fires))
@@ -43,8 +43,8 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
     bounds = [guarantee(seen.signed(f), spec, v.plane) for f, v in zip(units, verdicts, strict=True)]
     if len(proved := [bound for bound in bounds if bound]) < len(units):
         return None
-    if saturations:
-        safe = weight_format(spec, safe_bits(proved))
+    if saturations and (bits := safe_bits(proved)) > spec.weight_format.bits:
+        safe = weight_format(spec, bits)
         remedy = (
             f"--weight-format {safe}, which provably never saturates" if safe else "a wider --weight-format"
         )
@@ -53,7 +53,7 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
             f"Use {remedy}, and more --epochs if need be."
         )
     return (
-        "The classes are separable, so training only ran out of epochs: it must converge within "
+        "The classes are separable, so training only ran out of epochs: from zero weights it must converge within "
         f"{sum(bound.updates for bound in proved):,} updates if no weight saturates. "
         f"Raise --epochs, or use {SETTLE} for good weights sooner."
     )
@@ -77,7 +77,7 @@ def _blame_data(contradiction: Contradiction, spec: CoreSpec) -> str:
 
 
 def _blame_inputs(x: Any, lost: list[Flags], spec: CoreSpec) -> str:
-    finer = separating_format(x, lost, spec.input_format)
+    finer = separating_format(x, lost, spec)
     return (
         f"The classes are separable, but not once the inputs are quantised to {spec.input_format}. "
         f"Use {SETTLE} for steadier weights, or "

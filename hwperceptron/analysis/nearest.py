@@ -29,9 +29,12 @@ class Candidate(NamedTuple):
 class _Basis:
     """Chosen rows, with an orthonormal `q = t @ rows` that is kept up as they come and go."""
 
-    def __init__(self, width: int) -> None:
-        self.rows = np.zeros(0, np.int64)
-        self.q, self.t = np.zeros((0, width)), np.zeros((0, 0))
+    def __init__(self, most: int, width: int) -> None:
+        self._q, self._t = np.zeros((most, width)), np.zeros((most, most))
+        self._hold(np.zeros(0, np.int64))
+
+    def _hold(self, rows: Indices) -> None:
+        self.rows, self.q, self.t = rows, self._q[: len(rows)], self._t[: len(rows), : len(rows)]
 
     def split(self, vector: Reals) -> tuple[Reals, Reals]:
         """Coordinates in `q`, and the rest. The second pass keeps a tiny rest orthogonal."""
@@ -42,11 +45,12 @@ class _Basis:
 
     def add(self, row: int, vector: Reals) -> bool:
         inside, rest = self.split(vector)
-        if (length := float(np.sqrt(rest @ rest))) < _ZERO:
+        if (length := float(np.sqrt(rest @ rest))) < _ZERO or len(self.rows) == len(self._q):
             return False
-        t = np.zeros((len(inside) + 1,) * 2)
-        t[:-1, :-1], t[-1, :-1], t[-1, -1] = self.t, -(inside @ self.t) / length, 1 / length
-        self.rows, self.q, self.t = np.append(self.rows, row), np.vstack([self.q, rest / length]), t
+        mix = np.append(-(inside @ self.t), 1.0)
+        self._hold(np.append(self.rows, row))
+        self.t[:, -1] = 0
+        self.q[-1], self.t[-1] = rest / length, mix / length
         return True
 
     def remove(self, place: int) -> None:
@@ -54,10 +58,10 @@ class _Basis:
         mirror = self.t[:, place].copy()
         mirror[-1] += np.copysign(np.sqrt(mirror @ mirror), mirror[-1])
         mirror *= np.sqrt(2 / (mirror @ mirror))
-        keep = np.arange(len(self.rows)) != place
         self.q[:-1] -= np.outer(mirror[:-1], mirror @ self.q)
         self.t[:-1] -= np.outer(mirror[:-1], mirror @ self.t)
-        self.rows, self.q, self.t = self.rows[keep], self.q[:-1], self.t[:-1, keep]
+        self.t[:, place:-1] = self.t[:, place + 1 :]
+        self._hold(np.delete(self.rows, place))
 
     def settle(self, shares: Reals) -> Reals:
         """Move from `shares` towards the least-squares ones, dropping each row whose share runs out."""
@@ -72,7 +76,7 @@ class _Basis:
 
 def nearest_point(a: Any) -> Candidate:
     """Solve for the rows of `a`, an array or a CSR matrix, looking at all of them only now and then."""
-    if a.shape[1] > 2 * a.shape[0] + 64:
+    if a.shape[1] > 2 * a.shape[0] + 256:
         # Few rows with many inputs span a small space, and only their inner products matter.
         values, vectors = np.linalg.eigh(dense(a @ a.T))
         kept = values > _ZERO * values[-1]
@@ -81,7 +85,7 @@ def nearest_point(a: Any) -> Candidate:
     width = a.shape[1] + 1
     radius = float(np.sqrt((a * a).sum(axis=1).max())) or 1.0
     target = np.append(np.zeros(width - 1), 1.0)
-    basis, shares, rest = _Basis(width), np.zeros(0), target
+    basis, shares, rest = _Basis(min(a.shape[0], width), width), np.zeros(0), target
     steps, moved = 100 * width + 1000, True  # rounding error could make the search go round in circles
     while moved and steps > 0:
         pool = smallest(-(a @ rest[:-1]), width + 64)

@@ -11,7 +11,7 @@ from hwperceptron.analysis.constraints import Constraints, dense
 from hwperceptron.fixed import Reals
 from hwperceptron.values import Indices
 
-_MOST_EXACT_CELLS = 1 << 22
+_MOST_EXACT_CELLS = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,8 @@ def plane_of(constraints: Constraints, v: Reals) -> Plane:
 
 
 def contradiction_among(constraints: Constraints, rows: Indices) -> Contradiction | None:
-    """Whole positive multipliers with which some of `rows` add up to exactly zero, if they have one sum."""
-    rows = np.sort(rows)
+    """Whole positive multipliers with which some of `rows` add up to exactly zero, if any are found."""
+    rows = _cancellable(constraints, np.sort(rows))
     if not len(rows) or (whole := whole_columns(constraints, rows)) is None:
         return None
     # Each of these null vectors uses as few rows as a dependence can, so the contradiction is minimal.
@@ -84,6 +84,17 @@ def contradiction_among(constraints: Constraints, rows: Indices) -> Contradictio
                 tuple((dense(constraints.a[rows[used]][:, [-1]]).ravel() > 0).tolist()),
             )
     return None
+
+
+def _cancellable(constraints: Constraints, rows: Indices) -> Indices:
+    """Leave out each row that is alone in using some input: nothing could cancel it."""
+    while len(rows):
+        uses = constraints.a[rows] != 0
+        alone = uses @ (uses.sum(axis=0) == 1)
+        if not alone.any():
+            break
+        rows = rows[~alone]
+    return rows
 
 
 def whole_columns(constraints: Constraints, rows: Indices) -> Any:

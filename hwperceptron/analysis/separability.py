@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hwperceptron.analysis.constraints import Constraints, smallest
+from hwperceptron.analysis.constraints import Constraints, dense, smallest
 from hwperceptron.analysis.nearest import Candidate, nearest_point
 from hwperceptron.analysis.proofs import (
     Contradiction,
@@ -20,7 +20,9 @@ from hwperceptron.values import Indices
 
 Solver = Callable[[Any], Candidate]
 
-_LP_INPUTS = 128  # above this, HiGHS starts from the rows that the nearest point rests on
+LP_INPUTS = 128
+"""With more inputs in use, the nearest point is so much quicker that it takes the place of HiGHS."""
+_MOST_INPUTS_TO_TURN = 128
 
 
 @dataclass(frozen=True)
@@ -46,24 +48,13 @@ def linear_program(a: Any) -> Candidate:
     The program is: choose shares of the rows, adding up to 1, whose sum has the least 1-norm. A least norm
     of zero is a contradiction on at most `inputs + 2` rows; otherwise the dual solution is a plane.
     """
-    from scipy import sparse
     from scipy.optimize import linprog
 
     count, width = a.shape
-    batch = 2 * width + 64
-    rows = np.unique(np.linspace(0, count - 1, min(count, 2 * batch)).astype(np.int64))
-    if width > _LP_INPUTS:
-        found = nearest_point(a)
-        if (a @ found.plane > 0).all() or width > 4 * _LP_INPUTS:
-            return found
-        rows = found.rows
+    batch, slack = 2 * width + 64, np.eye(width + 1, width)
+    rows = _spread(count, 2 * batch)
     while True:
-        slack = sparse.eye_array(width + 1, width) if width > _LP_INPUTS else np.eye(width + 1, width)
-        if isinstance(a, np.ndarray) and isinstance(slack, np.ndarray):
-            matrix = np.hstack([np.vstack([a[rows].T, np.ones(len(rows))]), slack, -slack])
-        else:
-            shares = sparse.vstack([sparse.csr_array(a[rows].T), np.ones((1, len(rows)))])
-            matrix = sparse.hstack([shares, slack, -slack])
+        matrix = np.hstack([np.vstack([dense(a[rows]).T, np.ones(len(rows))]), slack, -slack])
         cost = np.append(np.zeros(len(rows)), np.ones(2 * width))
         total = np.append(np.zeros(width), 1.0)
         solved = linprog(cost, A_eq=matrix, b_eq=total, method="highs-ds", options={"presolve": False})
@@ -78,20 +69,29 @@ def linear_program(a: Any) -> Candidate:
         rows = np.append(rows, worst[sums[worst] < solved.fun])
 
 
-def decide(constraints: Constraints, solvers: Sequence[Solver] = (linear_program, nearest_point)) -> Verdict:
+def decide(constraints: Constraints, solvers: Sequence[Solver] | None = None) -> Verdict:
     """Ask each solver in turn until an answer passes its exact check."""
+    if solvers is None:
+        solvers = (
+            [linear_program, nearest_point] if len(constraints.columns) <= LP_INPUTS else [nearest_point]
+        )
     if contradiction := _twins(constraints):
         return Verdict(contradiction=contradiction)
-    a, centre, scale = constraints.conditioned()
-    for solve in solvers:
-        found = solve(a)
-        v = found.plane / scale / (abs(found.plane).max() or 1.0)
-        v[-1] -= centre @ v
-        if v.any() and least_sum(constraints, v):
-            return Verdict(plane_of(constraints, v))
-        if contradiction := contradiction_among(constraints, found.rows):
-            return Verdict(contradiction=contradiction)
+    for a, centre, scale in constraints.conditioned():
+        for solve in solvers:
+            found = solve(a)
+            v = found.plane / scale / (abs(found.plane).max() or 1.0)
+            v[-1] -= centre @ v
+            if v.any() and least_sum(constraints, v):
+                return Verdict(plane_of(constraints, v))
+            if contradiction := contradiction_among(constraints, found.rows):
+                return Verdict(contradiction=contradiction)
     return Verdict(contradiction=_despite_rounding(constraints, found.rows))
+
+
+def _spread(count: int, most: int) -> Indices:
+    """Row numbers from all over the data, which often comes sorted by class."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
 def _twins(constraints: Constraints) -> Contradiction | None:
@@ -116,9 +116,9 @@ def _despite_rounding(constraints: Constraints, suspects: Indices) -> Contradict
     from flint import fmpz_mat
 
     count, width = constraints.a.shape
-    if width > 2 * _LP_INPUTS:
+    if width > _MOST_INPUTS_TO_TURN + 1:
         return None
-    rows = np.union1d(suspects, np.linspace(0, count - 1, min(count, 40 * width + 400)).astype(np.int64))
+    rows = np.union1d(suspects, _spread(count, 40 * width + 400))
     if (whole := whole_columns(constraints, rows)) is None:
         return None
     for _ in range(2):  # the first turn is only as good as float64, and the second sees what it left

@@ -26,6 +26,7 @@ from hwperceptron.errors import InputError, MismatchError
 COMMANDS = {
     "run": "learn DATA on the simulated core, check every exemplar, and report",
     "predict": "print a model's label for each row of DATA, computed by the simulated core",
+    "analyze": "prove whether one unit can learn DATA, and with what word widths",
 }
 
 PROGRAM = "hwperceptron"
