@@ -78,7 +78,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._learn(X, y, None, epochs=self.epochs, keep=self.keep)
 
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Learn from these rows once, and keep the last weights.
+        """Learn from these rows once, starting at `coef_`, and keep the last weights.
 
         The first call fits the scaling, and needs `classes` unless its rows hold them all.
         """
@@ -89,6 +89,8 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             and not np.array_equal(np.unique(classes), self.classes_)
         ):
             raise InputError("classes differs from that of the first call; give the same, or leave it out")
+        if model is not None and model.state and model.state.last is not model.weights:
+            model = dataclasses.replace(model, state=dataclasses.replace(model.state, last=model.weights))
         self._learn(X, y, model, epochs=1, keep="last", classes=classes)
         if model is None and len(np.asarray(y)) < _FEW_ROWS and self.model_.encoder.offset.any():
             warnings.warn(

@@ -38,6 +38,12 @@ def test_partial_fits_equal_as_many_epochs():
     )
 
 
+def test_partial_fit_starts_from_the_weights_that_fit_kept():
+    estimator = HardwarePerceptron(keep="mean").fit(X, Y)
+    kept, right = estimator.coef_, estimator.predict(X) == Y
+    assert np.array_equal(estimator.partial_fit(X[right], Y[right]).coef_, kept)
+
+
 def test_one_row_at_a_time_equals_one_pass_as_the_formats_grow():
     x, y = np.array([[1, 0], [0, 1], [5, 2], [-3, 0.5], [0.25, 9], [1, 1]]), [0, 1, 0, 1, 0, 1]
     estimator = HardwarePerceptron(scale="none")

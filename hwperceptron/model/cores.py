@@ -3,11 +3,12 @@
 import contextlib
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
+from hwperceptron.packets import Packets
 from hwperceptron.spec import CoreSpec
-from hwperceptron.values import Weights
+from hwperceptron.values import Results, Weights
 
 if TYPE_CHECKING:
     from hwperceptron.conformance import CheckedCore
@@ -58,3 +59,8 @@ class CoreCache:
     def close(self) -> None:
         self._core = None
         self._open.close()
+
+
+def answers(core: "CheckedCore", questions: Iterable[Packets]) -> Results:
+    runs = (core.present(packets) for packets in questions)
+    return Results.join([run.results for run in runs if run.results is not None])

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hwperceptron.values import Weights
 
 BIT, BIPOLAR, STANDARD = Format.parse("u1/0"), Format.parse("bipolar"), Format.parse("s8/5")
 
+_BLOCK = 1 << 16
 _ROUNDED_BITS = 16  # for values that no workable format holds exactly
 _HEADROOM = 4  # bits by which weights must be able to outgrow the inputs
 
@@ -57,7 +59,7 @@ def holding(spec: CoreSpec, weights: Weights) -> CoreSpec:
 
 def holds(form: Format, values: Reals) -> bool:
     """Whether quantising these values changes none of them."""
-    return np.array_equal(form.real(form.quantise(values).codes), values)
+    return all(np.array_equal(form.real(form.quantise(block).codes), block) for block in _blocks(values))
 
 
 def wider(spec: CoreSpec) -> CoreSpec | None:
@@ -90,12 +92,18 @@ def bits_needed(weights: Weights, form: Format) -> int:
 
 def _fraction(values: Reals, most: int) -> int | None:
     """The fewest fractional bits that hold every value, if `most` do."""
-    flat, seen = values.reshape(-1), 0
-    for start in range(0, flat.size, 1 << 16):
+    seen = 0
+    for block in _blocks(values):
         with np.errstate(over="ignore", invalid="ignore"):
-            scaled = flat[start : start + (1 << 16)] * 2.0**most
+            scaled = block * 2.0**most
             codes = scaled.astype(np.int64)
         if (codes != scaled).any():
             return None
         seen |= int(np.bitwise_or.reduce(codes))
     return max(0, most - index_bits(seen & -seen)) if seen else 0
+
+
+def _blocks(values: Reals) -> Iterator[Reals]:
+    """So that a test can stop at the first value that fails it, and needs little memory."""
+    flat = values.reshape(-1)
+    return (flat[start : start + _BLOCK] for start in range(0, flat.size, _BLOCK))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,11 +15,13 @@ from hwperceptron.errors import InputError
 from hwperceptron.files import write_files
 from hwperceptron.fixed import Format, Reals
 from hwperceptron.model import formats, saved
-from hwperceptron.model.cores import CoreCache
+from hwperceptron.model.cores import CoreCache, answers
 from hwperceptron.model.state import State
-from hwperceptron.packets import pack
+from hwperceptron.packets import Packets, pack
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Indices, Results, Weights
+
+_BLOCK = 1 << 21  # inputs
 
 
 class Rows(NamedTuple):
@@ -50,6 +53,14 @@ class Rows(NamedTuple):
     def most_events(self) -> int:
         """The most non-zero inputs in a row of sparse data; 0 for dense data."""
         return 0 if isinstance(self.x, np.ndarray) else int(np.diff(self.x.indptr).max(initial=0))
+
+    def questions(self, spec: CoreSpec) -> Iterator[Packets]:
+        """The rows as exemplars that only infer, a block at a time, since packing takes working memory."""
+        count = len(self.banks)
+        step = max(1, _BLOCK * count // max(1, self.values.size))
+        for at in range(0, count, step):
+            x = self.x if step >= count else self.x[at : at + step]
+            yield pack(spec, Exemplars.quantise(spec, x, banks=self.banks[at : at + step]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,12 +148,9 @@ class Model:
         rows, spec = self.encode(data), self.spec
         if spec.max_events and rows.most_events > spec.max_events:
             spec = spec.replace(max_events=rows.most_events)
-        packets = pack(spec, Exemplars.quantise(spec, rows.x, banks=rows.banks))
         cores = CoreCache(engine) if isinstance(engine, str) else engine
         with cores.holding(spec, self.weights) as core:
-            results = core.present(packets).results
-        assert results is not None
-        return results
+            return answers(core, rows.questions(spec))
 
     def predict(self, data: Any, engine: str | CoreCache = "jit") -> NDArray[Any]:
         """The label of each row."""

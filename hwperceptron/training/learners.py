@@ -9,6 +9,7 @@ from hwperceptron.conformance import Activity, CheckedCore
 from hwperceptron.fixed import Codes, Format
 from hwperceptron.golden import Golden
 from hwperceptron.model import CoreCache, Rows, formats
+from hwperceptron.model.cores import answers
 from hwperceptron.packets import Packets, pack
 from hwperceptron.simulation import Statistics
 from hwperceptron.spec import CoreSpec
@@ -43,13 +44,14 @@ class OnCore:
         spec: CoreSpec,
         core: CheckedCore,
         weights: Weights,
+        rows: Rows,
         exemplars: Exemplars,
         *,
         scorer: CoreCache | None = None,
         may_widen: bool = False,
         measure_bits: bool = False,
     ) -> None:
-        self.rows = len(exemplars)
+        self.rows, self._rows = len(exemplars), rows
         self.stream = Stream(
             weight_bits=formats.bits_needed(weights, spec.weight_format) if measure_bits else None
         )
@@ -82,13 +84,11 @@ class OnCore:
         return accuracy
 
     @functools.cached_property
-    def _questions(self) -> Packets:
-        return pack(self._spec, self._exemplars.inferring())
+    def _questions(self) -> list[Packets]:
+        return list(self._rows.questions(self._spec))
 
     def _accuracy(self, core: CheckedCore) -> float:
-        results = core.present(self._questions).results
-        assert results is not None
-        return share_right(results.predicted, self._exemplars.labels)
+        return share_right(answers(core, self._questions).predicted, self._exemplars.labels)
 
     def _bits(self, least: int, before: Weights, updating: Indices) -> int:
         """Weights peak between the ends of epochs, so replay the updates in ever wider words."""

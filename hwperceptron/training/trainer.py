@@ -155,6 +155,7 @@ def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> 
                     run.spec,
                     core,
                     start.last,
+                    rows,
                     exemplars,
                     scorer=scorer,
                     may_widen=start.weights_widen,

@@ -5,6 +5,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import Perceptron
 
 from hwperceptron import InputError, Model, train
+from hwperceptron.simulation import Traffic
 from hwperceptron.training import Interrupted
 
 PLAIN = {"scale": "none", "shuffle": False}
@@ -225,3 +226,10 @@ def test_a_frozen_core_gets_its_weights_from_a_learning_one():
     assert flat(model) == np.rint(learnt * 7 / np.abs(learnt).max()).tolist()
     assert np.array_equal(model.predict(x), x @ flat(model)[:-1] + flat(model)[-1] >= 0)
     assert flat(train(x, y, resume=model, epochs=0).model) == flat(model)
+
+
+def test_traffic_costs_cycles_and_changes_no_weight():
+    calm, stalled = (train(*noisy(), epochs=3, traffic=traffic) for traffic in (None, Traffic(stalls=0.8)))
+    assert stalled.model.text() == calm.model.text()
+    assert stalled.stream.cycles > calm.stream.cycles
+    assert stalled.stream.statistics.answered == 900  # the passes that score each epoch are not counted
