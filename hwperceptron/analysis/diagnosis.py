@@ -16,7 +16,8 @@ from hwperceptron.values import Flags
 
 CHEAP_INPUTS = 128
 CHEAP_WEIGHTS = 700  # inputs x units
-CHEAP_PRODUCTS = 3_000_000  # rows x inputs x units
+CHEAP_PRODUCTS = 1_200_000  # rows x inputs x units
+_CHEAP_TO_SEARCH = 100_000  # rows x inputs x units, for trying other input formats
 
 SETTLE = "--margin auto --keep mean"
 
@@ -53,8 +54,8 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
             f"Use {remedy}, and more --epochs if need be."
         )
     return (
-        "The classes are separable, so training only ran out of epochs: from zero weights it must converge within "
-        f"{sum(bound.updates for bound in proved):,} updates if no weight saturates. "
+        "The classes are separable, so training only ran out of epochs: from zero weights it must "
+        f"converge within {sum(bound.updates for bound in proved):,} updates if no weight saturates. "
         f"Raise --epochs, or use {SETTLE} for good weights sooner."
     )
 
@@ -77,7 +78,7 @@ def _blame_data(contradiction: Contradiction, spec: CoreSpec) -> str:
 
 
 def _blame_inputs(x: Any, lost: list[Flags], spec: CoreSpec) -> str:
-    finer = separating_format(x, lost, spec)
+    finer = separating_format(x, lost, spec) if x.size * len(lost) <= _CHEAP_TO_SEARCH else None
     return (
         f"The classes are separable, but not once the inputs are quantised to {spec.input_format}. "
         f"Use {SETTLE} for steadier weights, or "

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hwperceptron.analysis import separate
+from hwperceptron.analysis import analyze, separate
 
 SIM = Path(__file__).parents[2] / "sim"
 
@@ -39,3 +39,11 @@ def test_shifted_patterns_are_separable_just_when_their_weights_differ(textbook)
     for first, second in rng.integers(3, 6, (20, 2)):
         patterns = ["".join(rng.permutation(list("1" * lit + "0" * (16 - lit)))) for lit in (first, second)]
         assert separate(*textbook["shifted_patterns"](*patterns)).separable == (first != second)
+
+
+def test_the_public_data_experiment_on_bundled_data():
+    script = runpy.run_path(str(SIM / "separability.py"))
+    iris, wine = analyze("iris"), analyze("wine")
+    assert script["agrees"](iris, script["Known"]([0]))
+    assert not script["agrees"](iris, script["Known"]([0, 2]))
+    assert script["learns"](wine.table, wine)
