@@ -13,6 +13,7 @@ from hwperceptron.hardware.ingress import Frame
 from hwperceptron.hardware.timing import Timing
 from hwperceptron.hardware.wires import (
     Clock,
+    Ram,
     Wire,
     any_of,
     at_least,
@@ -21,15 +22,11 @@ from hwperceptron.hardware.wires import (
     drive,
     incremented,
     join,
-    memory,
     named,
-    resize,
     split,
 )
 
 _SLACK = 4  # TREADY falls when this few slots are free: three frames may still come, and one is spare
-# Synthesis puts a memory of a depth between these in LUTs, at a high price. Declared deeper, it gets a block RAM.
-_LUT_RAM_BITS, _BLOCK_RAM_BITS = 5, 8
 
 
 class Requests(NamedTuple):
@@ -66,11 +63,9 @@ def sequencer(clock: Clock, timing: Timing, frame: Frame, ready: Wire, requests:
     fetch, rewind = Wire(1, "fetch"), Wire(1, "rewind")
 
     def buffered(name: str, word: Wire) -> Wire:
-        depth_bits = bits if bits <= _LUT_RAM_BITS else max(bits, _BLOCK_RAM_BITS)
-        buffer = memory(f"buffer_{name}", len(word), depth_bits)
-        clock.write(buffer, resize(write_at, depth_bits, signed=False), word)  # that slot is always free
-        fetched = pyrtl.as_wires(buffer[resize(read_at, depth_bits, signed=False)])
-        return clock.when(fetch if folded else None).register(f"frame_{name}", fetched)
+        buffer = Ram(f"buffer_{name}", len(word), bits)
+        buffer.write(clock, write_at, word)  # that slot is always free
+        return clock.when(fetch if folded else None).register(f"frame_{name}", buffer[read_at])
 
     # A wide frame has a memory to itself, which a simulator can then copy as whole bytes.
     marks = join([frame.head, frame.last, frame.bad]) if folded else frame.bad

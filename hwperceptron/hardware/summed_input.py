@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pyrtl
 
 from hwperceptron.fixed import Format, index_bits
-from hwperceptron.hardware.timing import ADDS_PER_STAGE
+from hwperceptron.hardware.timing import ADDS_PER_STAGE, Timing
 from hwperceptron.hardware.wires import Clock, Grid, Wire, add, add_apart, choose, const, resize, shifted
 from hwperceptron.spec import CoreSpec
 
@@ -21,7 +21,10 @@ def product(weight: Wire, x: Wire, form: Format) -> Wire:
     """Signed `weight * x`. Combinational; a one-bit input needs no multiplier."""
     bits = len(weight) + form.bits
     if form.bits > 1:
-        return resize(pyrtl.signed_mult(weight, x if form.signed else x.zero_extended(form.bits + 1)), bits)
+        # Given a plain 0 as the sign, Yosys takes the product to be unsigned and wide, and uses two DSPs.
+        # This 0 is only seen through once the DSPs have been chosen.
+        factor = x if form.signed else pyrtl.concat(x[0] & x[1] & ~x[0], x)
+        return (resize(weight, bits) * resize(factor, bits))[:bits]
     if not form.signed:
         return choose(x, weight, const(0, len(weight)))
     plus, zero = resize(weight, bits), const(0, bits)
@@ -74,6 +77,8 @@ def summed_input(
     after the result.
     """
     form, bits = spec.input_format, spec.z_bits
+    if copies := Timing(spec).copy_stages:
+        x, weights = clock.row("factor_x", x), clock.grid("factor_weight", weights)
     products = [[product(w, value, form) for w in lane] for lane, value in zip(weights, x, strict=True)]
     terms = clock.grid("product", products)
 
@@ -84,11 +89,11 @@ def summed_input(
         return [shifted(value, form.fraction) for value in late]
 
     if not spec.folded and spec.lanes & spec.lanes - 1:  # the tree has a free leaf for the bias
-        tree = adder_tree(clock, "sum", [*terms, bias_after(1)], bits)
-        return Sums([resize(value, bits) for value in tree.values], 1 + tree.latency)
+        tree = adder_tree(clock, "sum", [*terms, bias_after(copies + 1)], bits)
+        return Sums([resize(value, bits) for value in tree.values], copies + 1 + tree.latency)
 
     tree = adder_tree(clock, "sum", terms, bits)
-    latency = 1 + tree.latency
+    latency = copies + 1 + tree.latency
     pairs = list(zip(tree.values, bias_after(latency), strict=True))
     if not spec.folded:
         totals = [add(value, start, bits) for value, start in pairs]

@@ -29,10 +29,15 @@ class Timing:
         return 1 + self.ram_stages
 
     @property
+    def copy_stages(self) -> int:
+        """1 if weight registers get a copy beside their multipliers, which may lie far across the chip."""
+        return int(not self.ram_stages and self.spec.input_format.bits > 1)
+
+    @property
     def decision(self) -> int:
         """The stage in which an exemplar's last frame has become sums and learn flags."""
         tree = index_bits(self.spec.lanes + (not self.spec.folded)) // ADDS_PER_STAGE
-        return self.operands + 1 + tree + self.spec.folded + 1
+        return self.operands + self.copy_stages + 1 + tree + self.spec.folded + 1
 
     @property
     def winner_stages(self) -> int:

@@ -1,13 +1,16 @@
 """Where weights and biases live: in registers if there is one row of them, else in one wide RAM."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import pyrtl
 
 from hwperceptron.fixed import Codes
-from hwperceptron.hardware.wires import Clock, Grid, Wire, choose, join, memory, split
+from hwperceptron.hardware.wires import Clock, Grid, Ram, Wire, choose, join, split
 from hwperceptron.packets import to_bytes
+
+W = TypeVar("W", bound=Wire)
 
 
 class WeightStore:
@@ -32,9 +35,12 @@ class WeightStore:
             self._registers = self._grid(lambda lane, unit: pyrtl.Register(bits, f"{name}_{lane}_{unit}"))
             self.values: Grid = [list(lane) for lane in self._registers]
             return
-        self._ram = memory(f"{name}_ram", bits * shape[0] * shape[1], len(address))
+        self._ram = Ram(f"{name}_ram", bits * shape[0] * shape[1], len(address))
         self._addresses = clock.delay(f"{name}_address", address, 3)
-        self.values = self._read(name, self._ram)
+        self._strobe = pyrtl.Register(1, f"{name}_strobe")
+        # No read that is used meets a write. Showing synthesis so spares it the logic to settle one that does.
+        apart = ~(self._strobe & (address == self._addresses[3]))
+        self.values = self._read(clock.when(apart), name, self._ram[address])
 
     def write(self, when: Wire, strobe: Wire, enables: Grid, values: Grid, loading: Wire | None) -> None:
         """Store the `values` whose `enables` are high, which implies `strobe`, which implies `when`.
@@ -53,23 +59,24 @@ class WeightStore:
         else:
             row = self._grid(lambda i, u: choose(enables[i][u], values[i][u], self.values[i][u]))
         if self._initial is not None and loading is not None:
-            rom, given = self._read(f"{self._name}_initial", self._rom(self._initial)), row
+            rom, given = self._initial_row(self._initial), row
             row = self._grid(lambda i, u: choose(loading, rom[i][u], given[i][u]))
         word = join([value for lane in clock.grid(f"{self._name}_new", row) for value in lane])
-        strobe = self._clock.register(f"{self._name}_strobe", strobe, reset=0)
-        self._clock.when(strobe).write(self._ram, self._addresses[3], word)
+        self._clock.load(self._strobe, strobe, reset=0)
+        self._ram.write(self._clock.when(self._strobe), self._addresses[3], word)
 
-    def _grid(self, make: Callable[[int, int], Wire]) -> list[list[pyrtl.Register]]:
-        return [[make(lane, unit) for unit in range(self._shape[1])] for lane in range(self._shape[0])]  # type: ignore[misc]
+    def _grid(self, make: Callable[[int, int], W]) -> list[list[W]]:
+        return [[make(lane, unit) for unit in range(self._shape[1])] for lane in range(self._shape[0])]
 
-    def _read(self, name: str, source: pyrtl.MemBlock) -> Grid:
+    def _read(self, clock: Clock, name: str, word: Wire) -> Grid:
         lanes, units = self._shape
-        parts = split(pyrtl.as_wires(source[self._addresses[0]]), [self._bits] * lanes * units)
-        read = self._clock.grid(f"{name}_read", self._grid(lambda lane, unit: parts[lane * units + unit]))
+        parts = split(word, [self._bits] * lanes * units)
+        read = clock.grid(f"{name}_read", self._grid(lambda lane, unit: parts[lane * units + unit]))
         return self._clock.grid(name, read)
 
-    def _rom(self, codes: Codes) -> pyrtl.RomBlock:
-        rows = to_bytes(codes.reshape(len(codes), -1), self._bits)
+    def _initial_row(self, codes: Codes) -> Grid:
+        rows, address = to_bytes(codes.reshape(len(codes), -1), self._bits), self._addresses[0]
         words = [int.from_bytes(row.tobytes(), "little") for row in rows]
-        ram = self._ram
-        return pyrtl.RomBlock(ram.bitwidth, ram.addrwidth, words, f"{self._name}_rom", asynchronous=True)
+        bits = codes[0].size * self._bits
+        rom = pyrtl.RomBlock(bits, len(address), words, f"{self._name}_rom", asynchronous=True)
+        return self._read(self._clock, f"{self._name}_initial", pyrtl.as_wires(rom[address]))

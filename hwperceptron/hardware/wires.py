@@ -141,6 +141,24 @@ def memory(name: str, bits: int, address_bits: int) -> pyrtl.MemBlock:
     return pyrtl.MemBlock(bits, address_bits, name, max_read_ports=None, asynchronous=True)
 
 
+class Ram:
+    """A memory whose reads are all registered, so that it can be a block RAM.
+
+    Left alone, synthesis builds one of 32 to 128 narrow words from up to 200 LUTs. Declared with 256, it
+    takes a single block RAM.
+    """
+
+    def __init__(self, name: str, bits: int, address_bits: int) -> None:
+        one_block = address_bits > 4 and bits <= 36
+        self._memory = memory(name, bits, max(address_bits, 8) if one_block else address_bits)
+
+    def __getitem__(self, address: Wire) -> Wire:
+        return pyrtl.as_wires(self._memory[resize(address, self._memory.addrwidth, signed=False)])
+
+    def write(self, clock: "Clock", address: Wire, value: Wire) -> None:
+        clock.write(self._memory, resize(address, self._memory.addrwidth, signed=False), value)
+
+
 @dataclass(frozen=True)
 class Clock:
     """Makes registers, which load in the cycles in which all of `enables` are high.
