@@ -101,9 +101,8 @@ def main() -> None:
         parser.error(f"{args.folder} holds no table that can be read")
     perceptron, logistic, defaults, settled = means = np.mean(rows, axis=0)
     show(f"mean of {len(rows)}", means)
-    print(
-        f"defaults: {defaults - perceptron:+.2f} against Perceptron, {defaults - logistic:+.2f} against Logistic"
-    )
+    print(f"defaults: {defaults - perceptron:+.2f} against Perceptron")
+    print(f"defaults: {defaults - logistic:+.2f} against Logistic")
     print(f"--margin auto --keep mean: {settled - logistic:+.2f} against Logistic")
 
 

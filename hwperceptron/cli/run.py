@@ -2,11 +2,13 @@
 
 import argparse
 import math
+import tempfile
 import time
 from pathlib import Path
 
 from hwperceptron.cli import options
 from hwperceptron.cli.main import DONE, INTERRUPTED, Outcome, warn
+from hwperceptron.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +51,7 @@ def execute(args: argparse.Namespace) -> Outcome:
 
     if args.out:
         check_ours(args.out / FILE_NAME)
+        _check_writable(args.out)
     names = "label drop bank test holdout epochs shuffle seed scale keep resume weights threshold engine"
     settings = {name: getattr(args, name) for name in names.split()} | options.core_options(args)
     interrupted = False
@@ -66,6 +69,15 @@ def execute(args: argparse.Namespace) -> Outcome:
         written.append(args.out / FILE_NAME)
     summary = Summary(run, args.energy, written, started, interrupted)
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
+
+
+def _check_writable(folder: Path) -> None:
+    """Try it, leaving nothing behind, since permissions do not tell of every read-only place."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {nearest}: {error.strerror}; choose another --out") from None
 
 
 def _numbers(text: str) -> list[float]:

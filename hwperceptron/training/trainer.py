@@ -23,6 +23,7 @@ from hwperceptron.values import Exemplars
 Progress = Callable[[Epoch, int], None]
 """Called after each epoch, with the number that the last one may have."""
 
+_MUCH_CLIPPING = 0.1  # share of the inputs
 _CHEAP_TO_SCORE = 1 << 16  # rows times weights
 
 
@@ -146,6 +147,11 @@ def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> 
     rows, start = run.rows, run.start
     exemplars = Exemplars.quantise(run.spec, rows.x, rows.labels, banks=rows.banks)
     run.clipped = exemplars.clipped
+    if run.clipped > _MUCH_CLIPPING * rows.values.size:
+        run.warnings.append(
+            f"{run.clipped / rows.values.size:.0%} of the inputs lie outside {run.spec.input_format}; "
+            "use another --input-format or --scale"
+        )
     score = details and len(exemplars) * start.last.w.size <= _CHEAP_TO_SCORE
     scorer = None if traffic is None else CoreCache(run.cores.engine)
     while run.epoch_limit:

@@ -77,6 +77,12 @@ def test_hand_set_weights_are_scored_as_they_are(command):
     assert (report["weights"], report["bias"], report["train_accuracy"]) == ([[1, 1]], [-0.5], 1)
 
 
+def test_a_format_that_clips_much_of_the_data_gets_a_warning(command):
+    Path("d.csv").write_text("1,a\n2,a\n3,b\n200,b\n")
+    assert command("run d.csv --scale none --input-format s8/0 --epochs 1 --json")["clipped"] == 1
+    assert "25% of the inputs lie outside s8/0" in command.err
+
+
 def test_joules_need_the_users_coefficients(command):
     assert command("run and --json")["activity"]["joules"] is None
     report = command("run and --energy 0,0,3 --json")
