@@ -10,7 +10,7 @@ import re
 import pyrtl
 
 from hwperceptron.engines.verilog_text import module_text
-from hwperceptron.engines.wiring import Wiring
+from hwperceptron.engines.wiring import Wiring, input_ports, ported_memories
 
 TOP = "shell"
 
@@ -98,10 +98,10 @@ class Shell:
         targets = [(self._wire(name), len(wiring.sources[name])) for name in self.wires]
         zeroing = []
         for index, block in enumerate(wiring.blocks):
-            names = sorted(port.name for port in block.wirevector_subset(pyrtl.Input))
+            names = [port.name for port in input_ports(block)]
             ports = "".join(f", .{self._local(index, name)}({self._wire(name)})" for name in names)
             declarations.append(f"block{index} b{index}(.clk(clk){ports});")
-            for memory in sorted({net.op_param[1] for net in block.logic_subset("m@")}, key=lambda m: m.id):
+            for memory in sorted(ported_memories(block), key=lambda m: m.id):
                 if not isinstance(memory, pyrtl.RomBlock):
                     zeroing.append(_zero(self._path(block, memory.name), memory))
         for name, memory in wiring.memories.items():

@@ -17,6 +17,14 @@ def is_named(name: str) -> bool:
     return not _AUTOMATIC.match(name)
 
 
+def input_ports(block: pyrtl.Block) -> list[pyrtl.Input]:
+    return sorted((w for w in block.wirevector_set if isinstance(w, pyrtl.Input)), key=lambda w: w.name)
+
+
+def ported_memories(block: pyrtl.Block) -> set[pyrtl.MemBlock]:
+    return {net.op_param[1] for net in block.logic if net.op in "m@"}
+
+
 def rom_words(rom: pyrtl.RomBlock) -> list[int]:
     """The whole contents of a ROM."""
     return [rom._get_read_data(address) for address in range(1 << rom.addrwidth)]
@@ -94,13 +102,14 @@ class Wiring:
                 elif owns_name or not isinstance(wire, pyrtl.Input):
                     wires[wire] = _copy_wire(wire, name, merged)
         for inner, output in outputs.items():
-            merged.add_net(pyrtl.LogicNet("w", None, (inner,), (output,)))
+            merged.add_net(pyrtl.LogicNet._make(("w", None, (inner,), (output,))))
         memories: dict[pyrtl.MemBlock, pyrtl.MemBlock] = {}
         for index, block in enumerate(self.blocks):
-            for port in block.wirevector_subset(pyrtl.Input):
+            for port in input_ports(block):
                 wires[port] = wires[self.sources[port.name]]
-            ported = {net.op_param[1] for net in block.logic_subset("m@")}
-            for memory in sorted(ported | set(block.memblock_by_name.values()), key=lambda m: m.id):
+            for memory in sorted(
+                ported_memories(block) | set(block.memblock_by_name.values()), key=lambda m: m.id
+            ):
                 twin = memories[memory] = copy.copy(memory)
                 twin.id, twin.block, twin.asynchronous = len(memories), merged, True
                 twin.readport_nets, twin.writeport_nets = [], []
@@ -112,7 +121,7 @@ class Wiring:
                 if net.op in "m@":
                     param = (memories[param[1]].id, memories[param[1]])
                 args, dests = (tuple(wires[wire] for wire in side) for side in (net.args, net.dests))
-                merged.logic.add(pyrtl.LogicNet(net.op, param, args, dests))
+                merged.logic.add(net._replace(op_param=param, args=args, dests=dests))  # type: ignore[arg-type]
         return merged
 
 

@@ -1,4 +1,4 @@
-"""Seeded random netlists: arbitrary ones, and ones in the style that the JIT optimises, with planted faults."""
+"""Seeded random netlists: arbitrary ones, and ones in the style that the JIT optimises, with faults."""
 
 import random
 

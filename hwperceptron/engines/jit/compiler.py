@@ -10,37 +10,32 @@ from hwperceptron.engines.jit.layout import Layout
 from hwperceptron.engines.jit.lower import lower
 from hwperceptron.engines.jit.netlist import Netlist
 from hwperceptron.engines.jit.profile import Profile
-from hwperceptron.engines.jit.program import HALTED, LEAVE, StateMap
+from hwperceptron.engines.jit.program import COUNT, HALTED, StateMap
 from hwperceptron.engines.jit.schedule import Schedule
 from hwperceptron.engines.jit.scopes import Item, Scopes
 from hwperceptron.engines.jit.specialise import Cycle, specialise
 
-# Runs at most `cycles`, which is positive. A cycle ends the loop by raising `floor`.
+# Runs at most `cycles`, which is positive, and returns how many it ran. The counter is kept in the state:
+# that saves a processor register, and a cycle can end the loop by setting the counter's sign bit.
 _LOOP = """\
 define i64 @cycles(ptr noalias align 64 %state, i64 %cycles) nounwind noinline "prefer-vector-width"="512" {{
-%floor.at = getelementptr i8, ptr %state, i64 {leave}
-store i64 0, ptr %floor.at
-br label %entry
 entry:
+%counter = getelementptr i8, ptr %state, i64 {count}
 {entry}
-br label %entry.end
-entry.end:
+store i64 %cycles, ptr %counter
 br label %cycle
 cycle:
-%count = phi i64 [%cycles, %entry.end], [%fewer, %cycle.end]
 {cycle}
-br label %cycle.end
-cycle.end:
+%count = load i64, ptr %counter
 %fewer = sub i64 %count, 1
-%floor = load volatile i64, ptr %floor.at
-%more = icmp ugt i64 %fewer, %floor
-br i1 %more, label %cycle, label %done, !prof !{{!"branch_weights", i32 100000, i32 1}}
-done:
-%all = sub i64 %cycles, %fewer
-ret i64 %all
+store i64 %fewer, ptr %counter
+%more = icmp sgt i64 %fewer, 0
+br i1 %more, label %cycle, label %cycle.exit, !prof !{{!"branch_weights", i32 100000, i32 1}}
 cycle.exit:
-%some = sub i64 %cycles, %count
-ret i64 %some
+%marked = load i64, ptr %counter
+%left = and i64 %marked, u0x7FFFFFFFFFFFFFFF
+%ran = sub i64 %cycles, %left
+ret i64 %ran
 entry.exit:
 ret i64 0
 }}
@@ -132,7 +127,7 @@ def _loop(layout: Layout, cycle: Cycle, profile: Profile | None = None) -> str:
         return "\n".join(Schedule(label, exits, items).lines)
 
     entry, each = text("entry", cycle.on_entry, []), text("cycle", cycle.each_cycle, body)
-    return _LOOP.format(leave=LEAVE, entry=entry, cycle=each, declarations="\n".join(lanes.code.declarations))
+    return _LOOP.format(count=COUNT, entry=entry, cycle=each, declarations="\n".join(lanes.code.declarations))
 
 
 @contextlib.contextmanager

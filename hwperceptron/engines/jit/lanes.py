@@ -27,7 +27,7 @@ class Lanes(Operations):
         self._irreducible: set[Node] = set()
 
     def pointer(self, offset: int, stride: int, address: Node | None) -> Instruction:
-        return self.code.pointer(offset, address and self.fit((address,), ZERO, 64), stride)
+        return self.code.pointer(offset, self.fit((address,), ZERO, 64) if address else None, stride)
 
     def value(self, pack: Pack) -> Value:
         if pack not in self._values:

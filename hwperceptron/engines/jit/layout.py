@@ -15,7 +15,7 @@ from hwperceptron.engines.jit.graph import WORD, Node, Pack, mask, reachable, si
 from hwperceptron.engines.jit.guards import Change, Guard, factors, find_change
 from hwperceptron.engines.jit.instructions import padded
 from hwperceptron.engines.jit.lower import Design
-from hwperceptron.engines.jit.program import HALTED, LEAVE, Place, StateMap, spread
+from hwperceptron.engines.jit.program import COUNT, HALTED, OWN_BYTES, Place, StateMap, spread
 from hwperceptron.errors import InputError
 
 MIN_LANES = 4
@@ -74,8 +74,8 @@ class Layout:
         self._signed: set[Node] = set()
         self._seen: set[Node] = set()
         self._image = bytearray()
-        self._size = HALTED + 4
-        self._leave = Column(64, 1, 64, offset=LEAVE)
+        self._size = OWN_BYTES
+        self._count = Column(64, 1, 64, offset=COUNT)
         self._note([design.halt, *design.registers.values(), *(n for w in design.writes for n in w[1:])])
 
         inputs = {node.param: self._place_constant(source(node), node.width, 1) for node in design.inputs}
@@ -122,7 +122,9 @@ class Layout:
         return self._resolved.get(node, node)
 
     def leave_when(self, guard: Guard) -> Store:
-        return Store(self._leave, None, guard, (self.graph.const(-1, 64),))
+        """End the loop after this cycle, by making its counter negative."""
+        marked = self.graph.binary("or", self.fields(self._count)[0], self.graph.const(1 << 63, 64))
+        return Store(self._count, None, guard, (marked,))
 
     def fields(self, column: Column, address: Pack = ()) -> Pack:
         return tuple(
@@ -196,11 +198,11 @@ class Layout:
             word.columns = _cut(word.width, self._uses[key])
             low = 0
             for column in word.columns:
-                for address, change in word.ports:
+                for row, change in word.ports:
                     values, constants = (
                         self._split(p, low, column) for p in (change.values, change.reset_values)
                     )
-                    self._store(column, address, Change(change.guard, values, change.reset, constants))
+                    self._store(column, row, Change(change.guard, values, change.reset, constants))
                     self._note(list(values))
                 low += column.width * column.count
 

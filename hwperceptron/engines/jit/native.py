@@ -22,7 +22,7 @@ def target_machine() -> Any:
 
 
 def optimised(text: str, machine: Any) -> Any:
-    """The text is already vectorised and scheduled, so a few cheap passes do all that is left."""
+    """The text is already vectorised and scheduled, so one cheap pass does all that is left."""
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()

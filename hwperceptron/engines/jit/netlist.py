@@ -50,7 +50,8 @@ class _Walk:
         writes = []
         for block in self.wiring.blocks:
             for net in sorted(
-                block.logic_subset("@"), key=lambda n: (n.op_param[0], [a.name for a in n.args])
+                (net for net in block.logic if net.op == "@"),
+                key=lambda n: (n.op_param[0], [a.name for a in n.args]),
             ):
                 address, data, enable = map(self.visit, net.args)
                 writes.append((self.memory(net.op_param[1]), address, data, enable))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hwperceptron.engines.jit.graph import ARITHMETIC, WORD, Node, mask
 from hwperceptron.engines.jit.layout import Layout, source
+from hwperceptron.engines.jit.program import OWN_BYTES
 
 Samples = NDArray[np.uint64]
 
@@ -73,7 +74,7 @@ class Profile:
         return ~args[0] if op == "not" else args[0] >> np.uint64(node.param or 0)
 
     def _stored(self, offset: int, size: int) -> Samples | None:
-        if offset + size > self._rows.shape[1]:
+        if not OWN_BYTES <= offset <= self._rows.shape[1] - size:
             return None
         return self._rows[:, offset : offset + size].copy().view(f"<u{size}")[:, 0].astype(np.uint64)
 

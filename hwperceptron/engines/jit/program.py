@@ -8,8 +8,9 @@ from hwperceptron.engines.base import Words, word_bytes
 
 _BYTES_AT_ONCE = 1 << 18
 
-LEAVE, HALTED = 0, 8
-"""The state starts with two words of the compiled code's own: whether to leave its loop, and `halt`."""
+COUNT, HALTED = 0, 8
+"""The state starts with two words of the compiled code's own: the cycles left, and `halt`."""
+OWN_BYTES = 12
 
 Field = tuple[int, int, int]
 """Lowest bit and width of a piece of a word, and the byte at which it is kept."""

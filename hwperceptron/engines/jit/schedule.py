@@ -61,6 +61,8 @@ class Schedule:
                 select, high, low = (self._certain[arg] for arg in code.args)
                 certain = 1 << index | select | (high & low)
             self._cone[code], self._certain[code] = cone, certain
+        self._reloadable = sum(1 << i for i, c in enumerate(self._order) if _loads_scalar_register(c))
+        """Scalar registers not yet overwritten. Loading one again beats keeping it across a branch."""
         for check in checks:
             condition, passed = self._emit(check, 0), self._label()
             self.lines.append(f"br i1 {condition}, label %{passed}, label %{label}.exit{_weights(1.0)}")
@@ -98,26 +100,28 @@ class Schedule:
                 pointer, value = self._emit(item.pointer, here), self._emit(item.value, here)
                 self._emit_all(clobbers & needed_later, here)
                 self.lines.append(f"store {item.value.type} {value}, ptr {pointer}, align 1")
+                self._reloadable &= ~clobbers
                 continue
             condition = self._emit(item.condition, here)
-            # A rare branch repeats what it shares with later items, so that they keep it in a register less long.
-            shared = needs & here if item.likelihood is None or item.likelihood > RARE else 0
+            # A rare branch repeats what it shares with later items, which shortens live ranges.
+            shared = needs & here if (item.likelihood or 0) > RARE else 0
             self._emit_all((shared | clobbers) & needed_later, here)
             inside, after = self._label(), self._label()
             self.lines.append(
                 f"br i1 {condition}, label %{inside}, label %{after}{_weights(item.likelihood)}"
             )
-            ready = self._ready
+            ready, names = self._ready, self._names.copy()
+            self._ready &= ~self._reloadable
             self._start(inside)
             self._emit_items(item.items)
             self.lines.append(f"br label %{after}")
             self._start(after)
-            self._ready = ready
+            self._ready, self._names = ready & ~self._reloadable, names
 
     def _computed_here(self, steps: list[_Step]) -> int:
         """What a scope computes itself. Anything else is repeated in each branch that needs it."""
         here = once = twice = total = 0
-        for item, needs, _ in steps:
+        for item, _, _ in steps:
             for code in (item.condition,) if isinstance(item, Scope) else (item.pointer, item.value):
                 here |= self._certain[code]
         for _, needs, _ in steps:
@@ -126,21 +130,25 @@ class Schedule:
         return here | twice if total > 3 * once.bit_count() + 200 else here
 
     def _sorted(self, steps: list[_Step], here: int) -> list[_Step]:
+        """Greedily, to keep few values alive and to move few loads out of their branches."""
         if len(steps) > MAX_SORTED:
             return steps
         result, loaded = [], self._ready
         while steps:
             before = _unions([step.needs for step in steps])
             after = _unions([step.needs for step in reversed(steps)])[::-1]
-            moved = [step.clobbers & (before[i] | after[i + 1]) & ~loaded for i, step in enumerate(steps)]
-            costs = [self._cost(loads) + 4 * self._cost(loads & ~here) for loads in moved]
+            others = [before[index] | after[index + 1] for index in range(len(steps))]
+            added = [(s.needs & here | s.clobbers & o) & ~loaded for s, o in zip(steps, others, strict=True)]
+            costs = [
+                (new & other).bit_count()
+                + 4 * (new & ~here).bit_count()
+                - (step.needs & loaded & ~other).bit_count()
+                for step, new, other in zip(steps, added, others, strict=True)
+            ]
             best = costs.index(min(costs))
-            loaded |= moved[best] | (steps[best].needs & here)
+            loaded |= added[best]
             result.append(steps.pop(best))
         return result
-
-    def _cost(self, members: int) -> int:
-        return sum(code.cost for code in self._members(members))
 
     def _members(self, members: int) -> Iterator[Instruction]:
         while members:
@@ -187,6 +195,10 @@ class Schedule:
     def _start(self, label: str) -> None:
         self._block = label
         self.lines.append(f"{label}:")
+
+
+def _loads_scalar_register(code: Instruction) -> bool:
+    return bool(code.reads) and code.lanes == 1 and not code.args[0].args[0].args
 
 
 def _weights(likelihood: float | None) -> str:

@@ -15,7 +15,7 @@ from hwperceptron.engines.jit.layout import Layout, Store
 class Cycle(NamedTuple):
     stores: list[Store]
     on_entry: Pack = ()
-    """Conditions for using `stores`. Once true they stay so, unless a store to `Layout.leave` happens."""
+    """Conditions for using `stores`. Once true they stay so, unless a store ends the loop."""
     each_cycle: Pack = ()
     """Conditions that must be checked again before every cycle."""
 
@@ -92,7 +92,8 @@ class _Rewriter:
         return self.rewritten[node]
 
     def simplify(self, node: Node) -> tuple[Node, int]:
-        args, used = [], 0
+        args: list[Node] = []
+        used = 0
         for arg in node.args:
             result, basis = self.rewrite(arg)
             if result.op == "const":
