@@ -1,0 +1,1 @@
+"""Verilog, with its test bench, C driver, datasheet and FuseSoC core file."""
