@@ -26,6 +26,10 @@ from hwperceptron.errors import InputError, MismatchError
 COMMANDS = {
     "run": "learn DATA on the simulated core, check every exemplar, and report",
     "predict": "print a model's label for each row of DATA, computed by the simulated core",
+    "export": "write a core as Verilog, with a test bench, a C driver and a datasheet",
+    "verify": "run directed and random conformance tests on one core, with coverage",
+    "replay": "play the stimulus of a failure that verify saved",
+    "synth": "measure a core's area and clock rate on an FPGA, with Yosys and nextpnr",
     "analyze": "prove whether one unit can learn DATA, and with what word widths",
 }
 

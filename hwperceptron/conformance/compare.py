@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from hwperceptron.errors import MismatchError
+from hwperceptron.packets import Bytes, pack_results
+from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Results, Weights
 
 
@@ -21,6 +23,17 @@ def compare_results(hardware: Results, golden: Results, place: Callable[[int], s
         at = tuple(wrong[name])
         where = place(int(at[0])) + (f", unit {at[1]}" if len(at) > 1 else "")
         raise mismatch(where, name, getattr(hardware, name)[at], getattr(golden, name)[at])
+
+
+def compare_beats(spec: CoreSpec, beats: Bytes, golden: Results, place: Callable[[int], str]) -> None:
+    """Every bit of the result stream, padding included."""
+    expected = pack_results(spec, golden)
+    if not np.array_equal(beats, expected):
+        beat, byte = np.argwhere(beats != expected)[0]
+        result, within = divmod(int(beat), len(beats) // len(golden))
+        raise mismatch(
+            place(result), f"byte {byte} of beat {within}", beats[beat, byte], expected[beat, byte]
+        )
 
 
 def compare_weights(hardware: Weights, golden: Weights, when: str) -> None:

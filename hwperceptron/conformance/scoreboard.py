@@ -16,7 +16,7 @@ from hwperceptron.simulation.host import Accesses
 from hwperceptron.simulation.sink import Answers
 from hwperceptron.simulation.transfer import Batch, take
 from hwperceptron.spec import CoreSpec
-from hwperceptron.values import Results, Weights
+from hwperceptron.values import Exemplars, Indices, Results, Weights
 
 
 class Scoreboard:
@@ -76,16 +76,21 @@ class Scoreboard:
         compare_weights(hardware, self.golden.weights, f"after exemplar {self.checked - 1}, cycle {cycle}")
         self.seconds += time.perf_counter() - started
 
+    def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
+        """The golden model's answers to good packets, which `numbers` counts from the last reset."""
+        return self.golden.present(exemplars, rows)
+
     def _present_up_to(self, position: int) -> None:
         while self._presented < position:
             if not self._waiting:
                 raise MismatchError("the hardware committed more exemplars than it was sent")
             batch = take(self._waiting, position - self._presented)
             packets, rows = batch.transfer.packets, batch.transfer.rows(batch.positions)
+            numbers = np.arange(self._presented, self._presented + len(rows))
             self._presented += len(rows)
             faults = None if packets.faults is None else packets.faults[rows]
-            good = rows if faults is None else rows[faults == 0]
-            results = self.golden.present(packets.exemplars, good)
+            good, numbers = (rows, numbers) if faults is None else (rows[faults == 0], numbers[faults == 0])
+            results = self._present(packets.exemplars, good, numbers)
             self.activity += activity_of(self.spec, packets.exemplars, good, results)
             self.registers.count(results, faults)
             if faults is not None:

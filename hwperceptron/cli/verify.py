@@ -1,0 +1,94 @@
+"""`hwperceptron verify`: a conformance campaign on one core."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hwperceptron.cli import options
+from hwperceptron.cli.main import DONE, MISMATCH, Outcome, warn
+
+if TYPE_CHECKING:
+    from hwperceptron.spec import CoreSpec
+    from hwperceptron.values import Weights
+    from hwperceptron.verification import Report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_subject(parser)
+    parser.add_argument(
+        "--exemplars",
+        metavar="N",
+        type=options.whole,
+        help="random exemplars after the directed ones (default: 10,000; fewer if long, or on a slow engine)",
+    )
+    options.add_seed_option(parser)
+    options.add_engine_option(parser)
+    parser.add_argument("--junit", metavar="FILE.xml", type=Path, help="write the results as JUnit XML")
+    parser.add_argument(
+        "--out",
+        metavar="DIR",
+        default="verify-failure",
+        help="where a failure is saved (default: %(default)s)",
+    )
+
+
+def add_subject(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL.json", nargs="?", help="a model, whose weights the core holds after reset"
+    )
+    options.add_core_options(parser)
+
+
+def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
+    if args.model is None:
+        return options.core_from(args), None
+    from hwperceptron.model import Model
+
+    model = Model.load(args.model).with_core(**options.core_options(args))
+    return model.spec, model.weights
+
+
+def execute(args: argparse.Namespace) -> Outcome:
+    from hwperceptron.files import check_ours, write_files
+    from hwperceptron.verification import junit_text, verify
+
+    spec, weights = subject_from(args)
+    if args.junit:
+        check_ours(args.junit)
+    report = verify(spec, weights, args.engine, args.exemplars, args.seed, out=args.out)
+    if args.junit:
+        write_files({args.junit: junit_text(report)})
+    if report.failure:
+        warn(report.failure.mismatch)
+    elif report.coverage.missed:
+        warn(f"some bins were not hit: {', '.join(report.coverage.missed)}; try more --exemplars")
+    return Outcome(lambda: _lines(report), report.to_json, MISMATCH if report.failure else DONE)
+
+
+def _lines(report: "Report") -> Iterator[str]:
+    given = {
+        name: value
+        for name, value in report.spec.options().items()
+        if value is not None and value is not False
+    }
+    yield f"Core       {', '.join(name if value is True else f'{name} {value}' for name, value in given.items())}"
+    yield (
+        f"Checked    {report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "
+        f"scenarios, on {report.engine} with seed {report.seed}"
+    )
+    if failure := report.failure:
+        scenario = failure.scenario
+        yield f"FAIL       {scenario.name}: {failure.mismatch}"
+        yield f"Stimulus   {failure.stimulus} (packets: {scenario.packets}, host accesses: {scenario.accesses})"
+        yield f"Waveform   {failure.waveform}"
+        yield f"Replay     {failure.command}"
+        return
+    coverage = report.coverage
+    if report.weight_checks:
+        yield f"Weights    compared {report.weight_checks:,} times, after every update and host write"
+    yield f"Coverage   {coverage.reachable - len(coverage.missed)} of {coverage.reachable} reachable bins"
+    for entry in coverage:
+        state = f"unreachable: {entry.unreachable}" if entry.unreachable else f"{entry.hits or 'MISSED':>7}"
+        yield f"  {entry.name:<34}{state}"
+    yield "PASS       0 mismatches"

@@ -1,0 +1,182 @@
+"""The scoreboard, made stricter: every bit of a result, all weights after every update, and coverage."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from hwperceptron.conformance.compare import compare_beats, compare_weights
+from hwperceptron.conformance.scoreboard import Scoreboard
+from hwperceptron.fixed import Reals
+from hwperceptron.simulation.sink import Answers
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices, Results, Weights
+from hwperceptron.verification.coverage import FAULT_BINS, Coverage, sum_bins
+from hwperceptron.verification.watch import WeightWatch
+
+_SMALL = 1 << 13  # with more weights than this, it is quicker to compare only those that either side touched
+_ENOUGH = 100  # hits, after which the bins that take a look at the weights are no longer counted
+_SATURATIONS = [f"{what}_saturates_{way}" for what in ("weight", "bias") for way in ("high", "low")]
+
+
+class _Moves(NamedTuple):
+    """Where an update would take weights and biases if they had no limits."""
+
+    bank: int
+    columns: Indices
+    w: Reals
+    bias: Reals
+
+
+class Checker(Scoreboard):
+    """With no `watch`, weights are left to the check at the end. With no `coverage`, nothing is counted."""
+
+    def __init__(
+        self, spec: CoreSpec, weights: Weights | None, watch: WeightWatch | None, coverage: Coverage | None
+    ) -> None:
+        self._watch, self._coverage = watch, coverage
+        self.weight_checks = 0
+        super().__init__(spec, weights)
+
+    def reset(self) -> None:
+        super().reset()
+        self._settings: deque[tuple[float, bool]] = deque()  # margin and freeze, for each good exemplar
+        self._last = (False, False, 0)  # updated, bad, bank
+        self._touched: tuple[int, Indices] | None = None
+        self._moves: _Moves | None = None
+        if self._watch:
+            self._watch.reset()
+
+    def answered(self, answers: Answers, results: Results) -> None:
+        first = self.checked
+        super().answered(answers, results)
+        compare_beats(
+            self.spec, answers.beats, results, lambda k: f"exemplar {first + k}, cycle {answers.cycles[k]}"
+        )
+        if self._coverage:
+            self._count(self._coverage, answers, results)
+
+    def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
+        """Stop the golden model wherever the hardware wrote, and compare the weights there."""
+        golden = self.golden
+        if self._coverage:
+            self._settings += [(np.nan if golden.margin is None else golden.margin, golden.frozen)] * len(
+                rows
+            )
+        if not self._watch or not len(rows):
+            return golden.present(exemplars, rows)
+        parts, start = [], 0
+        while start < len(rows):
+            self._compare(self._watch, int(numbers[start]))
+            end = int(numbers.searchsorted(self._watch.next_change()))
+            saturations = golden.saturations
+            parts.append(golden.present(exemplars, rows[start:end]))
+            self._note(
+                self._watch, exemplars, int(rows[end - 1]), parts[-1], golden.saturations > saturations
+            )
+            if self._coverage and self._coverage.hits["lowest_input_times_lowest_weight"] < _ENOUGH:
+                self._count_product(self._coverage, self._watch.weights, exemplars, int(rows[start]))
+            start = end
+        return Results.join(parts)
+
+    def _compare(self, watch: WeightWatch, number: int) -> None:
+        written, ours, theirs = watch.advance(number), watch.weights, self.golden.weights
+        if theirs.w.size <= _SMALL:
+            same = (ours.w == theirs.w).all()
+        else:
+            bank, index = watch.inputs_at(np.concatenate([np.zeros(0, np.int64), *written]))
+            spots = [(bank, index), *([self._touched] if self._touched else [])]
+            same = all((ours.w[b, :, i] == theirs.w[b, :, i]).all() for b, i in spots)
+        if not (same and (ours.bias == theirs.bias).all()):
+            compare_weights(ours, theirs, f"before exemplar {self.checked - self._answered + number}")
+        self.weight_checks += 1
+        if (moves := self._moves) and self._coverage:
+            form, w, bias = (
+                self.spec.weight_format,
+                ours.w[moves.bank][:, moves.columns],
+                ours.bias[moves.bank],
+            )
+            for name, held, free in (("weight", w, moves.w), ("bias", bias, moves.bias)):
+                high, low = (held == form.max) & (free > held), (held == form.min) & (free < held)
+                self._coverage.count(
+                    **{f"{name}_saturates_high": high.any(), f"{name}_saturates_low": low.any()}
+                )
+        self._touched = self._moves = None
+
+    def _note(
+        self, watch: WeightWatch, exemplars: Exemplars, row: int, results: Results, clipped: bool
+    ) -> None:
+        """Remember what the last exemplar's update should touch, for the next comparison."""
+        if not results.updated[-1]:
+            return
+        bank, (columns, codes) = int(exemplars.banks[row]), _inputs(exemplars, row)
+        self._touched = bank, columns
+        if clipped and self._coverage and min(self._coverage.hits[name] for name in _SATURATIONS) < _ENOUGH:
+            correct, margin = _correct(self.spec, exemplars.labels[row : row + 1])[0], self.golden.margin
+            learns = (results.fire[-1] != correct) | (
+                abs(results.z[-1]) <= (-1 if margin is None else margin)
+            )
+            change, held = np.where(correct, self.spec.rate, -self.spec.rate) * learns, watch.weights
+            w = held.w[bank][:, columns] + change[:, None] * exemplars.step * codes
+            self._moves = _Moves(bank, columns, w, held.bias[bank] + change)
+
+    def _count_product(self, coverage: Coverage, held: Weights, exemplars: Exemplars, row: int) -> None:
+        (columns, codes), form = _inputs(exemplars, row), self.spec.input_format
+        lowest = columns[codes == (form.min_code if form.signed or not self.spec.events else 1)]
+        w = held.w[exemplars.banks[row]][:, lowest]
+        coverage.count(lowest_input_times_lowest_weight=(w == self.spec.weight_format.min).any())
+
+    def _count(self, coverage: Coverage, answers: Answers, results: Results) -> None:
+        """The bins that the hardware's own results show."""
+        spec, transfer = self.spec, answers.batch.transfer
+        rows, sent, good = transfer.rows(answers.batch.positions), transfer.packets.exemplars, ~results.bad
+        series = (results.updated, results.bad, sent.banks[rows])
+        updated, bad, bank = (np.append(last, now[:-1]) for last, now in zip(self._last, series, strict=True))
+        self._last = bool(series[0][-1]), bool(series[1][-1]), int(series[2][-1])
+        coverage.count(
+            consecutive_updates=updated & results.updated,
+            inference_after_update=updated & good & ~sent.learn[rows],
+            good_after_bad=bad & good,
+        )
+        if spec.banks > 1:
+            same = bank == series[2]
+            coverage.count(
+                same_bank_after_update=updated & good & same, other_bank_after_update=updated & good & ~same
+            )
+        if transfer.packets.faults is not None:
+            faults = transfer.packets.faults[rows[results.bad]]
+            coverage.count(**{name: faults & fault.value for fault, name in FAULT_BINS.items()})
+        rows, results = rows[good], results[good]
+        if not len(rows):
+            return
+        coverage.count(**sum_bins((results.z / spec.z_step).astype(np.int64), coverage.z_range))
+        x, form = sent.x[rows], spec.input_format
+        if spec.events:  # an input with no event is zero
+            events, x = np.diff(x.indptr), x.data
+            coverage.count(no_events=events == 0, most_events=events == spec.max_events)
+            x = np.append(x, np.zeros(np.count_nonzero(events < spec.inputs), x.dtype))
+        coverage.count(lowest_input=x == form.min_code, highest_input=x == form.max_code)
+        margin, frozen = np.array([self._settings.popleft() for _ in rows]).T[:, :, None]
+        correct, asked = _correct(spec, sent.labels[rows]), sent.learn[rows, None]
+        up, down = asked & correct & (frozen == 0), asked & ~correct & (frozen == 0)
+        coverage.count(
+            on_upper_margin=up & (results.z == margin),
+            above_upper_margin=up & (results.z == margin + spec.z_step),
+            on_lower_margin=down & (results.z == -margin) & ~results.fire,
+            below_lower_margin=down & (results.z == -margin - spec.z_step),
+            mistake_while_frozen=asked & (frozen == 1) & (results.fire != correct) & (not spec.frozen),
+        )
+
+
+def _inputs(exemplars: Exemplars, row: int) -> tuple[Indices, Indices]:
+    """The columns of an exemplar, and their codes."""
+    x = exemplars.x
+    if isinstance(x, np.ndarray):
+        return np.arange(x.shape[1]), x[row]
+    events = slice(x.indptr[row], x.indptr[row + 1])
+    return x.indices[events], x.data[events]
+
+
+def _correct(spec: CoreSpec, labels: np.ndarray) -> np.ndarray:
+    """Which units should fire for each label."""
+    return np.equal(labels[:, None], np.arange(spec.units) + (spec.units == 1))

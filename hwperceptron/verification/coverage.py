@@ -1,0 +1,112 @@
+"""Functional coverage: the bins, which of them a spec cannot reach, and how often each was hit."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwperceptron.registers import Fault
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Flags, Indices
+from hwperceptron.verification.script import possible_faults
+
+SUM_BINS = {"z_zero": 0, "z_one_step_above": 1, "z_one_step_below": -1}
+FAULT_BINS = {fault: f"bad_{str(fault.name).lower()}" for fault in Fault if fault is not Fault.ACCESS}
+
+_ANY = (*SUM_BINS, "highest_sum", "lowest_sum", "lowest_input", "highest_input", "no_unit_fires")
+_UNITS = ("several_units_fire", "tied_winners")
+_LEARNING = (
+    "on_upper_margin",
+    "above_upper_margin",
+    "on_lower_margin",
+    "below_lower_margin",
+    "weight_saturates_high",
+    "weight_saturates_low",
+    "bias_saturates_high",
+    "bias_saturates_low",
+    "lowest_input_times_lowest_weight",
+    "consecutive_updates",
+    "inference_after_update",
+    "mistake_while_frozen",
+    "stall_during_replay",
+    "host_read_during_exemplar",
+    "host_write_during_exemplar",
+    "host_response_stalled",
+    "host_access_refused",
+    "reset_during_replay",
+)
+_EVENTS = ("no_events", "most_events")
+_BANKS = ("same_bank_after_update", "other_bank_after_update")
+_STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
+BINS = (*_ANY, *_UNITS, *_LEARNING, *_EVENTS, *_BANKS, *_STREAMS, *FAULT_BINS.values(), "good_after_bad")
+
+
+class Bin(NamedTuple):
+    name: str
+    hits: int
+    unreachable: str | None  # the reason
+
+    @property
+    def missed(self) -> bool:
+        return not self.hits and self.unreachable is None
+
+
+class Coverage:
+    def __init__(
+        self,
+        spec: CoreSpec,
+        z_range: tuple[int, int] | None = None,
+        unreachable: Mapping[str, str] | None = None,
+    ) -> None:
+        self.z_range = z_range or spec.z_range
+        self.hits: Counter[str] = Counter()
+        self._unreachable = dict(unreachable or {})
+        impossible = [name for fault, name in FAULT_BINS.items() if fault not in possible_faults(spec)]
+        for names, lacking, reason in (
+            (_UNITS, spec.units == 1, "the core has one unit"),
+            (_LEARNING, spec.frozen, "the core is frozen"),
+            (_EVENTS, not spec.events, "the core is dense"),
+            (_BANKS, spec.banks == 1, "the core has one bank"),
+            (impossible, True, "no packet for this core can have that fault"),
+        ):
+            self._unreachable |= dict.fromkeys(names if lacking else (), reason)
+
+    def count(self, **seen: ArrayLike) -> None:
+        """Add the true flags of each named bin."""
+        for name, flags in seen.items():
+            self.hits[name] += int(np.count_nonzero(flags))
+
+    def __iter__(self) -> Iterator[Bin]:
+        for name in BINS:
+            hits = self.hits[name]
+            yield Bin(name, hits, self._unreachable.get(name))
+
+    @property
+    def missed(self) -> list[str]:
+        return [entry.name for entry in self if entry.missed]
+
+    @property
+    def reachable(self) -> int:
+        return len(BINS) - len(self._unreachable)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "hit": self.reachable - len(self.missed),
+            "reachable": self.reachable,
+            "missed": self.missed,
+            "bins": {entry.name: entry.hits for entry in self if entry.unreachable is None},
+            "unreachable": {entry.name: entry.unreachable for entry in self if entry.unreachable},
+        }
+
+
+def sum_bins(z: Indices, z_range: tuple[int, int]) -> dict[str, Flags]:
+    """Which rows of `z`, a code for each unit, fall in each bin that depends on the sums alone."""
+    firing = (z >= 0).sum(axis=1)
+    values = SUM_BINS | {"lowest_sum": z_range[0], "highest_sum": z_range[1]}
+    return {name: (z == value).any(axis=1) for name, value in values.items()} | {
+        "no_unit_fires": firing == 0,
+        "several_units_fire": firing > 1,
+        "tied_winners": (z == z.max(axis=1, keepdims=True)).sum(axis=1) > 1,
+    }

@@ -1,0 +1,69 @@
+"""What any run of beats means to a core: the exemplars in it, and what is wrong with each bad packet."""
+
+import numpy as np
+
+from hwperceptron.layout import Field, exemplar_layout
+from hwperceptron.packets import Bytes, Packets, from_bytes
+from hwperceptron.registers import Fault
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices
+
+
+def decode(spec: CoreSpec, beats: Bytes) -> Packets:
+    """`beats` are laid out as `Packets.beats` and end with TLAST. A bad packet gets a blank exemplar."""
+    layout = exemplar_layout(spec)
+    each, size = layout.framing.beats, layout.framing.tdata_bits // 8
+    starts = np.concatenate([[0], np.flatnonzero(beats[:, size]) + 1])
+    lengths = np.diff(starts)
+    counts = -(-lengths // each)
+    heads, packet = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
+    slots = np.zeros((len(packet) * each, size), np.uint8)
+    slots[np.arange(len(beats)) + np.repeat(heads * each - starts[:-1], lengths)] = beats[:, :size]
+    frames = slots.reshape(len(packet), each * size)
+
+    position = np.arange(len(packet)) - heads[packet]
+    last, final = position == counts[packet] - 1, position == layout.frames - 1
+    cut = last & (lengths % each != 0)[packet]
+    header = _values(frames[heads], Field("header", 0, layout.bank.end))[:, 0]
+    label, learn, bank = ((header & f.mask) >> f.low for f in (layout.label, layout.learn, layout.bank))
+    flags = Fault.SHORT * (cut if spec.events else cut | last & ~final) + Fault.LONG * (final & ~last)
+    wrong = Fault.LABEL * learn * (label >= spec.classes) + Fault.BANK * (bank >= spec.banks)
+    flags[heads] |= wrong * ~cut[heads]
+    if spec.events:
+        index = _values(frames, layout.index)[:, 0]
+        falls = (position > 1) & (index <= np.roll(index, 1))
+        flags |= (Fault.INDEX * (index >= spec.inputs) + Fault.ORDER * falls) * (position > 0) * ~cut
+    faulty = np.flatnonzero(flags)
+    bad, first = np.unique(packet[faulty], return_index=True)  # the first faulty frame ends its packet
+    faults = np.zeros(len(counts), np.uint8)
+    faults[bad] = flags[faulty[first]]
+
+    good, form = faults == 0, spec.input_format
+    body = good[packet] & (position >= spec.folded)
+    codes = _codes(spec, frames[body])
+    if spec.events:
+        from scipy.sparse import csr_array
+
+        ends = np.concatenate([[0], np.cumsum((counts - 1) * good)])
+        x = csr_array((codes[:, 0], index[body], ends), shape=(len(counts), spec.inputs))
+    else:
+        x = np.zeros((len(counts), spec.inputs), form.dtype)
+        x[good] = codes.reshape(-1, spec.rows * spec.lanes)[:, : spec.inputs]
+    label, bank = (np.where(good, v, 0).astype(np.uint16) for v in (label * (label < spec.classes), bank))
+    exemplars = Exemplars(x, form.step, label, good & (learn == 1), bank)
+    return Packets(spec, exemplars, beats, starts, faults if len(bad) else None)
+
+
+def _codes(spec: CoreSpec, frames: Bytes) -> np.ndarray:
+    field, form = exemplar_layout(spec).x, spec.input_format
+    if not field.bits:
+        return np.ones((len(frames), 1), form.dtype)
+    raw = _values(frames, field, spec.lanes)
+    if form.signed:
+        raw = 2 * raw - 1 if form.bipolar else raw - (raw >> form.bits - 1 << form.bits)
+    return raw.astype(form.dtype)
+
+
+def _values(frames: Bytes, field: Field, count: int = 1) -> Indices:
+    """A run of unsigned fields that starts on a byte."""
+    return from_bytes(frames[:, field.low // 8 :], field.bits, count) & (1 << field.bits) - 1

@@ -1,0 +1,240 @@
+"""Directed scenarios: each sets a core up for some corners, and presents the exemplars that reach them."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwperceptron import registers
+from hwperceptron.hardware import Timing
+from hwperceptron.layout import exemplar_layout
+from hwperceptron.registers import WORD_BITS, Fault
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Indices
+from hwperceptron.verification.script import Script, possible_faults
+from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
+
+_SAMPLE = 64  # weights that one scenario reads or writes, where a core has more
+_MOMENTS = 24  # at which a reset or a write strikes a stream
+
+
+def directed(spec: CoreSpec, seed: int) -> Iterator[Scenario]:
+    streams = [_bad_packets, _back_pressure, _resets]
+    with_host = [_thresholds, _margins, _saturation, _extreme_sums, _registers, _addresses, _interruptions]
+    for number, write in enumerate(streams if spec.frozen else with_host + streams):
+        script = Script(spec, np.random.default_rng([seed, 0, number]))
+        pauses = write(script)
+        yield script.scenario(write.__name__.strip("_").replace("_", " "), pauses)
+
+
+def _one_input(script: Script, code: int) -> Indices:
+    """An exemplar in which only the last input counts."""
+    x = np.zeros(len(script.columns), np.int64)
+    x[-1] = code
+    return x
+
+
+def _one_step(spec: CoreSpec) -> int:
+    """An input code of magnitude 1."""
+    return 1 if spec.input_format.max_code else -1
+
+
+def _place(script: Script, w: ArrayLike, bias: ArrayLike, margin: int | None = None) -> None:
+    """Set each unit's last weight and bias, in the last bank. Its other weights are zero, and stay so."""
+    spec, units = script.spec, np.arange(script.spec.units)
+    script.drain()
+    if spec.input_format.bipolar and not spec.events:  # no input is ever zero, so updates move every weight
+        script.write("CONTROL", registers.CLEAR.mask)
+    script.access(script.map.weight_address(spec.inputs - 1, units, spec.banks - 1), True, w)
+    script.access(script.map.bias_address(units, spec.banks - 1), True, bias)
+    script.set_margin(margin)
+    script.drain()
+
+
+def _teach(script: Script, code: int, label: int) -> None:
+    """Infer, learn, and infer again."""
+    script.send([_one_input(script, code)] * 3, label, [0, 1, 0], script.spec.banks - 1)
+
+
+def _thresholds(script: Script) -> None:
+    """Sums of 0 and one step either side, alike in every unit and with one unit ahead."""
+    spec, one = script.spec, _one_step(script.spec)
+    script.write("CONTROL", registers.CLEAR.mask)
+    for w, label in itertools.product((0, 1, -1), (0, 1)):
+        _place(script, w, 0)
+        _teach(script, one, label)
+    for ahead in sorted({0, *script.random.integers(spec.units, size=8).tolist(), spec.units - 1}):
+        _place(script, 0, np.where(np.arange(spec.units) == ahead, 0, -1))
+        _teach(script, one, spec.classes - 1)
+
+
+def _margins(script: Script) -> None:
+    """Sums on the margin and one step outside it, on the right side and on the wrong one."""
+    spec, one = script.spec, _one_step(script.spec)
+    script.write("CONTROL", registers.CLEAR.mask)
+    cases = [(1, 0, one), (-1, 0, one), (0, 0, one)]
+    for _ in range(3):
+        w, bias = script.codes(spec.weight_format, (2,)).tolist()
+        cases.append((w, bias, int(script.codes(spec.input_format, (1,))[0])))
+    for w, bias, x in cases:
+        z = w * x + (bias << spec.input_format.fraction)
+        for margin, label in ((abs(z), z >= 0), (abs(z) - 1, z >= 0), (abs(z) - 1, z < 0)):
+            _place(script, w, bias, max(0, margin))
+            _teach(script, x, label)
+
+
+def _saturation(script: Script) -> None:
+    """Updates that end on a limit, one step past it and far past it, both ways."""
+    spec, form, x = script.spec, script.spec.weight_format, script.spec.input_format
+    script.write("CONTROL", registers.CLEAR.mask)
+    for code, past in [
+        (_one_step(spec), 0),
+        (_one_step(spec), 1),
+        (x.min_code or x.max_code, 1 << form.bits),
+    ]:
+        for limit, inward in ((form.max_code, -1), (form.min_code, 1)):
+            w, bias = (
+                np.clip(limit + inward * (step - past), form.min_code, form.max_code)
+                for step in (abs(code) * spec.gain, spec.bias_gain)
+            )
+            for label in (0, 1):
+                _place(script, w, bias, (1 << spec.z_bits) - 1)
+                _teach(script, code, label)
+
+
+def _extreme_sums(script: Script) -> None:
+    """Every weight and every input at an end of its range, in the first unit and the last."""
+    spec, form, x = script.spec, script.spec.weight_format, script.spec.input_format
+    terms, ends = spec.max_events or spec.inputs, (form.min_code, form.max_code)
+    rows = np.zeros((2, len(script.columns)), np.int64)
+    rows[:, -terms:] = [[x.min_code], [x.max_code]]
+    for w in ends:
+        for unit in {0, spec.units - 1}:
+            script.access(script.map.weight_address(script.columns[-terms:], unit), True, w)
+        for bias in ends:
+            script.access(script.map.bias_address(np.array([0, spec.units - 1])), True, bias)
+            script.drain()
+            script.send(rows)
+            script.drain()
+        script.send(rows[[0, 1, 1, 0]], [0, 0, 1, 1], True)
+        script.drain()
+
+
+def _registers(script: Script) -> Pauses:
+    """Read every register, and write every bit and byte lane of each."""
+    names = list(script.map.registers)
+    script.read(*names)
+    for register in script.map.registers.values():
+        bits = [1 << bit for bit in range(WORD_BITS)] if register.writable else [1]
+        for value in [*bits, (1 << register.bits) - 1, 0]:
+            script.write(register.name, value)
+            script.read(register.name, "ERRORS")
+            script.write("ERRORS", Fault.ACCESS)
+        script.access(register.address, True, 1, [14, 13, 11, 7, 0])
+        script.read(register.name, "STATUS", "ERRORS")
+    script.access(np.arange(len(names), 64) * 4)
+    script.read(*names)
+    return Pauses(host=0.3)
+
+
+def _addresses(script: Script) -> Pauses:
+    """Write weights and biases and read them back; then flip each bit of a good address and of good data."""
+    spec, form, pick = script.spec, script.spec.weight_format, script.random.integers
+    index, unit, bank = (
+        np.append(pick(n, size=_SAMPLE), [0, n - 1]) for n in (spec.inputs, spec.units, spec.banks)
+    )
+    good = np.unique([script.map.weight_address(index, unit, bank), script.map.bias_address(unit, bank)])
+    script.access(good, True, pick(form.min_code, form.max_code + 1, len(good)))
+    script.access(good)
+    for address in (script.map["MARGIN"].address, *good[[0, -1]], script.map.weight_address(0)):
+        near = address ^ 1 << np.arange(script.map.address_bits)
+        script.access(near[:, None], [True, False], 1)
+        script.access(address, True, 0, [14, 13, 11, 7])
+    for base in (0, -1):
+        script.access(good[-1], [True, False], base ^ 1 << np.arange(WORD_BITS)[:, None])
+    script.access(good)
+    script.drain()
+    _stream(script, 8)
+    script.drain()
+    script.write("CONTROL", registers.CLEAR.mask)
+    script.read("STATUS", "CONTROL")
+    script.access(good)
+    return Pauses(host=0.5, seed=1)
+
+
+def _stream(
+    script: Script, rows: int, learn: float = 1.0, faults: list[tuple[int, Fault]] | None = None
+) -> None:
+    """Exemplars with random labels, so that many update."""
+    spec, random = script.spec, script.random
+    labels, banks = random.integers(spec.classes, size=rows), random.integers(spec.banks, size=rows)
+    script.send(script.inputs(rows), labels, random.random(rows) < learn, banks, faults or ())
+
+
+def _strike(script: Script, act: Callable[[int], None]) -> None:
+    """Have `act` happen at moments spread over the life of a few exemplars."""
+    timing, frames = (
+        Timing(script.spec),
+        min(exemplar_layout(script.spec).frames, 12 if script.spec.events else 1 << 20),
+    )
+    span = timing.latency(frames) + timing.update_penalty(frames)
+    for number, moment in enumerate(np.unique(np.linspace(1, span, _MOMENTS).astype(int)).tolist()):
+        _stream(script, 4)
+        script.steps.append(Wait(moment))
+        act(number)
+        _stream(script, 2)
+        script.drain()
+
+
+def _interruptions(script: Script) -> None:
+    """The host changes weights and settings while exemplars are in flight."""
+    spec, window = script.spec, script.map
+    controls = [registers.FREEZE.mask, registers.USE_MARGIN.mask, registers.CLEAR.mask, 0]
+
+    def act(number: int) -> None:
+        address = window.weight_address(spec.inputs - 1) if number % 2 else window.bias_address()
+        if number % 3 == 2:
+            script.write("CONTROL", controls[number // 3 % 4])
+        script.access(address, [number % 3 == 0, False], script.codes(spec.weight_format, (1,)))
+        script.read("STATUS", *registers.COUNTERS)
+
+    _strike(script, act)
+
+
+def _resets(script: Script) -> Pauses:
+    def act(number: int) -> None:
+        if number % 2 and not script.spec.frozen:
+            script.access(script.map.bias_address(), [True, False], 1)
+            script.steps.append(Wait(1 + number // 2))
+        script.steps.append(Reset(1 if number % 4 else 3))
+        if number % 3 == 0 and not script.spec.frozen:
+            script.read(*script.map.registers)
+
+    if not script.spec.frozen:
+        script.set_margin((1 << script.spec.z_bits) - 1)
+        script.write("ID", 0)
+    _strike(script, act)
+    return Pauses(stalls=0.3)
+
+
+def _bad_packets(script: Script) -> None:
+    """Each kind alone, so that its own flag is seen, and then all kinds back to back."""
+    kinds = possible_faults(script.spec)
+    for fault in kinds * 3:
+        _stream(script, 3, faults=[(1, fault)])
+        script.drain()
+        if not script.spec.frozen:
+            script.access(script.map["ERRORS"].address, [0, 1, 0, 1, 0], [0, ~fault & 127, 0, fault, 0])
+            script.drain()
+    _stream(script, 4 * len(kinds) + 2, faults=list(enumerate(kinds * 4, 1)))
+
+
+def _back_pressure(script: Script) -> Pauses:
+    """A sink so slow that every buffer fills."""
+    spec = script.spec
+    frames = 4 if spec.events else exemplar_layout(spec).frames
+    rows = 24 + (0 if spec.frozen else min(400, (2 << Timing(spec).buffer_bits) // frames))
+    for learn in (0.0, 0.2, 1.0):
+        _stream(script, rows, learn)
+    return Pauses(stalls=1 - 1 / min(500, 8 + 3 * frames))

@@ -1,0 +1,72 @@
+"""Corners of a core with constant weights, where only the inputs can be chosen."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Indices, Weights
+from hwperceptron.verification.coverage import SUM_BINS, sum_bins
+from hwperceptron.verification.script import Script
+from hwperceptron.verification.stimulus import Scenario
+
+_TRIES = 1 << 12
+_MOST_VALUES = 1 << 19
+_UNITS_TRIED = 4
+
+
+class Corners(NamedTuple):
+    scenario: Scenario
+    z_range: tuple[int, int]  # codes, with these weights
+    unreachable: dict[str, str]
+
+
+def frozen_corners(spec: CoreSpec, weights: Weights, seed: int) -> Corners:
+    """Search for inputs that reach each bin. A bin is only called unreachable if that is certain."""
+    script, form = Script(spec, np.random.default_rng([seed, 3])), spec.input_format
+    w = spec.weight_format.quantise(weights.w[0]).codes.astype(np.int64)
+    bias = spec.weight_format.quantise(weights.bias[0]).codes.astype(np.int64) << form.fraction
+    low, stride, levels = form.min_code, 1 + form.bipolar, 1 << form.bits
+    highest, lowest = (np.where(sign * w > 0, form.max_code, low) for sign in (1, -1))
+    tops, bottoms = ((x * w).sum(axis=1) + bias for x in (highest, lowest))
+    z_range = int(bottoms.min()), int(tops.max())
+
+    exhaustive = form.bits * spec.inputs <= 16
+    if exhaustive:
+        x = low + stride * np.indices((levels,) * spec.inputs).reshape(spec.inputs, -1).T
+    else:
+        units = range(min(spec.units, _UNITS_TRIED))
+        aims = [(w[unit], z - bias[unit]) for unit in units for z in (-1, 0, 1)]
+        aims += [(w[a] - w[b], bias[b] - bias[a]) for a, b in itertools.combinations(units, 2)]
+        shape = (max(8, min(_TRIES, _MOST_VALUES // (spec.inputs * len(aims)))), spec.inputs)
+        tries = [
+            _aim(script.random.integers(levels, size=shape), v * stride, z - low * v.sum(), levels)
+            for v, z in aims
+        ]
+        together = [np.where(sign * w.sum(axis=0) > 0, form.max_code, low)[None] for sign in (1, -1)]
+        x = np.concatenate([highest, lowest, *together, low + stride * np.concatenate(tries)])
+    found = sum_bins(x @ w.T + bias, z_range)
+    rows = [x[hits.argmax()] for hits in found.values() if hits.any()]
+    script.send([*rows, np.full(spec.inputs, low), np.full(spec.inputs, form.max_code)])
+
+    def can_sum_to(z: int) -> bool:
+        steps = np.gcd.reduce(w, axis=1) * stride
+        return bool(((bottoms <= z) & (z <= tops) & ((z - bottoms) % np.maximum(steps, 1) == 0)).any())
+
+    possible = {name: can_sum_to(z) for name, z in SUM_BINS.items()}
+    possible |= {"no_unit_fires": (bottoms < 0).all(), "several_units_fire": (tops >= 0).sum() > 1}
+    if exhaustive:
+        possible = {name: hits.any() for name, hits in found.items()}
+    unreachable = {name: "no input does so with these weights" for name, can in possible.items() if not can}
+    return Corners(script.scenario("corners of the weights"), z_range, unreachable)
+
+
+def _aim(x: Indices, w: Indices, target: int, levels: int) -> Indices:
+    """Move each row of `x`, within 0 to `levels` - 1, towards `x @ w == target`: large weights first."""
+    short = target - x @ w
+    for column in np.argsort(-np.abs(w))[: np.count_nonzero(w)]:
+        moved = np.clip(x[:, column] + np.rint(short / w[column]).astype(np.int64), 0, levels - 1)
+        short -= (moved - x[:, column]) * w[column]
+        x[:, column] = moved
+    return x

@@ -1,0 +1,113 @@
+"""Running one scenario on one core, with every check on."""
+
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyrtl
+import simpy
+
+from hwperceptron.conformance import CheckedDevice
+from hwperceptron.errors import MismatchError
+from hwperceptron.hardware import build_core
+from hwperceptron.simulation import Device, Traffic
+from hwperceptron.simulation.trace import Probe
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+from hwperceptron.verification.checker import Checker
+from hwperceptron.verification.coverage import Coverage
+from hwperceptron.verification.protocol import Protocol
+from hwperceptron.verification.stimulus import Access, Drain, Reset, Scenario, Send, Wait
+from hwperceptron.verification.watch import WeightWatch, tapped
+
+_NEVER = 1e-9  # rounds to no pause at all, but keeps the bench the same, so that it is compiled once
+_AFTERMATH = 64  # idle cycles in which a stray result would show
+_WAVEFORM_CYCLES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The core under test. `netlist` stands in for the spec's own; `straps` hold extra inputs of it."""
+
+    spec: CoreSpec
+    weights: Weights | None = None
+    engine: str = "jit"
+    netlist: pyrtl.Block | None = None
+    straps: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def circuit(self) -> pyrtl.Block:
+        return tapped(self.spec, self.netlist or build_core(self.spec, self.weights))
+
+
+class Verdict(NamedTuple):
+    exemplars: int  # results checked
+    weight_checks: int
+    cycles: int
+    mismatch: str | None
+
+
+class _Device(CheckedDevice):
+    """With the stricter scoreboard."""
+
+    def __init__(
+        self, subject: Subject, checker: Checker, traffic: Traffic, probes: tuple[Probe, ...]
+    ) -> None:
+        self.scoreboard = checker
+        core = (subject.spec, subject.engine, subject.weights, traffic)
+        Device.__init__(
+            self, simpy.Environment(), *core, netlist=subject.circuit, probes=probes, monitor=checker
+        )
+        for name, value in subject.straps.items():
+            self._engine.set(name, value)
+
+
+def run_scenario(
+    subject: Subject,
+    scenario: Scenario,
+    coverage: Coverage | None = None,
+    vcd: Path | None = None,
+    vcd_end: int = _WAVEFORM_CYCLES,
+    probes: tuple[Probe, ...] = (),
+) -> Verdict:
+    """Run until the end or the first mismatch. A waveform shows the cycles that lead up to `vcd_end`."""
+    spec, pauses, watched = subject.spec, scenario.pauses, scenario.watched
+    watch = None if spec.frozen else WeightWatch(spec, watched)
+    checker = Checker(spec, subject.weights, watch if watched else None, coverage if watched else None)
+    probes = (Protocol(spec, coverage, watched), *([watch] if watch else []), *probes)
+    traffic = Traffic(
+        gaps=pauses.gaps,
+        stalls=pauses.stalls or _NEVER,
+        host_pauses=pauses.host,
+        seed=pauses.seed,
+        vcd=vcd,
+        vcd_window=(max(0, vcd_end - _WAVEFORM_CYCLES), vcd_end),
+    )
+    device, mismatch = _Device(subject, checker, traffic, probes), None
+    try:
+        with device:
+            device.env.run(device.env.process(_play(device, scenario)))
+    except MismatchError as error:
+        mismatch = str(error)
+    return Verdict(checker.checked, checker.weight_checks, device.cycle, mismatch)
+
+
+def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, Any, None]:
+    env, owed = device.env, []
+    for step in (*scenario.steps, Drain()):
+        match step:
+            case Send(packets, order):
+                owed.append(device.send(packets, order, keep=False))
+            case Access(rows):
+                owed.append(device.host.access(*rows.T))
+            case Wait(cycles):
+                yield env.timeout(cycles)
+            case Reset(cycles):
+                yield device.reset(cycles)
+            case Drain():
+                yield env.all_of(owed)
+                owed = []
+    yield device.check_state()
+    yield env.timeout(_AFTERMATH)

@@ -1,0 +1,110 @@
+"""Constrained-random scenarios. Each draws its own mix of data, pauses, bad packets, accesses and resets."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from hwperceptron import registers
+from hwperceptron.layout import exemplar_layout
+from hwperceptron.registers import WORD_BITS
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Indices
+from hwperceptron.verification.script import WHOLE_WORD, Script, possible_faults
+from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
+
+_MOST_EXEMPLARS = 1000  # in one scenario, which keeps a failure quick to shrink
+_MOST_VALUES = 1 << 20
+_PHASES = 4
+_PAUSES = [(0, 0, 0), (0.3, 0.3, 0.3), (0, 0.8, 0), (0.7, 0, 0.7), (0.05, 0.05, 0)]
+
+
+def randomised(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
+    """Scenarios that have at least `exemplars` packets answered in all."""
+    size = min(_MOST_EXEMPLARS, _most_rows(spec) * _PHASES, max(20, -(-exemplars // len(_PAUSES))))
+    for number, first in enumerate(range(0, exemplars, size)):
+        script = Script(spec, np.random.default_rng([seed, 1, number]))
+        edges = np.linspace(0, min(size, exemplars - first), _PHASES + 1).astype(int)
+        for rows in filter(None, np.diff(edges).tolist()):
+            if script.random.random() < 0.3:
+                _phase(script, 8)
+                script.steps.append(Reset(int(script.random.integers(1, 4))))
+            _phase(script, rows)
+            script.drain()
+        pauses = Pauses(*_PAUSES[number % len(_PAUSES)], int(script.random.integers(1 << 31)))
+        yield script.scenario(f"random {number + 1}", pauses)
+
+
+def soak(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
+    """Long streams at the engine's full speed: a pool of packets in random order, and no wire recorded."""
+    for number, first in enumerate(range(0, exemplars, _MOST_VALUES)):
+        script = Script(spec, np.random.default_rng([seed, 2, number]))
+        edges = np.linspace(0, min(_MOST_VALUES, exemplars - first), _PHASES + 1).astype(int)
+        for begin, end in itertools.pairwise(edges):
+            pool = min(_MOST_EXEMPLARS, _most_rows(spec))
+            _phase(script, pool, script.random.integers(pool, size=end - begin))
+            script.drain()
+        yield script.scenario(f"soak {number + 1}", Pauses(stalls=0.05, seed=seed), watched=False)
+
+
+def stream(script: Script, rows: int) -> tuple[Indices, Indices, Indices, Indices]:
+    """Inputs, labels, learn flags and banks. The labels are a hidden unit's, with much or little noise."""
+    spec, random = script.spec, script.random
+    x = script.inputs(rows)
+    z = x @ random.normal(size=(x.shape[1], spec.classes))
+    noisy = random.random(rows) < random.choice([0.0, 0.05, 1.0])
+    labels = np.where(noisy, random.integers(spec.classes, size=rows), z.argmax(axis=1))
+    learn = random.random(rows) < random.choice([0.1, 0.5, 1.0])
+    banks = random.choice(random.integers(spec.banks, size=random.choice([1, 3, 16])), rows)
+    return x, labels, learn, banks
+
+
+def _most_rows(spec: CoreSpec) -> int:
+    return max(4, _MOST_VALUES // max(spec.units, spec.max_events or spec.inputs))
+
+
+def _phase(script: Script, rows: int, order: Indices | None = None) -> None:
+    spec, random, kinds = script.spec, script.random, possible_faults(script.spec)
+    if not spec.frozen and random.random() < 0.5:
+        _weights(script, 64, writes=1.0)
+        script.drain()
+    spoilt = np.flatnonzero(random.random(rows) < random.choice([0.0, 0.02, 0.1 if order is None else 0.0]))
+    faults = [(number, kinds[random.integers(len(kinds))]) for number in spoilt.tolist()]
+    script.send(*stream(script, rows), faults, order)
+    cycles = rows * (6 if spec.events else exemplar_layout(spec).frames)
+    for _ in range(random.integers(1, 4)):
+        script.steps.append(Wait(int(random.integers(1, 2 + cycles // 2))))
+        if not spec.frozen:
+            _host(script)
+
+
+def _weights(script: Script, count: int, writes: float) -> None:
+    spec, random = script.spec, script.random
+    unit, bank = random.integers(spec.units, size=count), random.integers(spec.banks, size=count)
+    w = script.map.weight_address(random.choice(script.columns, count), unit, bank)
+    addresses = np.where(random.random(count) < 0.2, script.map.bias_address(unit, bank), w)
+    script.access(addresses, random.random(count) < writes, script.codes(spec.weight_format, (count,)))
+
+
+def _host(script: Script) -> None:
+    """A burst of accesses of every kind."""
+    spec, random = script.spec, script.random
+    for kind in random.integers(7, size=4):
+        if kind < 2:
+            _weights(script, 8, writes=0.5 * kind)
+        elif kind == 2:
+            script.read("STATUS", "ERRORS", "CONTROL", *registers.COUNTERS)
+        elif kind == 3:
+            code = int(random.integers(1 << int(random.integers(spec.z_bits + 1))))
+            script.set_margin(code if random.integers(2) else None)
+        elif kind == 4:
+            script.write("CONTROL", int(random.integers(1 << registers.CLEAR.end)))
+            _weights(script, 2, writes=0.5)
+            script.write("CONTROL", int(random.integers(2)) << registers.USE_MARGIN.low)
+        elif kind == 5:
+            script.write("ERRORS", int(random.integers(1 << WORD_BITS)))
+        else:
+            addresses = random.integers(1 << script.map.address_bits, size=4)
+            data = random.integers(1 << WORD_BITS, size=4) >> random.integers(WORD_BITS, size=4)
+            strobe = np.minimum(random.integers(3 * WHOLE_WORD, size=4), WHOLE_WORD)
+            script.access(addresses, random.integers(2, size=4), data, strobe)

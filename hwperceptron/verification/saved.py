@@ -1,0 +1,110 @@
+"""A scenario as a file: the core, its initial weights and every step, with packets as beats in hex."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hwperceptron.engines.wiring import from_words, to_words
+from hwperceptron.errors import InputError
+from hwperceptron.files import MARK
+from hwperceptron.layout import exemplar_layout
+from hwperceptron.registers import WORD_BITS, register_map
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+from hwperceptron.verification.decode import decode
+from hwperceptron.verification.stimulus import Access, Drain, Pauses, Reset, Scenario, Send, Step, Wait
+
+FORMAT = 1
+MAX_BYTES = 1 << 28
+_MOST_CYCLES = 1 << 28  # of one wait or reset
+
+
+def scenario_text(spec: CoreSpec, weights: Weights | None, scenario: Scenario, mismatch: str | None) -> str:
+    """JSON with a line for each step."""
+    head: dict[str, Any] = {
+        "about": f"{MARK}. Run it with: hwperceptron replay FILE",
+        "format": FORMAT,
+        "scenario": scenario.name,
+        "mismatch": mismatch,
+        "core": spec.options(),
+        "pauses": scenario.pauses._asdict(),
+        "weights": None,
+    }
+    if weights is not None:
+        at = np.flatnonzero(weights.w)
+        head["weights"] = {"at": at.tolist(), "w": weights.w.flat[at].tolist(), "bias": weights.bias.tolist()}
+    lines = [f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items()]
+    steps = ",\n".join(f"  {json.dumps(_plain(spec, step))}" for step in scenario.steps)
+    return f'{{\n{"".join(lines)} "steps": [\n{steps}\n ]\n}}\n'
+
+
+def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Scenario]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
+        saved = json.loads(path.read_bytes())
+        if saved["format"] != FORMAT:
+            raise ValueError(f"its format is not {FORMAT}")
+        spec, weights = CoreSpec.from_options(saved["core"]), None
+        if given := saved["weights"]:
+            w = Weights.zeros(spec).w
+            w.flat[given["at"]] = given["w"]
+            weights = Weights.of(spec, w, given["bias"])
+        *chances, seed = Pauses(**saved["pauses"])
+        gaps, stalls, host = map(float, chances)
+        pauses = Pauses(gaps, stalls, host, _whole(seed, 1 << 64))
+        steps = tuple(_step(spec, step) for step in saved["steps"])
+        return spec, weights, Scenario(str(saved["scenario"]), steps, pauses)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; give a file that verify saved") from None
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a saved scenario ({cause}); give a file that verify saved") from None
+
+
+def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
+    match step:
+        case Send(packets, order):
+            size, starts = exemplar_layout(spec).framing.tdata_bits // 8, packets.starts
+            beats = (from_words(packets.beats[starts[row] : starts[row + 1], :size]) for row in order)
+            return {"send": [" ".join(f"{beat:0{2 * size}x}" for beat in packet) for packet in beats]}
+        case Access(rows):
+            return {
+                "access": [f"write {a:x} {d:x} {s:x}" if w else f"read {a:x}" for a, w, d, s in rows.tolist()]
+            }
+        case Wait(cycles) | Reset(cycles):
+            return {type(step).__name__.lower(): cycles}
+    return {"drain": True}
+
+
+def _step(spec: CoreSpec, plain: dict[str, Any]) -> Step:
+    ((kind, value),) = plain.items()
+    if kind == "send":
+        bits, beats = exemplar_layout(spec).framing.tdata_bits, []
+        for packet in value:
+            *body, last = (_whole(int(beat, 16), 1 << bits) for beat in packet.split())
+            beats += [*body, last | 1 << bits]
+        return Send(decode(spec, to_words(beats, bits + 1)), np.arange(len(value)))
+    if kind == "access":
+        return Access(np.array([_access(spec, *text.split()) for text in value], np.int64).reshape(-1, 4))
+    if kind == "drain":
+        return Drain()
+    if kind not in ("wait", "reset"):
+        raise ValueError(f"{kind!r} is not a step")
+    return (Wait if kind == "wait" else Reset)(_whole(value, _MOST_CYCLES))
+
+
+def _access(spec: CoreSpec, verb: str, address: str, data: str = "0", strobe: str = "f") -> list[int]:
+    limits = (1 << register_map(spec).address_bits, 1 << WORD_BITS, 16)
+    at, *rest = (
+        _whole(int(text, 16), limit) for text, limit in zip((address, data, strobe), limits, strict=True)
+    )
+    return [at, ["read", "write"].index(verb), *rest]
+
+
+def _whole(value: Any, limit: int) -> int:
+    if not isinstance(value, int) or not 0 <= value < limit:
+        raise ValueError(f"{value!r} is not a whole number below {limit:,}")
+    return value

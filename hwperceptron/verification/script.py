@@ -1,0 +1,197 @@
+"""Writing a scenario step by step: good packets, bad ones, and host accesses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwperceptron import registers
+from hwperceptron.fixed import Format
+from hwperceptron.layout import Field, exemplar_layout
+from hwperceptron.packets import Bytes, pack
+from hwperceptron.registers import WORD_BITS, Fault, register_map
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices
+from hwperceptron.verification.decode import decode
+from hwperceptron.verification.stimulus import Access, Drain, Pauses, Scenario, Send, Step
+
+WHOLE_WORD = 15
+_MOST_COLUMNS = 64  # of an event core, so that its exemplars meet each other's weights
+
+
+def possible_faults(spec: CoreSpec) -> list[Fault]:
+    """The kinds of bad packet that can be written in this core's layout."""
+    layout = exemplar_layout(spec)
+    possible = {
+        Fault.SHORT: layout.framing.beats > 1 or (spec.folded and not spec.events),
+        Fault.LONG: True,
+        Fault.LABEL: spec.classes < 1 << layout.label.bits,
+        Fault.BANK: spec.banks < 1 << layout.bank.bits,
+        Fault.INDEX: spec.events and spec.inputs < 1 << layout.index.bits,
+        Fault.ORDER: (spec.max_events or 0) > 1,
+    }
+    return [fault for fault, can in possible.items() if can]
+
+
+class Script:
+    """Inputs are given as codes, a column for each of `columns`: every input of a dense core."""
+
+    def __init__(self, spec: CoreSpec, random: np.random.Generator) -> None:
+        self.spec, self.random, self.map = spec, random, register_map(spec)
+        self.steps: list[Step] = []
+        self._layout = exemplar_layout(spec)
+        count = min(spec.inputs, max(_MOST_COLUMNS, spec.max_events or spec.inputs))
+        self.columns = np.sort(random.choice(spec.inputs, count, replace=False))
+        self.columns[0], self.columns[-1] = 0, spec.inputs - 1
+
+    def scenario(self, name: str, pauses: Pauses | None = None, watched: bool = True) -> Scenario:
+        return Scenario(name, tuple(self.steps), pauses or Pauses(), watched)
+
+    def drain(self) -> None:
+        self.steps.append(Drain())
+
+    def codes(self, form: Format, shape: tuple[int, ...]) -> Indices:
+        """Codes of one kind: uniform, the range's ends and zero's neighbours, or of a random magnitude."""
+        low, high, kind = form.min_code, form.max_code, self.random.integers(4)
+        if form.bipolar:
+            return 2 * self.random.integers(2, size=shape) - 1
+        if kind == 0:
+            return self.random.choice(np.clip([low, low + 1, -1, 0, 1, high - 1, high], low, high), shape)
+        limit = 1 << int(self.random.integers(form.bits) if kind == 1 else form.bits)
+        return self.random.integers(max(low, -limit), min(high, limit) + 1, shape)
+
+    def inputs(self, rows: int) -> Indices:
+        """Random exemplars. In an event core a zero is no event, and most have few events."""
+        x = self.codes(self.spec.input_format, (rows, len(self.columns)))
+        if most := self.spec.max_events:
+            usual = self.random.integers(min(most, 12) + 1, size=rows)
+            counts = np.where(self.random.random(rows) < 0.03, most, usual)
+            x *= self.random.permuted(np.arange(x.shape[1]) < counts[:, None], axis=1)
+        return x
+
+    def exemplars(self, x: ArrayLike, labels: ArrayLike, learn: ArrayLike, banks: ArrayLike) -> Exemplars:
+        spec, form = self.spec, self.spec.input_format
+        matrix: Any = np.atleast_2d(x).astype(form.dtype)
+        if spec.events:
+            from scipy.sparse import csr_array
+
+            near = csr_array(matrix)
+            matrix = csr_array(
+                (near.data, self.columns[near.indices], near.indptr), shape=(len(matrix), spec.inputs)
+            )
+        labels, learn, banks = (np.full(matrix.shape[0], v, np.uint16) for v in (labels, learn, banks))
+        return Exemplars(matrix, form.step, labels, learn.astype(bool), banks)
+
+    def send(
+        self,
+        x: ArrayLike,
+        labels: ArrayLike = 0,
+        learn: ArrayLike = False,
+        banks: ArrayLike = 0,
+        faults: Sequence[tuple[int, Fault]] = (),
+        order: Indices | None = None,
+    ) -> None:
+        """Send exemplars with noise in every bit that means nothing, spoiling those that `faults` number."""
+        packed = pack(self.spec, self.exemplars(x, labels, learn, banks))
+        beats, starts = packed.beats, packed.starts
+        self._add_noise(beats, starts, packed.exemplars)
+        pieces, done = [], 0
+        for number, fault in sorted(dict(faults).items()):
+            start, end = starts[number : number + 2]
+            pieces += [beats[done:start], self._spoilt(beats[start:end], fault)]
+            done = end
+        packets = decode(self.spec, np.concatenate([*pieces, beats[done:]]))
+        self.steps.append(Send(packets, np.arange(len(packets)) if order is None else order))
+
+    def access(
+        self,
+        addresses: ArrayLike,
+        writes: ArrayLike = False,
+        data: ArrayLike = 0,
+        strobe: ArrayLike = WHOLE_WORD,
+    ) -> None:
+        rows = (
+            np.stack(np.broadcast_arrays(addresses, writes, data, strobe), -1).reshape(-1, 4).astype(np.int64)
+        )
+        rows[:, 2] &= (1 << WORD_BITS) - 1
+        if self.steps and isinstance(self.steps[-1], Access):
+            rows = np.concatenate([self.steps[-1].rows, rows])
+            self.steps.pop()
+        self.steps.append(Access(rows))
+
+    def read(self, *names: str) -> None:
+        self.access([self.map[name].address for name in names])
+
+    def write(self, name: str, value: int) -> None:
+        self.access(self.map[name].address, True, value)
+
+    def set_margin(self, code: int | None) -> None:
+        for number, word in enumerate(self.map.margin_words):
+            self.write(word.name, (code or 0) >> number * WORD_BITS)
+        self.write("CONTROL", 0 if code is None else registers.USE_MARGIN.mask)
+
+    def _add_noise(self, beats: Bytes, starts: Indices, exemplars: Exemplars) -> None:
+        spec, layout = self.spec, self._layout
+        each, size = layout.framing.beats, layout.framing.tdata_bits // 8
+        heads, ends = starts[:-1] // each, starts[1:] // each - 1
+        header = (1 << layout.bank.end) - 1
+        filled = spec.inputs - (spec.rows - 1) * spec.lanes
+        full, padded = ((1 << layout.x.low + lanes * layout.x.bits) - 1 for lanes in (spec.lanes, filled))
+        first = header if spec.folded else full
+        masks = [full, padded, first, first & ~layout.label.mask]
+        kinds = np.zeros(len(beats) // each, np.intp)
+        kinds[ends], kinds[heads] = 1, 3 - exemplars.learn
+        spare = ~np.array([list(mask.to_bytes(each * size, "little")) for mask in masks], np.uint8)[kinds]
+        beats[:, :size] ^= (spare & self._bytes(spare.shape)).reshape(-1, size)
+
+    def _spoilt(self, beats: Bytes, fault: Fault) -> Bytes:
+        spec, layout, pick = self.spec, self._layout, self.random.integers
+        each, size = layout.framing.beats, layout.framing.tdata_bits // 8
+        frames = [int.from_bytes(row.tobytes(), "little") for row in beats[:, :size].reshape(-1, each * size)]
+
+        def put(frame: int, field: Field, value: Any) -> None:
+            frames[frame] = frames[frame] & ~field.mask | int(value) << field.low
+
+        def beyond(count: int, field: Field) -> int:
+            """The first value out of range, one that is in range but for a high bit, or any."""
+            high = 1 << int(pick(count.bit_length() - (count & count - 1 == 0), field.bits + 1))
+            value = [count, high + int(pick(count)), int(pick(count, 1 << field.bits))][pick(3)]
+            return value if count <= value < 1 << field.bits else count
+
+        def lengthen(count: int) -> None:
+            """Add rows of noise; or give an event core this many frames, with indices that rise."""
+            more = self._bytes((max(0, count - len(frames)), each * size))
+            frames.extend(int.from_bytes(row.tobytes(), "little") for row in more)
+            if spec.events:
+                for frame, index in zip(range(1, len(frames)), self.columns, strict=False):
+                    put(frame, layout.index, index)
+
+        length = None
+        if fault is Fault.LABEL:
+            put(0, layout.label, beyond(spec.classes, layout.label))
+            put(0, layout.learn, 1)
+        elif fault is Fault.BANK:
+            put(0, layout.bank, beyond(spec.banks, layout.bank))
+        elif fault is Fault.INDEX:
+            lengthen(2)
+            put(int(pick(1, len(frames))), layout.index, beyond(spec.inputs, layout.index))
+        elif fault is Fault.ORDER:
+            lengthen(3)
+            frame = int(pick(2, len(frames)))
+            put(frame, layout.index, self.columns[frame - 2 if pick(2) else pick(frame - 1)])
+        elif fault is Fault.LONG:
+            lengthen(layout.frames + int(pick(1, 3 + layout.frames * pick(2))))
+            length = len(frames) * each - int(pick(each))
+        elif spec.events:
+            length = int(pick(len(frames)) * each + pick(1, each))
+        else:
+            length = int(pick(1, len(beats)))
+        data = np.frombuffer(b"".join(frame.to_bytes(each * size, "little") for frame in frames), np.uint8)
+        spoilt = np.zeros((length or len(frames) * each, beats.shape[1]), np.uint8)
+        spoilt[:, :size] = data.reshape(-1, size)[:length]
+        spoilt[-1, size] = 1
+        return spoilt
+
+    def _bytes(self, shape: tuple[int, ...]) -> Bytes:
+        return self.random.integers(256, size=shape, dtype=np.uint8)

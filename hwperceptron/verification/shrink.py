@@ -1,0 +1,54 @@
+"""Cutting a failing scenario down to a short one that still fails, by delta debugging."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from hwperceptron.values import Indices
+from hwperceptron.verification.stimulus import Access, Pauses, Scenario, Send, Step
+
+
+def shrink(scenario: Scenario, fails: Callable[[Scenario], bool], attempts: int) -> Scenario:
+    """Drop pauses, packets, accesses and other steps for as long as `fails` holds and `attempts` last."""
+    tried = itertools.count()
+
+    def still_fails(candidate: Scenario) -> bool:
+        return next(tried) < attempts and fails(candidate)
+
+    def calmed(scenario: Scenario) -> Scenario:
+        calm = dataclasses.replace(scenario, pauses=Pauses())
+        return calm if scenario.pauses != calm.pauses and still_fails(calm) else scenario
+
+    scenario = calmed(scenario)
+    kept = np.arange(sum(map(_size, scenario.steps)))
+    chunk = max(1, len(kept) // 2)
+    while next(tried) < attempts:
+        before = end = len(kept)
+        while end > 0:  # from the back, since whatever follows the failure can go
+            start = max(0, end - chunk)
+            fewer = np.delete(kept, slice(start, end))
+            kept, end = fewer if still_fails(_keeping(scenario, fewer)) else kept, start
+        if chunk == 1 and len(kept) == before:
+            break
+        chunk = max(1, min(chunk, len(kept)) // 2)
+    return calmed(_keeping(scenario, kept))
+
+
+def _size(step: Step) -> int:
+    return len(step.order) if isinstance(step, Send) else len(step.rows) if isinstance(step, Access) else 1
+
+
+def _keeping(scenario: Scenario, kept: Indices) -> Scenario:
+    """The scenario with only these items, where each packet, access and other step is one item."""
+    steps: list[Step] = []
+    starts = np.cumsum([0, *map(_size, scenario.steps)])
+    for step, start, items in zip(
+        scenario.steps, starts, np.split(kept, kept.searchsorted(starts[1:])), strict=False
+    ):
+        if len(items) and isinstance(step, Send):
+            steps.append(Send(step.packets, step.order[items - start]))
+        elif len(items):
+            steps.append(Access(step.rows[items - start]) if isinstance(step, Access) else step)
+    return dataclasses.replace(scenario, steps=tuple(steps))

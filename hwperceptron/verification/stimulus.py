@@ -1,0 +1,70 @@
+"""Stimulus as plain data, so that it can be run, shrunk, saved and run again."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hwperceptron.packets import Packets
+from hwperceptron.values import Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Send:
+    """Queue the packets numbered in `order` on the input stream, and go on at once."""
+
+    packets: Packets
+    order: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """Queue AXI4-Lite accesses, and go on at once. A row is: address, writes, data, strobe."""
+
+    rows: Indices
+
+
+@dataclass(frozen=True)
+class Wait:
+    cycles: int
+
+
+@dataclass(frozen=True)
+class Drain:
+    """Wait for every result and response that is owed."""
+
+
+@dataclass(frozen=True)
+class Reset:
+    cycles: int = 1
+
+
+Step = Send | Access | Wait | Drain | Reset
+
+
+class Pauses(NamedTuple):
+    """The chance, in each cycle, that the source, the sink or an AXI4-Lite channel pauses."""
+
+    gaps: float = 0.0
+    stalls: float = 0.0
+    host: float = 0.0
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """What is done to one core, from power-up.
+
+    Unless it is `watched`, no wire is recorded: results, registers and the final weights are still checked.
+    """
+
+    name: str
+    steps: tuple[Step, ...]
+    pauses: Pauses = Pauses()
+    watched: bool = True
+
+    @property
+    def packets(self) -> int:
+        return sum(len(step.order) for step in self.steps if isinstance(step, Send))
+
+    @property
+    def accesses(self) -> int:
+        return sum(len(step.rows) for step in self.steps if isinstance(step, Access))

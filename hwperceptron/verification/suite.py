@@ -1,0 +1,187 @@
+"""`verify`: directed and random scenarios on one core, and what to do when one fails."""
+
+import dataclasses
+import itertools
+import shlex
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyrtl
+
+from hwperceptron.errors import InputError
+from hwperceptron.files import check_ours, write_files
+from hwperceptron.layout import exemplar_layout
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+from hwperceptron.verification.coverage import Coverage
+from hwperceptron.verification.directed import directed
+from hwperceptron.verification.frozen import frozen_corners
+from hwperceptron.verification.harness import Subject, Verdict, run_scenario
+from hwperceptron.verification.randomised import randomised, soak
+from hwperceptron.verification.saved import read_scenario, scenario_text
+from hwperceptron.verification.script import Script
+from hwperceptron.verification.shrink import shrink
+from hwperceptron.verification.stimulus import Scenario
+
+MAX_EXEMPLARS = 10**10
+STIMULUS, WAVEFORM = "failure.json", "failure.vcd"
+
+_DEFAULT_EXEMPLARS = {"jit": 10_000, "verilator": 10_000, "icarus": 1_000, "pyrtl": 200}
+_USUAL_BEATS = 50  # longer packets than this get fewer exemplars by default
+_SHRINK_ATTEMPTS = {"jit": 1500, "verilator": 300}
+_SLOW_SHRINK_ATTEMPTS = 60
+
+
+class Played(NamedTuple):
+    name: str
+    verdict: Verdict
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The first scenario that failed, shrunk. `mismatch` is what the shrunk one gives."""
+
+    mismatch: str
+    scenario: Scenario
+    stimulus: Path | None = None
+    waveform: Path | None = None
+    command: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        scenario = self.scenario
+        return vars(self) | {
+            "scenario": scenario.name,
+            "packets": scenario.packets,
+            "accesses": scenario.accesses,
+        }
+
+
+@dataclass(frozen=True)
+class Report:
+    spec: CoreSpec
+    engine: str
+    seed: int
+    played: list[Played]
+    coverage: Coverage
+    failure: Failure | None
+
+    @property
+    def exemplars(self) -> int:
+        return sum(entry.verdict.exemplars for entry in self.played)
+
+    @property
+    def cycles(self) -> int:
+        return sum(entry.verdict.cycles for entry in self.played)
+
+    @property
+    def weight_checks(self) -> int:
+        return sum(entry.verdict.weight_checks for entry in self.played)
+
+    @property
+    def mismatches(self) -> int:
+        """0 or 1: the run stops at the first."""
+        return int(self.failure is not None)
+
+    def to_json(self) -> dict[str, Any]:
+        counts = ("engine", "seed", "exemplars", "cycles", "weight_checks", "mismatches")
+        return {
+            "core": self.spec.options(),
+            **{name: getattr(self, name) for name in counts},
+            "coverage": self.coverage.to_json(),
+            "scenarios": len(self.played),
+            "seconds": sum(entry.seconds for entry in self.played),
+            "failure": self.failure and self.failure.to_json(),
+        }
+
+
+def verify(
+    spec: CoreSpec,
+    weights: Weights | None = None,
+    engine: str = "jit",
+    exemplars: int | None = None,
+    seed: int = 0,
+    *,
+    soak_exemplars: int = 0,
+    out: str | Path | None = None,
+    netlist: pyrtl.Block | None = None,
+) -> Report:
+    """Check a core that holds `weights` after reset: directed corners, then `exemplars` random ones.
+
+    `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one
+    is given. A frozen core with no weights gets random ones.
+    """
+    for name, count in (("exemplars", exemplars or 0), ("soak", soak_exemplars)):
+        if not 0 <= count <= MAX_EXEMPLARS:
+            raise InputError(f"{name} must be from 0 to {MAX_EXEMPLARS:,}, not {count:,}")
+    if weights is not None:
+        weights = Weights.of(spec, weights.w, weights.bias)
+    elif spec.frozen:
+        weights = random_weights(spec, seed)
+    subject = Subject(spec, weights, engine, netlist)
+    coverage, scenarios = plan(subject, seed, exemplars)
+    played = []
+    for scenario in itertools.chain(scenarios, soak(spec, seed, soak_exemplars)):
+        started = time.perf_counter()
+        verdict = run_scenario(subject, scenario, coverage)
+        played.append(Played(scenario.name, verdict, time.perf_counter() - started))
+        if verdict.mismatch:
+            return Report(spec, engine, seed, played, coverage, _failure(subject, scenario, out))
+    return Report(spec, engine, seed, played, coverage, None)
+
+
+def plan(subject: Subject, seed: int, exemplars: int | None = None) -> tuple[Coverage, Iterator[Scenario]]:
+    """Empty coverage for a core, and the scenarios that `verify` plays on it."""
+    spec, first = subject.spec, list[Iterable[Scenario]]()
+    coverage = Coverage(spec)
+    if spec.frozen and subject.weights is not None:
+        corners = frozen_corners(spec, subject.weights, seed)
+        coverage, first = Coverage(spec, corners.z_range, corners.unreachable), [[corners.scenario]]
+    if exemplars is None:
+        layout, usual = exemplar_layout(spec), _DEFAULT_EXEMPLARS.get(subject.engine, 0)
+        beats = layout.framing.beats * (layout.frames // 16 if spec.events else layout.frames)
+        exemplars = max(100, usual * _USUAL_BEATS // max(_USUAL_BEATS, beats))
+    return coverage, itertools.chain(*first, directed(spec, seed), randomised(spec, seed, exemplars))
+
+
+def replay(
+    path: str | Path, engine: str = "jit", vcd: str | Path | None = None, netlist: pyrtl.Block | None = None
+) -> Verdict:
+    """Play a saved scenario again."""
+    spec, weights, scenario = read_scenario(Path(path))
+    subject = Subject(spec, weights, engine, netlist)
+    if vcd is not None:
+        check_ours(Path(vcd))
+    verdict = run_scenario(subject, scenario)
+    if vcd is not None:
+        run_scenario(subject, scenario, vcd=Path(vcd), vcd_end=verdict.cycles + 1)
+    return verdict
+
+
+def random_weights(spec: CoreSpec, seed: int) -> Weights:
+    script, form = Script(spec, np.random.default_rng([seed, 4])), spec.weight_format
+    shape = (spec.banks, spec.units, spec.inputs)
+    bias = script.codes(form, shape[:2]) >> int(script.random.integers(form.bits))
+    return Weights(form.real(script.codes(form, shape)), form.real(bias))
+
+
+def _failure(subject: Subject, scenario: Scenario, out: str | Path | None) -> Failure:
+    quick = subject if subject.engine == "jit" else dataclasses.replace(subject, engine="jit")
+    judge = quick if run_scenario(quick, scenario).mismatch else subject
+    attempts = _SHRINK_ATTEMPTS.get(judge.engine, _SLOW_SHRINK_ATTEMPTS)
+    short = shrink(scenario, lambda candidate: bool(run_scenario(judge, candidate).mismatch), attempts)
+    if not (verdict := run_scenario(subject, short)).mismatch:
+        short, verdict = scenario, run_scenario(subject, scenario)
+    failure = Failure(str(verdict.mismatch), short)
+    if out is None:
+        return failure
+    stimulus, waveform = Path(out, STIMULUS), Path(out, WAVEFORM)
+    write_files({stimulus: scenario_text(subject.spec, subject.weights, short, failure.mismatch)})
+    run_scenario(subject, short, vcd=waveform, vcd_end=verdict.cycles + 1)
+    name = f"./{stimulus}" if str(stimulus).startswith("-") else str(stimulus)
+    command = shlex.join(["hwperceptron", "replay", name, "--engine", subject.engine])
+    return dataclasses.replace(failure, stimulus=stimulus, waveform=waveform, command=command)
