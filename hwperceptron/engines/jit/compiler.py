@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from hwperceptron.engines.jit.graph import Pack
 from hwperceptron.engines.jit.lanes import Lanes
-from hwperceptron.engines.jit.layout import Layout
+from hwperceptron.engines.jit.layout import Layout, Store
 from hwperceptron.engines.jit.lower import lower
 from hwperceptron.engines.jit.netlist import Netlist
 from hwperceptron.engines.jit.profile import Profile
 from hwperceptron.engines.jit.program import COUNT, HALTED, StateMap
 from hwperceptron.engines.jit.schedule import Schedule
-from hwperceptron.engines.jit.scopes import Item, Scopes
-from hwperceptron.engines.jit.specialise import Cycle, specialise
+from hwperceptron.engines.jit.scopes import Scopes
+from hwperceptron.engines.jit.specialise import Cycle, usual_case, without_idle_logic
 
 # Runs at most `cycles`, which is positive, and returns how many it ran. The counter is kept in the state:
 # that saves a processor register, and a cycle can end the loop by setting the counter's sign bit.
@@ -40,6 +40,16 @@ entry.exit:
 ret i64 0
 }}
 {declarations}
+"""
+
+_TWO_PATHS = """\
+{checks}
+{usual}
+br label %both
+usual.exit:
+{other}
+br label %both
+both:
 """
 
 # `shared` holds the cycles that the general code may still run, then the variants' addresses, then 0.
@@ -114,20 +124,30 @@ def variant(netlist: Netlist, snapshots: Sequence[bytes]) -> str:
     with _recursion_for(netlist):
         layout = Layout(lower(netlist))
         profile = Profile(layout, snapshots)
-        return _loop(layout, specialise(layout, profile.steady_value), profile)
+        cycle = without_idle_logic(layout, profile)
+        return _loop(layout, cycle, profile, usual_case(layout, profile, cycle.stores))
 
 
-def _loop(layout: Layout, cycle: Cycle, profile: Profile | None = None) -> str:
-    lanes = Lanes(layout)
-    scopes = Scopes(layout, lanes, profile)
-    body = scopes.build(cycle.stores)
+def _loop(layout: Layout, cycle: Cycle, profile: Profile | None = None, usual: Cycle | None = None) -> str:
+    declarations: dict[str, None] = {}
 
-    def text(label: str, checks: Pack, items: list[Item]) -> str:
-        exits = [lanes.condition((check,)) for check in checks]
-        return "\n".join(Schedule(label, exits, items).lines)
+    def text(label: str, checks: Pack, stores: list[Store], likelihood: float = 1.0) -> str:
+        lanes = Lanes(layout)
+        items = Scopes(layout, lanes, profile).build(stores)
+        conditions = [lanes.condition((check,)) for check in checks]
+        declarations.update(lanes.code.declarations)
+        return "\n".join(Schedule(label, conditions, likelihood, items).lines)
 
-    entry, each = text("entry", cycle.on_entry, []), text("cycle", cycle.each_cycle, body)
-    return _LOOP.format(count=COUNT, entry=entry, cycle=each, declarations="\n".join(lanes.code.declarations))
+    if usual and usual.each_cycle:
+        body = _TWO_PATHS.format(
+            checks=text("cycle", cycle.each_cycle, []),
+            usual=text("usual", usual.each_cycle, usual.stores, likelihood=0.9),
+            other=text("other", (), cycle.stores),
+        )
+    else:
+        body = text("cycle", cycle.each_cycle, cycle.stores)
+    entry = text("entry", cycle.on_entry, [])
+    return _LOOP.format(count=COUNT, entry=entry, cycle=body, declarations="\n".join(declarations))
 
 
 @contextlib.contextmanager

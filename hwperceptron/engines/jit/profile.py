@@ -12,6 +12,8 @@ from hwperceptron.engines.jit.program import OWN_BYTES
 
 Samples = NDArray[np.uint64]
 
+_USUAL = 0.7
+"""The share of cycles that must take the short path."""
 _CHEAP = 3
 """Operations in a comparison that is worth checking in every cycle."""
 
@@ -34,6 +36,22 @@ class Profile:
         if samples is None:
             return None
         return 0 if not samples.any() else 1 if node.width == 1 and samples.all() else None
+
+    def usual_values(self, registers: Sequence[Node]) -> dict[Node, int]:
+        """Values that as many as possible of `registers` have, all at once, in most snapshots."""
+        commonest, matches = {}, {}
+        for register in registers:
+            if (samples := self._evaluate(register)) is not None:
+                values, counts = np.unique(samples, return_counts=True)
+                commonest[register] = int(values[counts.argmax()])
+                matches[register] = samples == commonest[register]
+        usual, covered = {}, np.ones(len(self._rows), bool)
+        while matches := {
+            r: both for r, match in matches.items() if (both := match & covered).mean() >= _USUAL
+        }:
+            best = max(matches, key=lambda register: np.count_nonzero(matches[register]))
+            usual[best], covered = commonest[best], matches.pop(best)
+        return usual
 
     def _evaluate(self, node: Node) -> Samples | None:
         """None for what the snapshots do not show: memories and wide values."""

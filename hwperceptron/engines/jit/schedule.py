@@ -27,7 +27,7 @@ class _Step(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, label: str, checks: list[Instruction], items: list[Item]) -> None:
+    def __init__(self, label: str, checks: list[Instruction], likelihood: float, items: list[Item]) -> None:
         """`lines` continue the block called `label`, and go to `label.exit` if one of `checks` is false."""
         self.lines: list[str] = []
         self._prefix = self._block = label
@@ -65,7 +65,9 @@ class Schedule:
         """Scalar registers not yet overwritten. Loading one again beats keeping it across a branch."""
         for check in checks:
             condition, passed = self._emit(check, 0), self._label()
-            self.lines.append(f"br i1 {condition}, label %{passed}, label %{label}.exit{_weights(1.0)}")
+            self.lines.append(
+                f"br i1 {condition}, label %{passed}, label %{label}.exit{_weights(likelihood)}"
+            )
             self._start(passed)
         self._emit_items(items)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hwperceptron.engines.jit.graph import Node, Pack, reachable
 from hwperceptron.engines.jit.guards import factors
 from hwperceptron.engines.jit.layout import Layout, Store
+from hwperceptron.engines.jit.profile import Profile
 
 
 class Cycle(NamedTuple):
@@ -20,8 +21,37 @@ class Cycle(NamedTuple):
     """Conditions that must be checked again before every cycle."""
 
 
-def specialise(layout: Layout, steady_value: Callable[[Node], int | None]) -> Cycle:
-    return _Rewriter(layout, steady_value).cycle()
+def without_idle_logic(layout: Layout, profile: Profile) -> Cycle:
+    graph = layout.graph
+    live, assumed = _Rewriter(layout, profile.steady_value).stores(layout.stores)
+    stores = []
+    for store in live:
+        expected = None if store.address else assumed.get(layout.fields(store.column)[0])
+        if expected is None:
+            stores.append(store)
+            continue
+        guard = store.guard
+        if not store.overrides:
+            differs = graph.invert(graph.compare("eq", store.values[0], expected))
+            guard = tuple(dict.fromkeys(guard + factors(graph, differs)))
+        stores += [store._replace(guard=guard), layout.leave_when(guard)]
+    changing = {store.column for store in stores}
+    on_entry: list[Node] = []
+    each_cycle: list[Node] = []
+    for node, value in assumed.items():
+        varies = any(n.op == "field" and n.param[0] in changing for n in reachable(node.args, set()))
+        (each_cycle if varies else on_entry).append(graph.compare("eq", node, value))
+    return Cycle(stores, tuple(on_entry), tuple(each_cycle))
+
+
+def usual_case(layout: Layout, profile: Profile, stores: list[Store]) -> Cycle:
+    """A short path for the commonest setting of the registers that steer `stores`."""
+    logic = reachable((node for store in stores for node in store.values), set())
+    conditions = [node for store in stores for node in store.guard]
+    conditions += [node.args[0] for node in logic if node.op == "mux"]
+    steering = [n for n in reachable(conditions, set()) if n.op == "field" and n.param[0].count == 1]
+    live, assumed = _Rewriter(layout, profile.usual_values(steering).get).stores(stores)
+    return Cycle(live, (), tuple([layout.graph.compare("eq", *pair) for pair in assumed.items()]))
 
 
 class _Rewriter:
@@ -32,32 +62,14 @@ class _Rewriter:
         self.assumptions: list[tuple[Node, Node]] = []
         self.rewritten: dict[Node, tuple[Node, int]] = {}
 
-    def cycle(self) -> Cycle:
-        graph, used, live = self.graph, 0, []
-        for store in self.layout.stores:
+    def stores(self, stores: list[Store]) -> tuple[list[Store], dict[Node, Node]]:
+        """The stores that can still change something, and the values that were assumed."""
+        used, live = 0, []
+        for store in stores:
             rewritten, basis = self.store(store)
             live += [rewritten] if rewritten else []
             used |= basis
-        assumed = dict(pair for bit, pair in enumerate(self.assumptions) if used >> bit & 1)
-        stores = []
-        for store in live:
-            expected = None if store.address else assumed.get(self.layout.fields(store.column)[0])
-            if expected is None:
-                stores.append(store)
-            elif store.overrides:
-                stores += [store, self.layout.leave_when(store.guard)]
-            elif store.values[0] is not expected:
-                differs = graph.invert(graph.compare("eq", store.values[0], expected))
-                guard = tuple(dict.fromkeys(store.guard + factors(graph, differs)))
-                stores += [store._replace(guard=guard), self.layout.leave_when(guard)]
-        changing = {store.column for store in stores}
-        on_entry: list[Node] = []
-        each_cycle: list[Node] = []
-        for node, value in assumed.items():
-            below = reachable(node.args, set())
-            varies = any(n.op == "field" and n.param[0] in changing for n in below)
-            (each_cycle if varies else on_entry).append(graph.compare("eq", node, value))
-        return Cycle(stores, tuple(on_entry), tuple(each_cycle))
+        return live, dict(pair for bit, pair in enumerate(self.assumptions) if used >> bit & 1)
 
     def store(self, store: Store) -> tuple[Store | None, int]:
         conditions = [self.rewrite(condition) for condition in store.guard]
@@ -67,17 +79,18 @@ class _Rewriter:
         used = 0
         values = [self.rewrite(value) for value in store.values]
         address = [self.rewrite(store.address)] if store.address else []
-        if len(values) == 1 and values[0][0].op == "const" and not address:
-            values[0] = values[0][0], values[0][1] | self.rewrite(self.layout.fields(store.column)[0])[1]
         for _, basis in conditions + values + address:
             used |= basis
-        guard = dict.fromkeys(factor for node, _ in conditions for factor in factors(self.graph, node))
         nodes = tuple([node for node, _ in values])
-        if not address and nodes == self.layout.fields(store.column):
-            return None, used
-        return store._replace(
-            address=address[0][0] if address else None, guard=tuple(guard), values=nodes
-        ), used
+        if not address and not store.overrides:
+            present = self.layout.fields(store.column)
+            assumed, basis = self.rewrite(present[0])
+            if nodes == present:
+                return None, used
+            if nodes == (assumed,):
+                return None, used | basis
+        guard = tuple(dict.fromkeys(f for node, _ in conditions for f in factors(self.graph, node)))
+        return store._replace(address=address[0][0] if address else None, guard=guard, values=nodes), used
 
     def rewrite(self, node: Node) -> tuple[Node, int]:
         node = self.layout.resolve(node)
