@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hwperceptron.cli import options
 from hwperceptron.cli.main import DONE, INTERRUPTED, Outcome, warn
+from hwperceptron.cli.traffic import add_traffic_options, traffic_from
 from hwperceptron.errors import InputError
 
 
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_seed_option(parser)
     options.add_engine_option(parser)
     options.add_core_options(parser)
+    add_traffic_options(parser)
     parser.add_argument(
         "--energy",
         metavar="OP,READ,WRITE",
@@ -57,13 +59,13 @@ def execute(args: argparse.Namespace) -> Outcome:
     interrupted = False
     try:
         with epoch_bar() as progress:
-            run = train(args.data, progress=progress, **settings)
+            run = train(args.data, traffic=traffic_from(args), progress=progress, **settings)
     except Interrupted as stop:
         run, interrupted = stop.run, True
     for warning in run.warnings:
         warn(warning)
 
-    written = []
+    written = [args.vcd] if args.vcd and run.stream.exemplars else []
     if args.out:
         run.model.save(args.out / FILE_NAME)  # first, so that nothing later can cost the user the model
         written.append(args.out / FILE_NAME)

@@ -83,6 +83,13 @@ def test_a_format_that_clips_much_of_the_data_gets_a_warning(command):
     assert "25% of the inputs lie outside s8/0" in command.err
 
 
+def test_system_options_add_statistics_and_a_waveform(command):
+    assert "Traffic" in command("run and --stalls 0.5 --vcd w.vcd")
+    assert "$enddefinitions" in Path("w.vcd").read_text()
+    report = command("run iris --epochs 3 --arrivals periodic:1 --fifo 2 --overflow drop --json")
+    assert 0 < report["traffic"]["dropped"] == 450 - report["exemplars"]
+
+
 def test_joules_need_the_users_coefficients(command):
     assert command("run and --json")["activity"]["joules"] is None
     report = command("run and --energy 0,0,3 --json")
