@@ -16,6 +16,7 @@ _HOMES = {
     "analyze": "analysis",
     "from_classifier": "training",
     "from_weights": "training",
+    "synthesize": "synthesis",
     "train": "training",
 }
 __all__ = sorted(_HOMES)
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from hwperceptron.fixed import Format as Format
     from hwperceptron.model import Model as Model
     from hwperceptron.spec import CoreSpec as CoreSpec
+    from hwperceptron.synthesis import synthesize as synthesize
     from hwperceptron.training import from_classifier as from_classifier
     from hwperceptron.training import from_weights as from_weights
     from hwperceptron.training import train as train

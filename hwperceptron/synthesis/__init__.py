@@ -1,0 +1,11 @@
+"""What a core costs and how fast it runs on an FPGA, by Yosys and nextpnr.
+
+result = synthesize(CoreSpec(30, lanes=1), part="ice40-up5k")     # or a Model
+result.area.luts, result.mhz, result.rates
+"""
+
+from hwperceptron.synthesis.measure import Synthesis, synthesize
+from hwperceptron.synthesis.pace import Pace, simulate_pace
+from hwperceptron.synthesis.parts import PARTS, Area
+
+__all__ = ["PARTS", "Area", "Pace", "Synthesis", "simulate_pace", "synthesize"]

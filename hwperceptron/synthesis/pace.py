@@ -1,0 +1,58 @@
+"""Cycles per exemplar, counted on the simulated core."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hwperceptron.conformance import CheckedCore
+from hwperceptron.errors import InputError
+from hwperceptron.packets import Packets, pack
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Weights
+
+UPDATE_SHARES = (0.0, 0.05, 0.25)
+
+_MOST_EXEMPLARS, _FEWEST_EXEMPLARS, _BEATS = 4000, 100, 1 << 18
+
+
+class Pace(NamedTuple):
+    """Of exemplars sent back to back to a core whose results are taken at once."""
+
+    latency: int  # cycles from the first beat of a lone exemplar to the last of its result
+    cycles: dict[float, float]  # per exemplar, by the share of exemplars that did update
+
+
+def simulate_pace(
+    spec: CoreSpec, weights: Weights | None = None, shares: Sequence[float] = UPDATE_SHARES
+) -> Pace:
+    """Have a random choice of exemplars update. A frozen core needs its `weights`, and never updates."""
+    if not all(0 <= share <= 1 for share in shares):
+        raise InputError("a share of exemplars that update must be from 0 to 1, such as 0.05")
+    packets, cycles = _contradiction(spec), {}
+    count = max(_FEWEST_EXEMPLARS, min(_MOST_EXEMPLARS, _BEATS // int(packets.starts[1]) // 100 * 100))
+    with CheckedCore(spec.replace(margin=None), weights=weights if spec.frozen else None) as core:
+        latency, lessons = core.present(packets, [2]).cycles, 0
+        for share in [0.0] if spec.frozen else shares:
+            # A last exemplar that only infers shows what the one before it cost.
+            order = np.full(count + 1, 2)
+            updating = np.sort(np.random.default_rng(0).permutation(count)[: round(share * count)])
+            order[updating] = (lessons + np.arange(len(updating))) % 2
+            lessons += len(updating)
+            run = core.present(packets, order, keep=False)
+            core.weights()  # waits until the last update has been stored
+            cycles[run.updates / count] = (run.cycles - latency) / count
+    return Pace(latency, cycles)
+
+
+def _contradiction(spec: CoreSpec) -> Packets:
+    """One longest input with label 0, with label 1, and to infer. In turn, the first two always update."""
+    active = spec.max_events or spec.inputs
+    form = spec.input_format
+    x = np.full((3, active), form.step if form.max_code else form.min)
+    if spec.events:
+        from scipy.sparse import csr_array
+
+        x = csr_array(x)
+        x.resize((3, spec.inputs))
+    return pack(spec, Exemplars.quantise(spec, x, [0, 1, 0], learn=[True, True, False]))

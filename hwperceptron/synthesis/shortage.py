@@ -1,0 +1,62 @@
+"""What a core that does not fit has run out of, and which option would help."""
+
+from typing import NamedTuple
+
+from hwperceptron.spec import CoreSpec
+from hwperceptron.synthesis.parts import PARTS, RESOURCES, Area, Part
+
+_PLACED = {
+    "ICESTORM_LC": "logic cells",
+    "TRELLIS_COMB": RESOURCES["luts"],
+    "TRELLIS_FF": RESOURCES["ffs"],
+    "TRELLIS_RAMW": "LUT RAMs",
+}
+
+
+class Shortage(NamedTuple):
+    resource: str
+    needed: int
+    available: int
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"it needs {self.needed:,} {self.resource} of {self.available:,}; {self.remedy}"
+
+
+def shortages(spec: CoreSpec, area: Area, part: Part) -> list[Shortage]:
+    """From the bare core's cells."""
+    return [
+        Shortage(name, needed, available, _remedy(spec, area, part, name, available / needed))
+        for name, needed, available in zip(RESOURCES.values(), area, part.capacity, strict=True)
+        if needed > available
+    ]
+
+
+def placed_shortage(
+    spec: CoreSpec, area: Area, part: Part, cell: str, needed: int, available: int
+) -> Shortage:
+    """From nextpnr's count, which is after packing and includes the harness."""
+    name = f"{_PLACED.get(cell, cell)} (with the timing harness)"
+    return Shortage(name, needed, available, _remedy(spec, area, part, name, available / needed))
+
+
+def _remedy(spec: CoreSpec, area: Area, part: Part, resource: str, share: float) -> str:
+    """`share` of the core would fit."""
+    options, narrower = [], f"a narrower --weight-format than {spec.weight_format}"
+    if resource == RESOURCES["rams"]:
+        options += ["fewer --banks"] * (spec.banks > 1) + ["a lower --max-events"] * spec.events
+        options += ["fewer --lanes"] * (spec.lanes > 1) + [narrower]
+    elif spec.frozen:
+        options += [narrower, "a learning core with few --lanes"]
+    elif spec.lanes > 1:
+        options.append(f"--lanes {max(1, int(spec.lanes * share))} or fewer")
+    elif resource == RESOURCES["dsps"]:
+        options += [narrower] * (area.dsps > spec.units) + [
+            "fewer --units",
+            "a --frozen core, which needs none",
+        ]
+    else:
+        options += [narrower] + ["fewer --units"] * (spec.units > 1)
+    larger = list(PARTS.values())[list(PARTS).index(part.name) + 1 :]
+    roomy = [p for p in larger if p.capacity.dsps and all(map(int.__le__, area, p.capacity))]
+    return "try " + ", or ".join(options + [f"--part {other.name}" for other in roomy[:1]])
