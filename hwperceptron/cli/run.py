@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from hwperceptron.cli import options
+from hwperceptron.cli import export, options
 from hwperceptron.cli.main import DONE, INTERRUPTED, Outcome, warn
 from hwperceptron.cli.traffic import add_traffic_options, traffic_from
 from hwperceptron.errors import InputError
@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="your picojoules for a synaptic operation, a weight read and a weight write",
     )
     parser.add_argument("--out", metavar="DIR", type=Path, help="write model.json and the export here")
+    export.add_name_option(parser)
     parser.set_defaults(scale=None, seed=None)  # a resumed model has its own
 
 
@@ -52,7 +53,10 @@ def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.training import Interrupted, train
 
     if args.out:
+        from hwperceptron.export import check_folder
+
         check_ours(args.out / FILE_NAME)
+        check_folder(args.out, args.name)
         _check_writable(args.out)
     names = "label drop bank test holdout epochs shuffle seed scale keep resume weights threshold engine"
     settings = {name: getattr(args, name) for name in names.split()} | options.core_options(args)
@@ -69,6 +73,8 @@ def execute(args: argparse.Namespace) -> Outcome:
     if args.out:
         run.model.save(args.out / FILE_NAME)  # first, so that nothing later can cost the user the model
         written.append(args.out / FILE_NAME)
+        if not interrupted:
+            written += export.write(run.model, args.out, args.name)
     summary = Summary(run, args.energy, written, started, interrupted)
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
 

@@ -1,4 +1,4 @@
-"""The synthesizable file: a comment, AXI ports in their usual order, and the body that the engines run."""
+"""The synthesizable file: a comment, the AXI ports, and the very body that the Verilog engines run."""
 
 import re
 from collections.abc import Iterable
@@ -7,8 +7,10 @@ import pyrtl
 
 from hwperceptron.engines.verilog_text import module_text
 from hwperceptron.errors import InputError
+from hwperceptron.export import describe
 from hwperceptron.export.names import check_name
-from hwperceptron.files import MARK
+from hwperceptron.export.ports import ports
+from hwperceptron.export.render import render
 from hwperceptron.hardware import build_core
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
@@ -16,7 +18,13 @@ from hwperceptron.values import Weights
 
 def core_verilog(spec: CoreSpec, name: str, weights: Weights | None = None) -> str:
     """All of NAME.v, for a core that holds `weights` after reset."""
-    about = [f"{key} = {value}" for key, value in spec.options().items()]
+    check_name(name)
+    about = [
+        *(f"{topic:<10}{text}" for topic, text in describe.summary(spec, weights)),
+        "",
+        "To make this file again:",
+        *(f"  {line}" for line in describe.command(spec, name, weights is not None)),
+    ]
     return block_verilog(build_core(spec, weights), name, about)
 
 
@@ -24,18 +32,10 @@ def block_verilog(block: pyrtl.Block, name: str, about: Iterable[str] = ()) -> s
     """Any netlist as one module clocked by `aclk`, under a comment of the lines in `about`."""
     check_name(name)
     body = module_text(block, "body").partition("    input clk;\n")[2]
-    body = re.sub(r"\A(    (input|output)\b.*\n)*", "", body)
-    ports = ["input aclk"] + [
-        f"{'input' if isinstance(wire, pyrtl.Input) else 'output'} [{len(wire) - 1}:0] {wire.name}".replace(
-            "[0:0] ", ""
-        )
-        for wire in sorted(block.wirevector_subset((pyrtl.Input, pyrtl.Output)), key=lambda wire: wire.name)
-    ]
-    if name in ("aclk", "clk", *block.wirevector_by_name):
+    body = re.sub(r"\A(    (input|output)\b.*\n)*", "", body).removesuffix("endmodule\n")
+    pins = ports(block)
+    code = re.sub(r"//.*|'\w+|[`$]\w+", "", body)
+    if name in (pin.name for pin in pins) or re.search(rf"\b{name}\b", code):
         raise InputError(f"{name!r} names a signal inside the core; use another name, such as {name}_core")
-    comment = "".join(f"// {line}\n" for line in (MARK, *about))
-    declared = ",\n    ".join(ports)
-    return (
-        f"{comment}\n// verilator lint_off UNUSEDSIGNAL\nmodule {name} (\n    {declared}\n);\n"
-        f"    wire clk = aclk;\n{body}// verilator lint_on UNUSEDSIGNAL\n"
-    )
+    lines = [part for line in about for part in line.splitlines() or [""]]
+    return render("core.v", name=name, about=lines, ports=pins, body=body)

@@ -1,0 +1,61 @@
+"""README.md: the datasheet of one core."""
+
+import itertools
+
+from hwperceptron.export import describe, tables
+from hwperceptron.export.columns import Column, bank_names, columns
+from hwperceptron.export.render import markdown, render
+from hwperceptron.hardware import build_core
+from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.model import Model
+from hwperceptron.registers import register_map
+from hwperceptron.spec import CoreSpec
+
+_MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
+
+
+def datasheet(spec: CoreSpec, name: str, model: Model | None = None) -> str:
+    weights = model and model.weights
+    summary = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(spec, weights))
+    return render(
+        "datasheet.md",
+        name=name,
+        spec=spec,
+        model=model,
+        tables=tables,
+        summary=tables.table(("Property", "Value"), summary),
+        command=describe.command(spec, name, model is not None),
+        block=build_core(spec, weights),
+        packet=exemplar_layout(spec),
+        result=result_layout(spec),
+        map=register_map(spec),
+        model_tables=_model_tables(model) if model else [],
+    )
+
+
+def _model_tables(model: Model) -> list[str]:
+    shown = itertools.islice(columns(model.encoder, plain=True), _MOST_COLUMNS)
+    rows = ((column.number, markdown(column.name), *_rule(column)) for column in shown)
+    parts = [tables.table(("Column", "Name", "Input", "Rule", "If missing"), rows)]
+    if model.encoder.columns > _MOST_COLUMNS:
+        parts.append(f"Those are the first {_MOST_COLUMNS} of {model.encoder.columns:,} columns.")
+    parts.append(tables.table(("Class", "Label"), enumerate(map(markdown, model.classes.labels))))
+    if banks := bank_names(model.bank):
+        parts.append(tables.table(("Bank", "Name"), enumerate(map(markdown, banks))))
+    return parts
+
+
+def _rule(column: Column) -> tuple[str, str, str]:
+    words = column.categories
+    if words is None:
+        shift = (
+            f"(value {'+' if column.offset < 0 else '-'} {abs(column.offset)!r})"
+            if column.offset
+            else "value"
+        )
+        return str(column.input), shift + f" / {column.scale!r}" * (column.scale != 1), repr(column.fill)
+    if not words:
+        return "none", "left out", ""
+    listed = ", ".join(map(markdown, words[:_MOST_WORDS])) + ", ..." * (len(words) > _MOST_WORDS)
+    span = f"{column.input} to {column.input + len(words) - 1}"
+    return span, f"one input each for {listed}", markdown(words[int(column.fill)])

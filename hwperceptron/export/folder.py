@@ -1,0 +1,97 @@
+"""All the files of one export, written together or not at all."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from hwperceptron.errors import InputError
+from hwperceptron.export.c_header import c_header
+from hwperceptron.export.datasheet import datasheet
+from hwperceptron.export.names import DEFAULT_NAME, check_name
+from hwperceptron.export.render import render
+from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
+from hwperceptron.export.vectors import core_vectors
+from hwperceptron.export.verilog import core_verilog
+from hwperceptron.files import MARK, check_ours, replacing
+from hwperceptron.hardware import build_core
+from hwperceptron.model import Model
+from hwperceptron.spec import CoreSpec
+
+_DATASHEET = Path("README.md")
+_VECTORS = (STIMULUS, EXPECTED)
+_BENCH_HEAD, _LARGEST_VECTORS = 1024, 1 << 28  # bytes
+
+
+def export_core(
+    source: CoreSpec | Model, out: str | os.PathLike[str], name: str = DEFAULT_NAME
+) -> list[Path]:
+    """Write a blank core, or one that starts from a model, into the folder `out`. Return the files."""
+    check_folder(Path(out), name)
+    return write_folder(Path(out), core_files(source, name))
+
+
+def core_files(source: CoreSpec | Model, name: str = DEFAULT_NAME) -> dict[Path, str]:
+    """The text of each file, by its path within the export."""
+    spec, model = (source.spec, source) if isinstance(source, Model) else (source, None)
+    if spec.frozen and model is None:
+        raise InputError("a frozen core is built round a model's weights; give the MODEL.json of run --out")
+    weights = model and model.weights
+    return {
+        Path(f"{name}.v"): core_verilog(spec, name, weights),
+        Path(f"{name}.h"): c_header(spec, name, model),
+        Path(f"{name}.core"): fusesoc_core(name),
+        _DATASHEET: datasheet(spec, name, model),
+    } | bench_files(build_core(spec, weights), name, core_vectors(spec, weights))
+
+
+def fusesoc_core(name: str) -> str:
+    """NAME.core, for NAME.v and the files of `bench_files`."""
+    return render("fusesoc.core", name=name, bench=bench_path(name), vectors=_VECTORS)
+
+
+def check_folder(out: Path, name: str = DEFAULT_NAME) -> None:
+    """Refuse now, ahead of long work, a name or a folder that the export would refuse."""
+    check_name(name)
+    for path in (f"{name}.v", f"{name}.h", f"{name}.core", _DATASHEET, bench_path(name), *_VECTORS):
+        _check(out, Path(path))
+
+
+def write_folder(out: Path, files: Mapping[Path, str]) -> list[Path]:
+    """Write texts by their paths within `out`. Each holds `MARK`, but for the vectors of `bench_files`."""
+    for path in files:
+        _check(out, path)
+    with contextlib.ExitStack() as stack:
+        for path, text in files.items():
+            stack.enter_context(replacing(out / path)).write_text(text, encoding="utf-8", newline="\n")
+    return [out / path for path in files]
+
+
+def other_benches(out: Path, name: str) -> list[Path]:
+    """Benches of other cores in this folder. They read the same vector files, so only the last one passes."""
+    return [path for path in _benches(out) if path != out / bench_path(name)]
+
+
+def _check(out: Path, path: Path) -> None:
+    target = out / path
+    with contextlib.suppress(OSError):  # `check_ours` explains it
+        if path in _VECTORS and _is_small_file(target):
+            recorded = digest(target.read_bytes()).encode()
+            if any(recorded in head for head in _benches(out).values()):
+                return
+    check_ours(target)
+
+
+def _is_small_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink() and path.stat().st_size <= _LARGEST_VECTORS
+
+
+def _benches(out: Path) -> dict[Path, bytes]:
+    """The start of each test bench that we wrote."""
+    heads = {}
+    for path in sorted((out / FOLDER).glob(bench_path("*").name)):
+        with contextlib.suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    heads[path] = file.read(_BENCH_HEAD)
+    return {path: head for path, head in heads.items() if MARK.encode() in head}

@@ -1,0 +1,53 @@
+"""What it costs to export a model with other formats than it was trained with."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hwperceptron.errors import InputError
+from hwperceptron.model import Model, formats
+
+
+@dataclass(frozen=True)
+class Loss:
+    gain: float  # by which all weights were scaled to fill their format, which changes no class
+    weight_error: float  # the length of the rounding error, as a share of the weights' length
+    zeroed: int  # weights and biases that were rounded to zero
+    rows: int | None = None  # these four need labelled rows, which both simulated cores then classify
+    changed: int | None = None
+    accuracy_before: float | None = None
+    accuracy_after: float | None = None
+
+    @classmethod
+    def between(cls, trained: Model, exported: Model, data: Any = None, engine: str = "jit") -> Self:
+        gain = formats.filling_gain(trained.weights, exported.spec.weight_format)
+        old, new = (np.append(model.weights.w, model.weights.bias) for model in (trained, exported))
+        error = math.sqrt(np.square(new / gain - old).sum() / (np.square(old).sum() or 1))
+        zeroed = int(np.count_nonzero((old != 0) & (new == 0)))
+        if data is None:
+            return cls(gain, error, zeroed)
+        rows = trained.encode(trained.read(data, labelled=True))
+        if rows.labels is None:
+            raise InputError("accuracy needs labelled rows; give data with the label column of training")
+        before, after = (model.infer(rows, engine).predicted for model in (trained, exported))
+        accuracies = (float(np.mean(predicted == rows.labels)) for predicted in (before, after))
+        return cls(gain, error, zeroed, len(before), int(np.count_nonzero(before != after)), *accuracies)
+
+    def lines(self) -> Iterator[str]:
+        if self.gain == 1 and not self.weight_error:
+            yield "the weights are exactly the model's"
+        else:
+            yield (
+                f"weights scaled by {self.gain:.4g} and rounded: error {self.weight_error:.2%} of their length, "
+                f"{self.zeroed:,} became zero"
+            )
+        if self.rows is None:
+            yield "add --test DATA to measure the effect on accuracy"
+        else:
+            yield (
+                f"accuracy {self.accuracy_before:.2%} as trained, {self.accuracy_after:.2%} as exported; "
+                f"{self.changed:,} of {self.rows:,} predictions differ"
+            )

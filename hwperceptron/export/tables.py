@@ -1,0 +1,102 @@
+"""A core's interface as Markdown tables, made from the layouts, the register map and the timing."""
+
+from collections.abc import Iterable, Sequence
+
+import pyrtl
+
+from hwperceptron.export.ports import ports
+from hwperceptron.hardware import Timing
+from hwperceptron.hardware.frozen import frozen_latency
+from hwperceptron.hardware.weight_rows import WEIGHT, address_bits
+from hwperceptron.layout import Field, exemplar_layout, result_layout
+from hwperceptron.registers import register_map
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (heads, *rows)]
+    return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
+
+
+def port_table(block: pyrtl.Block) -> str:
+    return table(("Port", "Direction", "Bits"), ((f"`{p.name}`", p.direction, p.bits) for p in ports(block)))
+
+
+def exemplar_table(spec: CoreSpec) -> str:
+    layout = exemplar_layout(spec)
+    body = f"1 to {spec.rows}" if spec.rows > 1 else "1"
+    body = "each event" if spec.events else body if spec.folded else "0"
+    rows = [("0", *_field(field)) for field in (layout.label, layout.learn, layout.bank) if field.bits]
+    if layout.index.bits:
+        rows.append((body, *_field(layout.index)))
+    if layout.x.bits:
+        rows.append((body, *_field(layout.x, spec.lanes)))
+    return table(("Frame", "Bits", "Field", "Meaning"), rows)
+
+
+def result_table(spec: CoreSpec) -> str:
+    layout = result_layout(spec)
+    rows = [_field(field) for field in (layout.updated, layout.bad, layout.winner, layout.fire)]
+    return table(("Bits", "Field", "Meaning"), [*rows, _field(layout.z, spec.units)])
+
+
+def register_table(spec: CoreSpec) -> str:
+    rows = (
+        (f"0x{r.address:02X}", f"`{r.name}`", "RW" if r.writable else "R", f"0x{r.reset:X}", r.meaning)
+        for r in register_map(spec).registers.values()
+    )
+    return table(("Address", "Register", "Access", "After reset", "Meaning"), rows)
+
+
+def field_table(spec: CoreSpec) -> str:
+    rows = (
+        (f"`{r.name}`", *_field(field)) for r in register_map(spec).registers.values() for field in r.fields
+    )
+    return table(("Register", "Bits", "Field", "Meaning"), rows)
+
+
+def address_table(spec: CoreSpec) -> str:
+    """The fields of a weight's byte address."""
+    window = register_map(spec)
+    fields = (window.lane, window.row, window.unit, window.bank, window.region)
+    return table(("Address bits", "Field", "Meaning"), (_field(field) for field in fields if field.bits))
+
+
+def timing_table(spec: CoreSpec, weights: Weights | None = None) -> str:
+    """For an event core, at no events, one and the most. A frozen core's latency depends on `weights`."""
+    timing = Timing(spec)
+    events = sorted({0, 1, spec.max_events or 0})
+    frames = [1 + count for count in events] if spec.events else [exemplar_layout(spec).frames]
+    spans = {
+        "Between exemplars, when none updates": [timing.interval(n) for n in frames],
+        "From a packet's first beat to its result's last, in an idle core": [
+            latency(spec, weights, n) for n in frames
+        ],
+    }
+    if not spec.frozen:
+        spans["Taken from the datapath by an update"] = [timing.update_penalty(n) for n in frames]
+    heads = [f"Cycles, events = {count:,}" for count in events] if spec.events else ["Cycles"]
+    return table(("Span", *heads), ((span, *map("{:,}".format, cycles)) for span, cycles in spans.items()))
+
+
+def latency(spec: CoreSpec, weights: Weights | None, frames: int) -> int:
+    return (
+        frozen_latency(spec, weights or Weights.zeros(spec)) if spec.frozen else Timing(spec).latency(frames)
+    )
+
+
+def startup_cycles(spec: CoreSpec) -> int:
+    """Rows of weight RAM, of which the core initialises one a cycle after reset."""
+    bits = 0 if spec.frozen else address_bits(spec)[WEIGHT]
+    return 1 << bits if bits else 0
+
+
+def _field(field: Field, count: int = 1) -> tuple[str, str, str]:
+    """Bits, name and meaning of a field, or of a run of `count` of them."""
+    end = field.item(count - 1).end
+    span = f"{end - 1}:{field.low}" if end - field.low > 1 else str(field.low)
+    if count == 1:
+        return span, f"`{field.name}`", field.meaning
+    run = f"`{field.name}[k]` starts at bit {f'{field.low} + ' if field.low else ''}{field.bits}k"
+    return span, f"`{field.name}[0]` to `{field.name}[{count - 1}]`", f"{field.meaning}; {run}"

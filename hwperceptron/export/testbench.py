@@ -1,0 +1,47 @@
+"""A self-checking test bench for any netlist with our two stream ports."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+import pyrtl
+
+from hwperceptron.export.ports import ports
+from hwperceptron.export.render import render
+from hwperceptron.packets import Bytes
+
+FOLDER = Path("tb")
+STIMULUS, EXPECTED = FOLDER / "stimulus.hex", FOLDER / "expected.hex"
+
+
+class Vectors(NamedTuple):
+    stimulus: Bytes  # both laid out as `Packets.beats`
+    expected: Bytes
+    patience: int  # more cycles than a sound core ever lets pass without moving a beat
+
+
+def bench_path(name: str) -> Path:
+    return FOLDER / f"{name}_tb.v"
+
+
+def bench_files(block: pyrtl.Block, name: str, vectors: Vectors) -> dict[Path, str]:
+    """The files of tb/. Inputs of `block` other than reset and the streams are held at zero."""
+    pins = ports(block)
+    bits = {pin.name: pin.bits for pin in pins}
+    texts = {
+        STIMULUS: _hex_lines(vectors.stimulus, bits["s_axis_tdata"]),
+        EXPECTED: _hex_lines(vectors.expected, bits["m_axis_tdata"]),
+    }
+    digests = {path.name: digest(text.encode()) for path, text in texts.items()}
+    bench = render("bench.v", name=name, ports=pins, bits=bits, vectors=vectors, digests=digests)
+    return {bench_path(name): bench} | texts
+
+
+def digest(contents: bytes) -> str:
+    """A vector file holds only beats, so its bench records this to show that we wrote it."""
+    return hashlib.sha256(contents.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _hex_lines(beats: Bytes, tdata_bits: int) -> str:
+    digits = tdata_bits // 4 + 1
+    return "".join(f"{beat[::-1].tobytes().hex()[-digits:]}\n" for beat in beats)

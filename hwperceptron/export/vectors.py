@@ -1,0 +1,87 @@
+"""What a core's test bench sends, and what the golden model says must come back."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import RandomState  # unlike a Generator's, its stream is the same in every NumPy
+
+from hwperceptron.export.tables import latency, startup_cycles
+from hwperceptron.export.testbench import Vectors
+from hwperceptron.golden import Golden
+from hwperceptron.hardware import Timing
+from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.packets import pack, pack_results
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Indices, Weights
+
+_FEWEST, _MOST = 8, 256  # exemplars
+_BEATS, _BYTES, _PRODUCTS = 4096, 1 << 18, 1 << 18  # budgets, which keep Icarus to seconds
+_INDICES = 48  # that an event core is sent, so that exemplars meet each other's weights
+
+
+def core_vectors(spec: CoreSpec, weights: Weights | None = None) -> Vectors:
+    """Inference on the weights after reset, then mostly learning, then inference on what was learnt."""
+    exemplars = _exemplars(spec, weights)
+    frames = exemplar_layout(spec).frames
+    longest = latency(spec, weights, frames) + Timing(spec).update_penalty(frames)
+    patience = startup_cycles(spec) + 2 * longest + 256
+    results = Golden(spec, weights).present(exemplars)
+    return Vectors(pack(spec, exemplars).beats, pack_results(spec, results), patience)
+
+
+def _exemplars(spec: CoreSpec, weights: Weights | None) -> Exemplars:
+    random, count = RandomState(0), _count(spec)
+    # Each pattern comes several times, so that some answers are right and others cause updates.
+    patterns = count if spec.frozen else max(4, count // 6)
+    x = (
+        _events(spec, weights, patterns, random)
+        if spec.events
+        else _values(spec, patterns, spec.inputs, random)
+    )
+    labels = _with_ends(spec.classes, patterns, random)
+    banks = random.choice(_with_ends(spec.banks, 4, random), patterns)
+    order = np.concatenate(
+        [np.arange(patterns), random.randint(patterns, size=count - patterns, dtype=np.int64)]
+    )
+    learn = (random.random_sample(count) < 0.8) & (not spec.frozen)
+    learn[: count // 8] = learn[-(count // 8) :] = False
+    return Exemplars.quantise(spec, x[order], labels[order], learn, banks[order])
+
+
+def _count(spec: CoreSpec) -> int:
+    layout, result = exemplar_layout(spec), result_layout(spec).framing
+    frames = min(layout.frames, 1 + _INDICES) if spec.events else layout.frames
+    beats = frames * layout.framing.beats
+    size = (beats * layout.framing.tdata_bits + result.beats * result.tdata_bits) // 8
+    products = frames * spec.lanes * spec.units
+    affordable = min(_BEATS // max(beats, result.beats), _BYTES // size, _PRODUCTS // products)
+    return max(_FEWEST, min(_MOST, affordable))
+
+
+def _with_ends(limit: int, count: int, random: RandomState) -> Indices:
+    """Numbers below `limit`, among them the first and the last."""
+    return np.concatenate([[0, limit - 1], random.randint(limit, size=count - 2, dtype=np.int64)])
+
+
+def _values(spec: CoreSpec, rows: int, columns: int, random: RandomState) -> Any:
+    """Random inputs. The first two rows are the extremes of the format."""
+    form = spec.input_format
+    codes = random.randint(form.min_code, form.max_code + 1, (rows, columns), np.int64)
+    codes[0], codes[1] = form.min_code, form.max_code
+    return form.real(codes)
+
+
+def _events(spec: CoreSpec, weights: Weights | None, rows: int, random: RandomState) -> Any:
+    """From an empty exemplar to a full one, on inputs that include some with trained weights."""
+    from scipy.sparse import csr_array
+
+    pool = _with_ends(spec.inputs, _INDICES // 2, random)
+    if weights is not None and (trained := np.flatnonzero(weights.w.any(axis=(0, 1)))).size:
+        pool = np.concatenate([pool, random.choice(trained, _INDICES // 2)])
+    pool = np.unique(pool)
+    most = min(len(pool), spec.max_events or 0)
+    events = random.permutation(_with_ends(most + 1, rows, random))
+    values = _values(spec, rows, len(pool), random)
+    values[random.random_sample(values.shape).argsort(axis=1) >= events[:, None]] = 0
+    narrow = csr_array(values)
+    return csr_array((narrow.data, pool[narrow.indices], narrow.indptr), shape=(rows, spec.inputs))
