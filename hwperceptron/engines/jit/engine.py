@@ -1,5 +1,6 @@
 """The engine that runs compiled code on a block of state."""
 
+import contextlib
 import ctypes
 import mmap
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from hwperceptron.engines.jit.executable import executable
 from hwperceptron.engines.jit.program import HALTED, gather, gather_rows, spread_rows
 from hwperceptron.engines.wiring import check_span, check_value, check_words
 
+_LARGE_BYTES = 1 << 23
 _MAX_CYCLES = (1 << 63) - 1
 
 
@@ -21,6 +23,9 @@ class JitEngine:
         self._map = self._code.map
         # Fresh pages are aligned and zero, and cost nothing until they are touched.
         self._state = mmap.mmap(-1, self._map.size, access=mmap.ACCESS_COPY)
+        for place in self._map.memories.values():
+            if place.depth * place.stride >= _LARGE_BYTES:
+                _prefer_huge_pages(self._state, place.offset, place.depth * place.stride)
         self._state.write(self._map.image)
         self._address = ctypes.addressof(ctypes.c_char.from_buffer(self._state))
         self._rows: dict[str, Words] = {}
@@ -63,3 +68,10 @@ class JitEngine:
             _, depth, offset, stride, _ = self._map.memories[memory]
             self._rows[memory] = np.ndarray((depth, stride), np.uint8, self._state, offset)
         return self._rows[memory]
+
+
+def _prefer_huge_pages(state: mmap.mmap, offset: int, size: int) -> None:
+    """Scattered reads of a large memory otherwise spend most of their time translating addresses."""
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with contextlib.suppress(OSError):
+            state.madvise(mmap.MADV_HUGEPAGE, offset - offset % mmap.PAGESIZE, size)
