@@ -1,6 +1,7 @@
 """What the AXI4-Lite port should answer, and what its writes should do to the golden model."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from hwperceptron.simulation.host import Records
 from hwperceptron.values import Flags, Indices, Results
 
 _WORD = (1 << WORD_BITS) - 1
+
+Check = Callable[[Records], None]
+"""Raises unless the responses are right."""
 
 
 class HostModel:
@@ -41,11 +45,28 @@ class HostModel:
         kind = np.where(region == registers.REGISTERS, -np.arange(1, len(region) + 1), requests["writes"])
         edges = [0, *np.flatnonzero(kind[1:] != kind[:-1]) + 1, len(kind)]
         for first, end in itertools.pairwise(edges):
-            follow = self._register if kind[first] < 0 else self._weights
-            follow(requests[first:end], responses[first:end])
+            self.act(requests[first:end], bool(responses["busy"][first]))(responses[first:end])
 
-    def _weights(self, requests: Records, responses: Records) -> None:
-        """A run of reads, or of writes, outside the registers."""
+    def act(self, requests: Records, busy: bool) -> Check:
+        """Apply one register access, or a run of other reads or of other writes. The check may come later."""
+        if requests["address"][0] >> self._map.region.low == registers.REGISTERS:
+            good, check_values = self._register(requests, busy)
+        else:
+            good, check_values = self._weights(requests)
+        if not good.all():
+            self._held["ERRORS"] |= Fault.ACCESS.value
+
+        def check(responses: Records) -> None:
+            expected = np.where(good, OKAY, SLVERR)
+            for k in np.flatnonzero(responses["code"] != expected)[:1]:
+                place = _place(requests, responses, k)
+                raise mismatch(place, "the response", responses["code"][k], expected[k])
+            if check_values:
+                check_values(responses)
+
+        return check
+
+    def _weights(self, requests: Records) -> tuple[Flags, Check | None]:
         spec, form, addresses = self._spec, self._spec.weight_format, requests["address"].astype(np.int64)
 
         def part(field: Field) -> Indices:
@@ -59,40 +80,41 @@ class HostModel:
             good &= (requests["strobe"] == 15) & (codes >= form.min_code) & (codes <= form.max_code)
         bias = good & (words == self._map.bias_address(unit, bank))
         w = good & (index < spec.inputs) & (words == self._map.weight_address(index, unit, bank))
-        self._check_codes(requests, responses, w | bias)
-        weights = self._golden.weights
+        weights, good = self._golden.weights, w | bias
         if writes:
             weights.w[bank[w], unit[w], index[w]] = form.real(codes[w])
             weights.bias[bank[bias], unit[bias]] = form.real(codes[bias])
-            return
+            return good, None
         expected = np.zeros(len(requests))
-        expected[w], expected[bias] = (
-            weights.w[bank[w], unit[w], index[w]],
-            weights.bias[bank[bias], unit[bias]],
-        )
-        values = form.real(responses["value"].astype(np.int32))
-        for k in np.flatnonzero(values != expected)[:1]:
-            what = f"weight {index[k]} of unit {unit[k]}" if w[k] else f"the bias of unit {unit[k]}"
-            raise mismatch(
-                _place(requests, responses, k), what if w[k] | bias[k] else "RDATA", values[k], expected[k]
-            )
+        expected[w] = weights.w[bank[w], unit[w], index[w]]
+        expected[bias] = weights.bias[bank[bias], unit[bias]]
 
-    def _register(self, requests: Records, responses: Records) -> None:
-        (address, data, writes, strobe, _), busy = requests[0].item(), bool(responses["busy"][0])
+        def check(responses: Records) -> None:
+            values = form.real(responses["value"].astype(np.int32))
+            for k in np.flatnonzero(values != expected)[:1]:
+                what = f"weight {index[k]} of unit {unit[k]}" if w[k] else f"the bias of unit {unit[k]}"
+                place = _place(requests, responses, k)
+                raise mismatch(place, what if good[k] else "RDATA", values[k], expected[k])
+
+        return good, check
+
+    def _register(self, requests: Records, busy: bool) -> tuple[Flags, Check | None]:
+        address, data, writes, strobe, _ = requests[0].item()
         register = self._by_address.get(address & ~3)
-        if writes and register and not (register.writable and strobe == 15 and data >> register.bits == 0):
-            register = None
-        if register is None or responses["code"][0] != OKAY:
-            self._check_codes(requests, responses, np.array([register is not None]))
-        if writes and register:
-            self._write(register, data, busy)
-        elif not writes:
+        if writes:
+            good = register and register.writable and strobe == 15 and data >> register.bits == 0
+            if register and good:
+                self._write(register, data, busy)
+            return np.array([bool(good)]), None
+        name, unsure = register.name if register else "RDATA", self._unsure
+        held = self._held.get(name, 0) & _WORD
+
+        def check(responses: Records) -> None:
             value = int(responses["value"][0])
-            expected = self._read(register, value, busy) if register else 0
-            if value != expected:
-                raise mismatch(
-                    _place(requests, responses, 0), register.name if register else "RDATA", value, expected
-                )
+            if value != (expected := _expected(name, held, value, busy, unsure)):
+                raise mismatch(_place(requests, responses, 0), name, value, expected)
+
+        return np.array([register is not None]), check
 
     def _write(self, register: Register, data: int, busy: bool) -> None:
         held, golden = self._held, self._golden
@@ -108,23 +130,17 @@ class HostModel:
         golden.margin = margin * self._spec.z_step if held["CONTROL"] & registers.USE_MARGIN.mask else None
         golden.frozen = bool(held["CONTROL"] & registers.FREEZE.mask)
 
-    def _read(self, register: Register, value: int, busy: bool) -> int:
-        """What a read should give, taking from `value` whatever depends on the exact cycle."""
-        expected = self._held[register.name] & _WORD
-        if register.name == "STATUS":
-            return registers.BUSY.mask | value & registers.CLEARING.mask if busy else 0
-        if register.name == "ERRORS":
-            early = value & (1 << len(Fault)) - 1 & ~Fault.ACCESS.value if busy else 0
-            return (expected | early) & ~self._unsure | value & self._unsure & (1 << len(Fault)) - 1
-        lags = register.name in registers.COUNTERS and busy
-        return value if lags and (expected - value) & _WORD < 1 << WORD_BITS - 1 else expected
 
-    def _check_codes(self, requests: Records, responses: Records, good: Flags) -> None:
-        expected = np.where(good, OKAY, SLVERR)
-        for k in np.flatnonzero(responses["code"] != expected)[:1]:
-            raise mismatch(_place(requests, responses, k), "the response", responses["code"][k], expected[k])
-        if not good.all():
-            self._held["ERRORS"] |= Fault.ACCESS.value
+def _expected(name: str, held: int, value: int, busy: bool, unsure: int) -> int:
+    """What a register read should give, taking from `value` whatever depends on the exact cycle."""
+    if name == "STATUS":
+        return registers.BUSY.mask | value & registers.CLEARING.mask if busy else 0
+    if name == "ERRORS":
+        flags = value & (1 << len(Fault)) - 1
+        early = flags & ~Fault.ACCESS.value if busy else 0
+        return (held | early) & ~unsure | flags & unsure
+    lags = name in registers.COUNTERS and busy
+    return value if lags and (held - value) & _WORD < 1 << WORD_BITS - 1 else held
 
 
 def _place(requests: Records, responses: Records, k: int) -> str:

@@ -8,11 +8,11 @@ import numpy as np
 
 from hwperceptron.conformance.activity import Activity, activity_of
 from hwperceptron.conformance.compare import compare_results, compare_weights
-from hwperceptron.conformance.host_model import HostModel
+from hwperceptron.conformance.host_model import Check, HostModel
 from hwperceptron.errors import MismatchError
 from hwperceptron.golden import Golden
 from hwperceptron.layout import result_layout
-from hwperceptron.simulation.host import Accesses
+from hwperceptron.simulation.host import Accesses, Records
 from hwperceptron.simulation.sink import Answers
 from hwperceptron.simulation.transfer import Batch, take
 from hwperceptron.spec import CoreSpec
@@ -35,17 +35,28 @@ class Scoreboard:
         self._waiting: deque[Batch] = deque()  # admitted, but not yet shown to the golden model
         self._expected: deque[Results] = deque()
         self._presented = self._answered = 0
+        self._unanswered: Check | None = None
 
     def admitted(self, batch: Batch) -> None:
         self._waiting.append(batch)
 
     def accessed(self, accesses: Accesses) -> None:
-        started, positions = time.perf_counter(), accesses.responses["position"]
-        edges = [0, *np.flatnonzero(positions[1:] != positions[:-1]) + 1, len(positions)]
+        started, (requests, responses) = time.perf_counter(), accesses
+        if self._unanswered:
+            self._unanswered(responses[:1])
+            self._unanswered, requests, responses = None, requests[1:], responses[1:]
+        positions = responses["position"]
+        edges = [*np.flatnonzero(np.diff(positions, prepend=-1)), len(positions)]
         for first, end in itertools.pairwise(edges):
             self._present_up_to(int(positions[first]))
-            self.registers.follow(accesses.requests[first:end], accesses.responses[first:end])
+            self.registers.follow(requests[first:end], responses[first:end])
         self.seconds += time.perf_counter() - started
+
+    def acted(self, request: Records, position: int, busy: bool) -> None:
+        """Results of later exemplars can overtake an access's response, so it is applied now."""
+        if not self._unanswered:
+            self._present_up_to(position)
+            self._unanswered = self.registers.act(request, busy)
 
     def answered(self, answers: Answers, results: Results) -> None:
         started, count = time.perf_counter(), len(results)

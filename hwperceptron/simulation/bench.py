@@ -207,7 +207,9 @@ def _host(clock: Clock, port: Lite, cycle: Wire, paused: list[Wire]) -> Wire:
     working.load(count, incremented(count, done))
 
     commits = clock.counter("commits", COUNT_BITS, pyrtl.Input(1, "commit"))
-    acting = working.when(pyrtl.Input(1, "host_acts"))
+    acts, acted = pyrtl.Input(1, "host_acts"), pyrtl.Register(1, "request_acted")
+    working.load(acted, (acted | acts) & ~done, reset=0)
+    acting = working.when(acts)
     position, busy = acting.register("request_position", commits), pyrtl.Input(1, "busy")
     status = [choose(port.bvalid, port.bresp, port.rresp), acting.register("request_busy", busy)]
     response = join([cycle, position, port.rdata, *(resize(flag, 8, signed=False) for flag in status)])

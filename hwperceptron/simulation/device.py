@@ -18,7 +18,7 @@ from hwperceptron.hardware.weight_rows import stored_weights
 from hwperceptron.packets import Packets, unpack_results
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
 from hwperceptron.simulation.clock import Clock
-from hwperceptron.simulation.host import Accesses, Bus, Host
+from hwperceptron.simulation.host import Accesses, Bus, Host, Records
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.sink import Answers, Sink
 from hwperceptron.simulation.sizing import bench_shape, patience
@@ -41,6 +41,7 @@ class Monitor(Protocol):
 
     def admitted(self, batch: Batch) -> None: ...
     def accessed(self, accesses: Accesses) -> None: ...
+    def acted(self, request: Records, position: int, busy: bool) -> None: ...
     def answered(self, answers: Answers, results: Results) -> None: ...
     def reset(self) -> None: ...
 
@@ -261,6 +262,8 @@ class Device:
             self._meters.dropped += self._source.dropped - dropped
         if (accesses := self._bus.collect(self._finished)) and self._monitor:
             self._monitor.accessed(accesses)
+        if self._monitor and (acted := self._bus.acted()):
+            self._monitor.acted(*acted)
         for answers in self._sink.collect():
             transfer, positions = answers.batch.transfer, answers.batch.positions
             transfer.owed -= len(positions)
@@ -272,13 +275,13 @@ class Device:
                     self._monitor.answered(answers, results)
                 if transfer.keep:
                     transfer.kept.append((results, positions, answers.cycles))
-        while self._transfers and self._transfers[0].finished:
-            transfer = self._transfers.popleft()
-            self._finished.append((transfer.done, transfer.delivery(self.spec, self._origin)))
         if self._resets:
             self._finished += [(event, None) for end, event in self._resets if end <= self.cycle]
             self._resets = [(end, event) for end, event in self._resets if end > self.cycle]
             self._engine.set("aresetn", not self._resets)
+        while not self._resets and self._transfers and self._transfers[0].finished:
+            transfer = self._transfers.popleft()
+            self._finished.append((transfer.done, transfer.delivery(self.spec, self._origin)))
 
     def _watch_for_hang(self) -> None:
         progress = (self._engine.get("beats_sent"), self._engine.get("results_taken"), self._bus.done)

@@ -70,6 +70,13 @@ class Bus:
             self.jobs.popleft()
         return new
 
+    def acted(self) -> tuple[Records, int, bool] | None:
+        """An access that has taken effect but is not yet answered, with its `position` and `busy`."""
+        if not self.jobs or not self._engine.get("request_acted"):
+            return None
+        job, get = self.jobs[0], self._engine.get
+        return job.requests[job.answered :][:1], get("request_position"), bool(get("request_busy"))
+
 
 class Host:
     """A processor on the core's AXI4-Lite port. Each method returns an event for a process to yield."""
