@@ -28,6 +28,7 @@ from hwperceptron.hardware.wires import (
     drive,
     equals,
     extract,
+    heading,
     join,
     named,
     new_block,
@@ -66,12 +67,16 @@ def learning_core(
 ) -> None:
     """Add a core to the working block. No output depends on an input of the same cycle."""
     timing = Timing(spec)
+    heading("AXI4-Lite port: one access at a time")
     reply = Reply(Wire(1), Wire(1), Wire(spec.weight_format.bits), Wire(WORD_BITS))
     access = host_port(clock, spec, bus, reply)
+    heading("Settings that the host writes")
     held = settings(spec, access)
 
+    heading("Input stream: gather and check each frame")
     ready = Wire(1)
     frame, faults = ingress(clock, spec, source, ready)
+    heading("Replay buffer and sequencer. Bit k of a shift register here belongs to stage k + 1")
     unsent = pyrtl.Register(timing.queue_bits + 1, "unsent_results")
     requests = Requests(Wire(1), unsent[-1], access.turn, access.barrier, Wire(1), Wire(1))
     flow = sequencer(clock, timing, frame, ready, requests)
@@ -81,17 +86,22 @@ def learning_core(
     drive(requests.clearing, stored.clearing)
     drive(requests.storing, stored.storing)
 
+    heading("Summed input")
     at = timing.operands
     sums = summed_input(clock, spec, stored.x, stored.weights, stored.bias, flow.summing[at:], flow.head[at:])
     assert at + sums.latency + 1 == timing.decision
+    heading("Comparator: who must learn")
     z, learns, header = _decide(clock, spec, flow, held, sums.values, lesson)
     drive(requests.learns, learns)
 
+    heading("Winner and counters")
     result, counters = _report(clock, spec, flow, z, header)
+    heading("Output stream")
     sent = egress(clock, spec, sink, result, timing.queue_bits)
     change = (resize(flow.commit, len(unsent), signed=False) + unsent)[: len(unsent)] - sent
     clock.load(unsent, change[: len(unsent)], reset=0)
 
+    heading("Status, error flags and register reads")
     working = [flow.occupied, ~equals(unsent, 0), stored.counting, stored.clearing, stored.storing]
     busy = named("busy", any_of(working))
     live = counters | {

@@ -49,7 +49,7 @@ def adder_tree(
     for level in range(1, levels + 1):
         half = 1 << levels - level
         bits = min(max(len(term) for lane in terms for term in lane) + 1, most_bits)
-        adder = add_apart if level % adds_per_stage and bits > _NARROW else add
+        adder = add_apart if bits > _NARROW else add
         terms = [
             [adder(a, b, bits, signed) for a, b in zip(terms[i], terms[i + half], strict=True)]
             if i + half < len(terms)

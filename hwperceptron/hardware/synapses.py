@@ -23,6 +23,7 @@ from hwperceptron.hardware.wires import (
     const,
     equals,
     extract,
+    heading,
     incremented,
     join,
     named,
@@ -76,6 +77,7 @@ def synapses(
     timing, bits = Timing(spec), spec.weight_format.bits
     at = timing.operands
     rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial)
+    heading("Weight stores, and the sweep that initialises them")
     sweep = _sweep(clock, spec, clear, has_model=bool(rows))
     turns = access.clock.delay("host_stage", access.turn & (access.weight | access.bias), at, reset=0)
     storing = [turn & access.writes for turn in turns]
@@ -88,6 +90,7 @@ def synapses(
     biases = WeightStore(clock, BIAS, (1, spec.units), bits, bank, rows.get(BIAS))
     x = _inputs(clock, spec, flow.data)
 
+    heading("Update adders and host writes")
     given = clock.register("stored_value", choose(storing[at - 1], access.data[:bits], const(0, bits)))
     # A register of its own, because it steers every weight's multiplexer.
     overriding = clock.register("overriding", storing[at - 1] | sweep.stages[at - 1], reset=0)
@@ -121,7 +124,9 @@ def synapses(
     bias_step = const(spec.bias_gain, signed_bits(0, spec.bias_gain))
     bias_clipped = connect(biases, [bias_step], [updating & flow.head[at]], access.bias)
 
+    heading("Saturation count")
     saturations, counting = _count(clock, writing, updating, clipped, bias_clipped[0])
+    heading("Weight readback")
     done, value = _read_back(access, spec, turns[at], weights.values, biases.values)
     unwritten = any_of(wire for line in (storing, sweep.stages) for wire in line[1:at])
     return Synapses(

@@ -63,6 +63,6 @@ class Timing:
         return self.decision + frames + self.ram_stages
 
     def latency(self, frames: int) -> int:
-        """Cycles from a packet's first beat to its result's last, in an idle core."""
+        """Cycles from a packet's first beat to its result's last, both included, in an idle core."""
         beats = frames * exemplar_layout(self.spec).framing.beats + result_layout(self.spec).framing.beats
-        return beats + self.decision + self.winner_stages + bool(self.queue_bits) + 1
+        return beats + self.decision + self.winner_stages + bool(self.queue_bits) + 2

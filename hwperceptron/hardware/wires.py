@@ -29,6 +29,12 @@ def new_block() -> Iterator[pyrtl.Block]:
             yield block
 
 
+def heading(text: str) -> None:
+    """Start a section of the exported Verilog."""
+    block = pyrtl.working_block()
+    vars(block).setdefault("headings", {})[len(block.wirevector_by_name)] = text
+
+
 def const(value: int, bits: int = 1) -> Wire:
     """`value` in two's complement."""
     return pyrtl.Const(int(value) & (1 << bits) - 1, bits)
@@ -78,7 +84,8 @@ def add_apart(a: Wire, b: Wire, bits: int, signed: bool = True) -> Wire:
     """`add`, as a carry chain of its own.
 
     Yosys merges additions in series into a tree of LUT full adders, which takes two thirds more area.
-    A spare low bit hides the series from it, and is optimised away later.
+    For iCE40 it also folds a sum of two registered products into one DSP, and loses the other product.
+    A spare low bit hides both patterns from it, and is optimised away later.
     """
     return add(shifted(a, 1), shifted(b, 1), bits + 1, signed)[1:]
 
