@@ -6,7 +6,7 @@ import numpy as np
 
 from hwperceptron.data import cells, limits
 from hwperceptron.data.cells import quoted
-from hwperceptron.data.columns import ColumnReader, why_useless
+from hwperceptron.data.columns import ColumnReader, MixedColumnError, why_useless
 from hwperceptron.data.grid import Grid
 from hwperceptron.data.table import Floats, Layout, Table, counted, listed
 from hwperceptron.errors import InputError
@@ -16,12 +16,12 @@ def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int
     """The table that the options describe, without the columns that could teach nothing."""
     source = _begin(grid)
     if label is not None:
-        at = _find(source, label, "--label")
+        at = find_column(source, label, "--label")
     elif grid.label is None or grid.width < 2:
         raise InputError("there is no label column beside the features; add one, or choose it with --label")
     else:
         at = grid.label % grid.width
-    reasons = {_find(source, column, "--drop"): "--drop" for column in _split(source, drop)}
+    reasons = {find_column(source, column, "--drop"): "--drop" for column in _split(source, drop)}
     if label is None:
         while at in reasons and at > 0:
             at -= 1
@@ -64,10 +64,11 @@ def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int
 
 
 def whole_table(grid: Grid) -> Table:
-    """Every column as a feature."""
+    """Every column as a feature. These rows may be for training or not, so a doubtful column stays text."""
     source = _begin(grid)
-    values, words = _features(grid, source, range(grid.width), None)
-    return Table(values, None, source, grid.reading, words)
+    doubts: list[str] = []
+    values, words = _features(grid, source, range(grid.width), None, doubts)
+    return Table(values, None, source, grid.reading, words, doubts=doubts)
 
 
 def matched_table(grid: Grid, trained: Layout, text: Container[int], labelled: bool) -> Table:
@@ -160,13 +161,23 @@ def _begin(grid: Grid) -> Layout:
 
 
 def _features(
-    grid: Grid, source: Layout, positions: Sequence[int], text: Container[int] | None
+    grid: Grid,
+    source: Layout,
+    positions: Sequence[int],
+    text: Container[int] | None,
+    doubts: list[str] | None = None,
 ) -> tuple[Floats, dict[int, Sequence[str]]]:
     values = np.empty((grid.rows, len(positions)), order="F")
     words: dict[int, Sequence[str]] = {}
     for at, position in enumerate(positions):
         reader = ColumnReader(grid, position, source.name(position), "")
-        values[:, at], its_words = reader.feature(None if text is None else at in text)
+        try:
+            values[:, at], its_words = reader.feature(None if text is None else at in text)
+        except MixedColumnError as error:
+            if doubts is None:
+                raise
+            doubts.append(str(error))
+            values[:, at], its_words = reader.feature(text=True)
         if its_words:
             words[at] = its_words
         if missing := int(np.count_nonzero(np.isnan(values[:, at]))):
@@ -183,7 +194,7 @@ def _split(source: Layout, columns: Iterable[str | int]) -> Iterable[str | int]:
             yield column
 
 
-def _find(source: Layout, column: str | int, option: str) -> int:
+def find_column(source: Layout, column: str | int, option: str) -> int:
     """A column by name, or by its number from 1. A number that is also a name is taken as the name."""
     text = cells.clean(str(column))
     if isinstance(column, str) and source.names and (at := _NameIndex(source.names).get(text)) is not None:

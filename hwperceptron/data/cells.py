@@ -84,7 +84,7 @@ def number_text(value: float) -> str:
 def word_key(word: str) -> str:
     """Equal for two spellings of one category. Case still counts in short codes such as `Aa` and `AA`."""
     word = unicodedata.normalize("NFKC", word)
-    if re.fullmatch(r"[-+]?(0|[1-9]\d{0,14})(\.\d*)?", word):
+    if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", word):
         return number_text(float(word))
     folded = word.casefold().removesuffix(".")
     return folded if len(folded) > 2 or folded == "no" else word

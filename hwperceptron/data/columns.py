@@ -19,6 +19,10 @@ _TRUTH = {"false": 0.0, "true": 1.0}
 _SAMPLE = 2000
 
 
+class MixedColumnError(InputError):
+    """A column seems to be numbers, but not every cell is one."""
+
+
 def why_useless(words: Sequence[str], filled: int) -> str | None:
     """Why a text column with these different words in `filled` cells would make no sensible inputs."""
     if words and all(cells.is_moment(word) for word in words[:_SAMPLE]):
@@ -61,7 +65,7 @@ class ColumnReader:
             numbers = self._numbers(column, certain=False, labels=True)
             if numbers is None:
                 codes, words = self._categories(column)
-                self._check_whole(codes, words)
+                self._check_lone(codes, words)
                 return np.array(words, dtype=object)[codes.astype(np.intp)]
             column = numbers
         self._check_labelled(np.isnan(self._finite(column)))
@@ -74,13 +78,15 @@ class ColumnReader:
             return Text(column.codes, [cells.clean(word) for word in column.words])
         return column
 
-    def _refuse(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.grid.locate(row)}, {self.name}: {problem}{self.remedy}")
+    def _refuse(self, row: int, problem: str, kind: type[InputError] = MixedColumnError) -> InputError:
+        return kind(f"{self.grid.locate(row)}, {self.name}: {problem}{self.remedy}")
 
     def _finite(self, values: Floats) -> Floats:
         infinite = np.isinf(values)
         if infinite.any():
-            raise self._refuse(int(infinite.argmax()), "the value is infinite or too large; correct it")
+            raise self._refuse(
+                int(infinite.argmax()), "the value is infinite or too large; correct it", InputError
+            )
         return values
 
     def _check_labelled(self, missing: NDArray[np.bool_]) -> None:
@@ -90,11 +96,16 @@ class ColumnReader:
                 int(missing.argmax()), f"the label is missing ({rows}); fill it in or delete the row"
             )
 
-    def _check_whole(self, codes: Floats, words: Sequence[str]) -> None:
-        """A file cut off inside its last label would otherwise gain a class."""
+    def _check_lone(self, codes: Floats, words: Sequence[str]) -> None:
+        """A slip, or a file cut off inside its last label, would otherwise add a class unnoticed."""
+        counts = np.bincount(codes.astype(np.intp))
+        if len(codes) >= 10 * len(words) and counts.min() == 1:
+            row = int(np.argmax(codes == counts.argmin()))
+            lone = quoted(words[int(counts.argmin())])
+            self.grid.reading.warnings.append(f"only {self.grid.locate(row)} has the label {lone}; check it")
         last = words[int(codes[-1])]
         longer = [word for word in words if word != last and word.startswith(last)]
-        if longer and len(codes) >= 5 * len(words) and (codes == codes[-1]).sum() == 1:
+        if longer and len(codes) >= 5 * len(words) and counts[int(codes[-1])] == 1:
             problem = f"the file seems cut short, as {quoted(last)} is only the start of {quoted(longer[0])}"
             raise self._refuse(len(codes) - 1, f"{problem}; complete or delete that row")
 
@@ -119,7 +130,7 @@ class ColumnReader:
                         f"{self.name} is read as numbers, without its {units.pop()!r}"
                     )
                 values: Floats = np.array([number[0] if number else np.nan for number in parsed])
-                return values[column.codes]
+                return values.take(column.codes)
 
         counts = column.counts()
         if not odd.any():
@@ -168,4 +179,4 @@ def _is_text(words: NDArray[np.intp], numbers: NDArray[np.intp], labels: bool) -
         return len(numbers) <= _FEW or len(words) > 3
     # Levels such as 2, 3, 4, 5more: few, each recurring, and the words not rare.
     common = words.sum() >= max(2, (words.sum() + numbers.sum()) / 20) and numbers.mean() >= 2
-    return bool(len(numbers) <= _FEW / 2 and (common or (labels and words.sum() == numbers.sum())))
+    return bool(common and (labels or len(numbers) <= _FEW / 2)) or (labels and len(words) >= len(numbers))

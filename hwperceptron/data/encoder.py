@@ -49,6 +49,8 @@ class Encoder:
             raise InputError(f"scale {scale!r} is not known; give auto or none")
         if not len(table):
             raise InputError("there are no training rows; hold out fewer")
+        if table.doubts:
+            raise InputError(table.doubts[0])
         width = table.values.shape[1]
         if table.sparse:
             sizes = scaling.fit_sparse(table.values) if scale == "auto" else np.ones(width)

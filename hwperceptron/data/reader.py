@@ -63,9 +63,11 @@ def read_for(encoder: Encoder, source: Source, labelled: bool = False) -> Table:
 
 
 def _resized(table: Table, encoder: Encoder, labelled: bool) -> Table:
-    """A sparse file is only as wide as its last feature, which need not be that of training."""
+    """A LIBSVM file is only as wide as its last feature, which need not be that of training."""
     if labelled and table.labels is None:
         raise InputError("the rows have no labels; add them, or use predict")
+    if table.layout.first_index is None:
+        return table
     values, before = table.values, table.values.nnz
     values.resize((len(table), encoder.columns))
     if values.nnz < before:

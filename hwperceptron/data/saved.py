@@ -12,6 +12,7 @@ from hwperceptron.data.table import Floats, Layout
 from hwperceptron.errors import InputError
 
 _DEFAULTS = {"offset": 0.0, "scale": 1.0, "fill": 0.0}
+_LARGEST = float(np.finfo(np.float64).max)
 Categories = Mapping[int, Sequence[str]]
 
 
@@ -95,6 +96,3 @@ def _values(data: Any, key: str, inputs: int) -> Floats:
     values = np.ones(inputs) if _DEFAULTS[key] else np.zeros(inputs)
     values[data["inputs"]] = data["values"]
     return values
-
-
-_LARGEST = float(np.finfo(np.float64).max)

@@ -99,6 +99,8 @@ class Table:
     words: Mapping[int, Sequence[str]] = field(default_factory=dict)
     image_shape: tuple[int, int] | None = None
     """Height and width, where each row is known to be a picture."""
+    doubts: Sequence[str] = ()
+    """Why columns that were kept as text should not be trained on."""
 
     @staticmethod
     def from_arrays(X: Any, y: ArrayLike | None = None) -> "Table":

@@ -27,6 +27,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
 }
 _EVENT = r"\d+:[-+.\w]+"
 _LIBSVM = re.compile(rf"\s*([-+\w.,]+\s+)?(qid:\d+\s+)?{_EVENT}(\s+{_EVENT})*\s*(#.*)?", re.DOTALL)
+_COMMENT = re.compile(r"\s*(%|#(?!\S*[,;\t]))")
 _FORMATS = "CSV, LIBSVM, ARFF, xlsx or npz"
 
 
@@ -88,11 +89,11 @@ def _read(path: Path, hints: Hints) -> Grid | Table:
 
         return read_npz(path)
 
-    content = (line for line in read_lines(path) if line.strip() and not line.lstrip().startswith(("%", "#")))
+    content = (line for line in read_lines(path) if line.strip() and not _COMMENT.match(line))
     head = list(itertools.islice(content, 20))
     if not head:
         raise InputError("the file is empty; give one with a row for each example")
-    if re.search(r"[\0-\x08]", head[0].rstrip("\0\r\n")):
+    if re.search(r"[\0-\x08]", head[0].rstrip("\0\r\n") or head[0]):
         raise InputError(f"this is a binary file, not a table; give {_FORMATS}")
     if re.match(r'\s*(\[\s*)?(\{\s*("|$)|\[\s*($|[-\d]))|\s*<[?!a-z][^,;\t]*>', head[0]):
         raise InputError(f"this looks like JSON or markup, not a table; give {_FORMATS}")

@@ -36,7 +36,7 @@ def read_arff(path: Path) -> Grid:
                 f"line {number} ({cells.quoted(line)}) is neither @data nor a numeric, nominal, string "
                 "or date @attribute; correct it"
             )
-        levels = [level.strip() for level in _values(match[2][1:-1])] if match[2].startswith("{") else []
+        levels = _values(match[2][1:-1]) if match[2].startswith("{") else []
         if match[2].lower() in ("string", "date") or not set(levels) <= {"0", "1"}:
             text.add(len(names))
         names.append(cells.clean(_unquoted(match[1])))
@@ -68,7 +68,7 @@ def _rows(lines: Iterator[tuple[int, str]], zeros: list[str]) -> Iterator[Row]:
 
 def _values(line: str) -> list[str]:
     if "," in line and not re.search("['\"%]", line):
-        return line.split(",")
+        return [value.strip() for value in line.split(",")]
     values = [value.strip() for value in _VALUE.findall(line)]
     return [_unquoted(value) for value in values if value and not value.startswith("%")]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hwperceptron.data import cells, limits
-from hwperceptron.data.formats.head import Head, Row, first_rows, has_content, is_comment, read_head
+from hwperceptron.data.formats.head import Row, check_decimal, first_rows, has_content, is_comment, read_head
 from hwperceptron.data.formats.lines import read_lines
 from hwperceptron.data.formats.parse import parse_regular, parse_rows
 from hwperceptron.data.grid import Grid, Hints
@@ -27,7 +27,7 @@ def read_delimited(path: Path, hints: Hints) -> Grid:
     sample = first_rows(_rows(read_lines(path), separator))
     head = read_head(sample, hints)
     if separator != "commas":
-        _check_decimal(sample, head)
+        check_decimal(sample, head)
     if head.width * path.stat().st_size > limits.MAX_CELLS * sum(map(len, top)) / len(top):
         limits.check_dense(sum(1 for line in read_lines(path) if line.strip()), head.width)
 
@@ -60,7 +60,7 @@ def read_delimited(path: Path, hints: Hints) -> Grid:
 def _top(path: Path) -> list[str]:
     top, size = [], 0
     for line in read_lines(path):
-        if line.strip() and not is_comment([line]):
+        if line.strip() and not is_comment([line.strip()], 1):
             top.append(line)
             size += len(line)
             if len(top) >= 60 or (size > 20_000 and len(top) >= 4):
@@ -118,16 +118,3 @@ def _rows(
             f"line {done + 1} has a broken quote or an overlong cell ({error}); "
             'close the quote, and write "" for one inside a cell'
         ) from None
-
-
-def _check_decimal(sample: list[Row], head: Head) -> None:
-    """Where no number settles it, 1,234 could be a little over one or over a thousand."""
-    if head.decimal:
-        return
-    for line, row in sample:
-        for cell in itertools.compress(row, head.numeric):
-            if line > head.skip and "," in cell and cells.is_number(cell):
-                raise InputError(
-                    f"line {line}: the comma in {cells.quoted(cell)} may mark decimals or thousands; "
-                    "save the file with decimal points and no thousands separators"
-                )

@@ -1,6 +1,7 @@
 """What the first rows of a text file or a sheet show: titles, column names and how numbers are written."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ Row = tuple[int, list[str]]
 """The number of the line on which a row ends, and its cells."""
 
 _LABEL_NAMES = frozenset({"label", "labels", "class", "target", "y", "category", "outcome"})
+_COMMENT = re.compile(r"\s*(#+(\s|$)|```|sep=.?$)")
 _MOST_TITLE_ROWS = 30
 _ROWS_TO_TELL_KINDS = 25
 
@@ -35,17 +37,18 @@ def has_content(row: Sequence[str]) -> bool:
     return any(map(str.strip, row))
 
 
-def is_comment(row: Sequence[str]) -> bool:
-    return bool(row) and row[0].lstrip().startswith(("#", "```")) and row[0] not in cells.MISSING
+def is_comment(row: Sequence[str], width: int = 0) -> bool:
+    """In a row of full `width`, a first cell such as `#12` or `#DIV/0!` is data."""
+    return bool(row and (_COMMENT.match(row[0]) or (len(row) != width and row[0].startswith("#"))))
 
 
 def first_rows(rows: Iterable[Row]) -> list[Row]:
     """Enough rows with content to judge a file by, cleaned."""
     sample, size = [], 0
     for line, row in rows:
-        if has_content(row):
-            limits.check_dense(1, len(row))
-            sample.append((line, [cells.clean(cell) for cell in row]))
+        limits.check_dense(1, len(row))
+        if any(cleaned := [cells.clean(cell) for cell in row]):
+            sample.append((line, cleaned))
             size += len(row)
             if (
                 len(sample) >= 300
@@ -60,9 +63,9 @@ def read_head(sample: list[Row], hints: Hints, unit: str = "line") -> Head:
     if not sample:
         raise InputError("the file is empty; give one with a row for each example")
     rows = [row for _, row in sample]
-    width = Counter(len(row) for row in rows if not is_comment(row) or len(rows) < 3).most_common(1)
+    width = Counter(len(row) for row in rows if not is_comment(row, len(row))).most_common(1)
     start, named = _find_start(rows, width[0][0] if width else len(rows[0]), hints)
-    body = [(line, row) for line, row in sample[start + named :]]
+    body = [(line, row) for line, row in sample[start + named :] if not is_comment(row, len(row))]
     if not body:
         raise InputError("there is a header but no rows of data; add them")
 
@@ -94,6 +97,19 @@ def read_head(sample: list[Row], hints: Hints, unit: str = "line") -> Head:
     return head
 
 
+def check_decimal(sample: list[Row], head: Head, unit: str = "line") -> None:
+    """Where no number settles it, 1,234 could be a little over one or over a thousand."""
+    if head.decimal:
+        return
+    for line, row in sample:
+        for cell in itertools.compress(row, head.numeric):
+            if line > head.skip and "," in cell and cells.is_number(cell):
+                raise InputError(
+                    f"{unit} {line}: the comma in {cells.quoted(cell)} may mark decimals or thousands; "
+                    "save the file with decimal points and no thousands separators"
+                )
+
+
 def _filled_width(row: Sequence[str]) -> int:
     return next((at for at in range(len(row), 0, -1) if row[at - 1]), 0)
 
@@ -107,15 +123,13 @@ def _find_start(rows: list[list[str]], width: int, hints: Hints) -> tuple[int, b
         below = [row for row in rows[at + 1 :] if len(row) == width]
         return _is_header(rows[at], below, hints)
 
-    comments = len(list(itertools.takewhile(is_comment, rows[:-1])))
+    comments = len(list(itertools.takewhile(lambda row: is_comment(row, width), rows[:-1])))
     if comments and len(rows[comments - 1]) in (width, width + 1) and not names_at(comments):
-        # NumPy writes its header as a comment; a first column may also be called "#" or hold "#1".
+        # NumPy writes its header as a comment; a first column may also be called "#".
         row = rows[comments - 1]
         bare = [row[0].removeprefix("#").strip(), *row[1:]][len(row) - width :]
         if width > 1 and _is_header(bare, [row for row in rows[comments:] if len(row) == width], hints):
             return comments - 1, True
-    if comments > 1 and all(len(row) == width > 1 for row in rows[:comments]) and comments == len(rows) - 1:
-        comments = 0
 
     for at in range(comments, min(len(rows), comments + _MOST_TITLE_ROWS)):
         filled = sum(map(bool, rows[at]))
@@ -124,7 +138,12 @@ def _find_start(rows: list[list[str]], width: int, hints: Hints) -> tuple[int, b
                 return at, True
             break
     start = comments
-    while used > 2 and start < len(rows) - 1 and len(rows[start]) == 1 and cells.is_word(rows[start][0]):
+    while (
+        used > 2
+        and start < len(rows) - 1
+        and _filled_width(rows[start]) == 1
+        and cells.is_word(rows[start][0])
+    ):
         start += 1
     return start, names_at(start)
 

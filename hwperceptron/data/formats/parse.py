@@ -5,6 +5,7 @@ A regular file is handed over as it is. Anything else, in any format, is first w
 
 import array
 import csv
+import re
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -23,6 +24,8 @@ from hwperceptron.errors import InputError
 # Arrow's own allocator reserves a gigabyte of address space, which fails under a memory cap.
 _POOL = pa.system_memory_pool()
 _THREADS_FROM_BYTES = 2**24
+# An unclosed quote swallows the lines below it, a space before a quote disarms it, and "# " starts a comment.
+_IRREGULAR = re.compile(r'[\r\n"]|^# ')
 
 
 def parse_regular(
@@ -34,8 +37,7 @@ def parse_regular(
         return None
     columns = [_held(column, head.decimal) for column in table.columns]
     for column in columns:
-        # An unclosed quote swallows the lines below it, and a space before a quote disarms it.
-        if isinstance(column, Text) and any("\n" in w or "\r" in w or '"' in w for w in column.words):
+        if isinstance(column, Text) and any(map(_IRREGULAR.search, column.words)):
             return None
     return None if _has_empty_row(columns) else _grid(columns, table.num_rows, head, reading, locate)
 
@@ -50,8 +52,8 @@ def parse_rows(rows: Iterable[Row], head: Head, reading: Reading, unit: str = "l
             for line, row in rows:
                 if line <= head.skip or not has_content(row):
                     continue
-                if len(row) != width:
-                    if is_comment(row):
+                if len(row) != width or row[0].startswith("#"):
+                    if is_comment(row, width):
                         comments += 1
                         continue
                     if len(row) < width or has_content(row[width:]):
@@ -74,6 +76,21 @@ def parse_rows(rows: Iterable[Row], head: Head, reading: Reading, unit: str = "l
         head.notes.append(f"skipped {counted(comments, 'comment line')}")
     columns = [_held(column, head.decimal) for column in table.columns]
     return _grid(columns, len(lines), head, reading, lambda row: f"{unit} {lines[row]}")
+
+
+def parse_pairs(text: bytes) -> tuple[Any, Any] | None:
+    """The integers and the numbers of lines such as `12:0.5`; None if any line is something else."""
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(text + b"\n"),
+            pa.csv.ReadOptions(column_names=["index", "value"], use_threads=False),
+            pa.csv.ParseOptions(delimiter=":", quote_char=False),
+            pa.csv.ConvertOptions(column_types={"index": pa.int32(), "value": pa.float64()}, null_values=[]),
+            memory_pool=_POOL,
+        )
+    except pa.ArrowInvalid:
+        return None
+    return _integers(table["index"].chunks), _column(table["value"])
 
 
 def _ragged(place: str, row: list[str], head: Head) -> InputError:
@@ -124,8 +141,12 @@ def _held(column: Any, decimal: str | None) -> Any:
             pass
     coded = pc.dictionary_encode(column, null_encoding="encode", memory_pool=_POOL)
     words = coded.chunks[-1].dictionary.to_pylist()
-    codes = np.concatenate([_view(chunk.indices, np.int32) for chunk in coded.chunks])
+    codes = _integers(chunk.indices for chunk in coded.chunks)
     return Text(codes, [word or "" for word in words])
+
+
+def _integers(chunks: Iterable[Any]) -> Any:
+    return np.concatenate([np.empty(0, np.int32), *(_view(chunk, np.int32) for chunk in chunks)])
 
 
 def _view(chunk: Any, dtype: Any) -> Any:
