@@ -7,32 +7,46 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without NumPy, LLVM or scikit-learn.
 _HOMES = {
+    "CheckedCore": "conformance",
+    "CheckedDevice": "conformance",
     "CoreSpec": "spec",
+    "Exemplars": "values",
     "Format": "fixed",
     "HardwarePerceptron": "estimator",
     "InputError": "errors",
     "MismatchError": "errors",
     "Model": "model",
+    "Traffic": "simulation",
+    "Weights": "values",
     "analyze": "analysis",
     "from_classifier": "training",
     "from_weights": "training",
+    "pack": "packets",
     "synthesize": "synthesis",
     "train": "training",
+    "write_report": "report",
 }
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
     from hwperceptron.analysis import analyze as analyze
+    from hwperceptron.conformance import CheckedCore as CheckedCore
+    from hwperceptron.conformance import CheckedDevice as CheckedDevice
     from hwperceptron.errors import InputError as InputError
     from hwperceptron.errors import MismatchError as MismatchError
     from hwperceptron.estimator import HardwarePerceptron as HardwarePerceptron
     from hwperceptron.fixed import Format as Format
     from hwperceptron.model import Model as Model
+    from hwperceptron.packets import pack as pack
+    from hwperceptron.simulation import Traffic as Traffic
+    from hwperceptron.report import write_report as write_report
     from hwperceptron.spec import CoreSpec as CoreSpec
     from hwperceptron.synthesis import synthesize as synthesize
     from hwperceptron.training import from_classifier as from_classifier
     from hwperceptron.training import from_weights as from_weights
     from hwperceptron.training import train as train
+    from hwperceptron.values import Exemplars as Exemplars
+    from hwperceptron.values import Weights as Weights
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """`hwperceptron analyze`: whether one unit can learn the data, with proof."""
 
 import argparse
+from pathlib import Path
 
 from hwperceptron.cli import options
 from hwperceptron.cli.main import Outcome, warn
@@ -9,14 +10,26 @@ from hwperceptron.cli.main import Outcome, warn
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_data_options(parser)
     options.add_core_options(parser, without=("banks", "frozen"))
+    parser.add_argument("--out", metavar="DIR", type=Path, help="write the page analysis.html here")
 
 
 def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.analysis import analyze, summary
 
+    if args.out:
+        from hwperceptron import report
+        from hwperceptron.files import check_ours
+
+        check_ours(args.out / report.ANALYSIS_FILE)
     core = options.core_options(args)
     analysis = analyze(args.data, label=args.label, drop=args.drop, scale=args.scale, **core)
     assert analysis.table is not None
     for warning in analysis.table.reading.warnings:
         warn(warning)
-    return Outcome(lambda: summary.lines(analysis), lambda: summary.to_json(analysis))
+    written = []
+    if args.out:
+        written.append(report.write_report(analysis, args.out / report.ANALYSIS_FILE, args.command_line))
+    return Outcome(
+        lambda: [*summary.lines(analysis), *(f"Wrote {path}" for path in written)],
+        lambda: summary.to_json(analysis) | {"files": written},
+    )

@@ -39,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_energies,
         help="your picojoules for a synaptic operation, a weight read and a weight write",
     )
-    parser.add_argument("--out", metavar="DIR", type=Path, help="write model.json and the export here")
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="write model.json, the export and report.html here"
+    )
     export.add_name_option(parser)
     parser.set_defaults(scale=None, seed=None)  # a resumed model has its own
 
@@ -53,9 +55,11 @@ def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.training import Interrupted, train
 
     if args.out:
+        from hwperceptron import report
         from hwperceptron.export import check_folder
 
         check_ours(args.out / FILE_NAME)
+        check_ours(args.out / report.RUN_FILE)
         check_folder(args.out, args.name)
         _check_writable(args.out)
     names = "label drop bank test holdout epochs shuffle seed scale keep resume weights threshold engine"
@@ -75,6 +79,7 @@ def execute(args: argparse.Namespace) -> Outcome:
         written.append(args.out / FILE_NAME)
         if not interrupted:
             written += export.write(run.model, args.out, args.name)
+            written.append(report.write_report(run, args.out / report.RUN_FILE, args.command_line))
     summary = Summary(run, args.energy, written, started, interrupted)
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
 

@@ -1,0 +1,48 @@
+"""One self-contained HTML page for a run, an analysis or an exploration.
+
+write_report(train("iris"), "build")        # build/report.html
+write_report(analyze("xor"), "xor.html")
+report_html(train("iris"))                  # the page as text
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from hwperceptron.errors import InputError
+from hwperceptron.files import write_files
+from hwperceptron.report.page import Page
+
+__all__ = ["ANALYSIS_FILE", "EXPLORATION_FILE", "RUN_FILE", "report_html", "report_page", "write_report"]
+
+RUN_FILE, ANALYSIS_FILE, EXPLORATION_FILE = "report.html", "analysis.html", "exploration.html"
+_FILES = {"Run": RUN_FILE, "Analysis": ANALYSIS_FILE, "Exploration": EXPLORATION_FILE}
+
+
+def write_report(result: Any, out: str | os.PathLike[str], command: str | None = None) -> Path:
+    """Write the page into the folder `out`, or to `out` itself if that ends in `.html`, and say where."""
+    page, path = report_page(result), Path(out)
+    if path.suffix.lower() != ".html" or path.is_dir():
+        path /= _FILES[page.kind]
+    write_files({path: page.html(command)})
+    return path
+
+
+def report_html(result: Any, command: str | None = None) -> str:
+    """The page for what `train`, `analyze` or `explore` returned. `command` is shown at its foot."""
+    return report_page(result).html(command)
+
+
+def report_page(result: Any) -> Page:
+    from hwperceptron.analysis import Analysis
+    from hwperceptron.training import Run
+
+    if isinstance(result, Run):
+        from hwperceptron.report.run_page import run_page
+
+        return run_page(result)
+    if isinstance(result, Analysis):
+        from hwperceptron.report.analysis_page import analysis_page
+
+        return analysis_page(result)
+    raise InputError(f"a {type(result).__name__} has no report; give what train, analyze or explore returned")

@@ -1,0 +1,51 @@
+"""The core and the data in words, as every page gives them."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from hwperceptron import data
+from hwperceptron.data.table import counted, listed
+from hwperceptron.export import describe
+from hwperceptron.report.page import Figure, Table, Tile
+from hwperceptron.report.words import short
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Weights
+
+
+def subject(table: data.Table | None) -> str:
+    return short(PurePath(table.reading.source).name, 80) if table else "arrays"
+
+
+def core_tile(spec: CoreSpec, topic: str = "Core") -> Tile:
+    parts = [
+        f"{spec.weight_format} weights",
+        counted(spec.units, "unit"),
+        "address events" if spec.events else counted(spec.lanes, "lane"),
+        *[counted(spec.banks, "bank")] * (spec.banks > 1),
+        "frozen" if spec.frozen else "learns on chip",
+    ]
+    return Tile(topic, f"{spec.inputs:,} x {spec.input_format}", ", ".join(parts))
+
+
+def core_figure(spec: CoreSpec, weights: Weights | None = None, title: str = "Core") -> Figure:
+    return Figure(title, Table(describe.summary(spec, weights), style="facts"))
+
+
+def data_figure(
+    table: data.Table, encoder: data.Encoder, classes: Sequence[Any], more: Sequence[tuple[str, str]] = ()
+) -> Figure:
+    source, *notes = table.reading.lines()
+    rows = [
+        ("Source", source),
+        *(("", short(note, 400)) for note in notes),
+        ("Inputs", short("; ".join(encoder.lines()), 400)),
+        ("Classes", listed([short(label) for label in classes], 10)),
+        *more,
+    ]
+    return Figure("Data", Table(rows, style="facts"))
+
+
+def unit_labels(spec: CoreSpec) -> range:
+    """The class that each unit fires for."""
+    return range(1, 2) if spec.units == 1 else range(spec.units)

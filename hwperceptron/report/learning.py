@@ -1,0 +1,126 @@
+"""Figures of how learning went, and of how well the result classifies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hwperceptron.data.table import counted
+from hwperceptron.report.chart import BLUE, GREEN, GREY, ORANGE, Axis, Chart
+from hwperceptron.report.page import Cell, Figure, Key, Table
+from hwperceptron.report.pictures import heat_map
+from hwperceptron.report.words import percent, short
+from hwperceptron.training import Epoch, Score, Scores
+
+_MOST_POINTS = 400
+_MOST_DOTS = 40
+_MOST_CELLS = 20  # classes, up to which the confusion matrix shows its counts
+_MOST_LISTED = 10
+_ROW_SETS = ("Training", "Test")
+
+
+def mistakes_per_epoch(
+    history: Sequence[Epoch], unquantised: Sequence[Epoch], rows: int, kept_epoch: int
+) -> list[Figure]:
+    if not history:
+        return []
+    curves = [("mistakes on the core", BLUE, [(each.number, each.mistakes) for each in history])]
+    if any(each.updates != each.mistakes for each in history):
+        curves.append(("updates", GREY, [(each.number, each.updates) for each in history]))
+    if unquantised:
+        curves.append(("mistakes in float", ORANGE, [(each.number, each.mistakes) for each in unquantised]))
+    every = np.concatenate([points for _, _, points in curves])
+    chart = Chart(
+        Axis.around("epoch", every[:, 0], 0.03, whole=True),
+        Axis.from_zero(f"mistakes in {counted(rows, 'row')}", every[:, 1], whole=True),
+    )
+    for _, colour, points in reversed(curves):
+        chart.line(envelope(np.array(points)), colour, 2 if len(points) < 100 else 1.2, colour == ORANGE)
+    if len(history) <= _MOST_DOTS:
+        for each in history:
+            tip = f"epoch {each.number:,}: {counted(each.mistakes, 'mistake')}"
+            chart.dots((each.number, each.mistakes), BLUE, tip=tip)
+    if kept_epoch >= history[0].number:
+        chart.rule(kept_epoch, f"kept: epoch {kept_epoch:,}", GREEN)
+    keys = [Key(name, colour, "dash" if colour == ORANGE else "line") for name, colour, _ in curves]
+    caption = "Rows that the core got wrong as they passed, before it learnt from them."
+    return [Figure("Mistakes per epoch", chart, caption, keys)]
+
+
+def envelope(points: Any) -> Any:
+    """A long curve's lowest and highest point in each stretch, which is all that a chart could show."""
+    if len(points) <= _MOST_POINTS:
+        return points
+    stretches = np.array_split(np.arange(len(points)), _MOST_POINTS // 2)
+    extremes = [each[pick(points[each, 1])] for each in stretches for pick in (np.argmin, np.argmax)]
+    return points[np.unique([0, *extremes, len(points) - 1])]
+
+
+def against_float(fixed: Scores, exact: Scores) -> Figure:
+    pairs = [(name, a, b) for name, a, b in zip(_ROW_SETS, fixed, exact, strict=True) if a and b]
+    rows: list[list[str | Cell]] = [
+        ["Rows", *(f"{len(a.labels):,}" for _, a, _ in pairs)],
+        ["Fixed point, on the core", *(Cell(percent(a.accuracy), bar=a.accuracy) for _, a, _ in pairs)],
+        ["Unquantised float", *(Cell(percent(b.accuracy), "warn", bar=b.accuracy) for _, _, b in pairs)],
+        ["Quantisation loss", *(f"{100 * (b.accuracy - a.accuracy):.1f} points" for _, a, b in pairs)],
+        ["Only the core is right", *(f"{_only(a, b):,}" for _, a, b in pairs)],
+        ["Only float is right", *(f"{_only(b, a):,}" for _, a, b in pairs)],
+    ]
+    caption = (
+        "The float run follows the same rule in the same order, with unrounded inputs and unbounded weights. "
+        "A gap is the price of the word widths, not a conformance failure. It can be negative, since one "
+        "different decision changes every later update."
+    )
+    return Figure("Fixed point against float", Table(rows, ["", *(name for name, _, _ in pairs)]), caption)
+
+
+def confusion(scores: Scores, classes: Sequence[Any]) -> list[Figure]:
+    """On the test rows if there are any, with the classes that fare worst."""
+    score, where = (scores.test, "test") if scores.test else (scores.train, "training")
+    counts, names = score.confusion(len(classes)), [short(label, 24) for label in classes]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    caption = "A row for each true class and a column for each predicted one, shaded by share of the row."
+    if unseen := int(np.count_nonzero(score.labels < 0)):
+        caption += f" Left out: {counted(unseen, 'row')} with a label that training never saw."
+    title, per_class = f"Confusion matrix, {where} rows", _per_class(counts, names, where)
+    if len(classes) > _MOST_CELLS:
+        signed = np.sqrt(shares) * np.where(np.eye(len(classes)), 1, -1)
+        caption += " Right answers are blue and wrong ones orange."
+        return [Figure(title, heat_map(signed, "confusion matrix", 256), caption), per_class]
+
+    def cell(true: int, said: int) -> Cell:
+        count = counts[true, said]
+        tone = "warn" if count and true != said else ""
+        return Cell(f"{count:,}" if count else "·", tone, heat=float(np.sqrt(shares[true, said])))
+
+    order = range(len(names))
+    rows: list[list[str | Cell]] = [[names[true], *(cell(true, said) for said in order)] for true in order]
+    crowded = max(map(len, names)) > (12 if len(names) <= 4 else 4)
+    table = Table(rows, ["true \\ predicted", *names], "matrix turned" if crowded else "matrix")
+    return [Figure(title, table, caption, width="full" if len(names) > _MOST_LISTED else "half"), per_class]
+
+
+def _per_class(counts: Any, names: Sequence[str], where: str) -> Figure:
+    right, true, said = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    shown = np.flatnonzero(true)
+    if many := len(shown) > _MOST_LISTED:
+        shown = shown[np.argsort(right[shown] / true[shown], kind="stable")[:_MOST_LISTED]]
+    wrong = counts - np.diag(right)
+    rows: list[list[str | Cell]] = [
+        [
+            names[label],
+            f"{true[label]:,}",
+            Cell(percent(right[label] / true[label]), bar=right[label] / true[label]),
+            percent(right[label] / said[label]) if said[label] else "none",
+            names[wrong[label].argmax()] if wrong[label].any() else "",
+        ]
+        for label in shown
+    ]
+    title = f"The {_MOST_LISTED} classes with the lowest recall" if many else "Each class"
+    return Figure(
+        f"{title}, {where} rows", Table(rows, ["Class", "Rows", "Recall", "Precision", "Mistaken for"])
+    )
+
+
+def _only(score: Score, other: Score) -> int:
+    return int(np.count_nonzero((score.predicted == score.labels) & (other.predicted != other.labels)))

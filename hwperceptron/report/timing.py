@@ -1,0 +1,71 @@
+"""Figures of latency, stalls and the FIFO."""
+
+import math
+
+import numpy as np
+
+from hwperceptron.report.chart import BLUE, Axis, Chart
+from hwperceptron.report.page import Cell, Figure, Table
+from hwperceptron.report.words import compact
+from hwperceptron.simulation.statistics import Histogram, Statistics
+
+_MOST_BARS = 60
+
+
+def timing(statistics: Statistics, source: str) -> list[Figure]:
+    """`source` is a sentence on what was measured."""
+    latency = statistics.latency.summary()
+    chart = _histogram(statistics.latency, "latency in cycles", "exemplars")
+    marks = {"median": latency["p50"], "p99": latency["p99"]}
+    for row, (name, cycles) in enumerate(marks.items()):
+        if not row or cycles != marks["median"]:
+            chart.rule(cycles, f"{name} {cycles:,}", row=row)
+    caption = "From an exemplar's arrival to the last beat of its result, with any wait behind others."
+    figures = [
+        Figure("Latency", chart, caption),
+        Figure("Throughput and stalls", _stalls(statistics), source),
+    ]
+    if statistics.occupancy and statistics.occupancy.total:
+        chart = _histogram(statistics.occupancy, "exemplars in the FIFO", "cycles")
+        figures.append(Figure("FIFO occupancy", chart, f"It held {statistics.occupancy.max:,} at most."))
+    return figures
+
+
+def _stalls(statistics: Statistics) -> Table:
+    def share(cycles: int) -> Cell:
+        part = cycles / max(1, statistics.cycles)
+        return Cell(f"{cycles:,} ({part:.1%})", "warn", bar=min(1, part))
+
+    latency, clock = statistics.latency.summary(), statistics.clock_mhz
+    rows: list[list[str | Cell]] = [
+        ["Exemplars answered", f"{statistics.answered:,}"],
+        [f"Exemplars per second if clocked at {clock:g} MHz", compact(statistics.exemplars_per_second, 3)],
+        ["Latency: least, median, most", ", ".join(f"{latency[key]:,}" for key in ("min", "p50", "max"))],
+        ["Cycles", f"{statistics.cycles:,}"],
+        ["with the core not ready for input", share(statistics.input_stall_cycles)],
+        ["with the sink not ready for a result", share(statistics.output_stall_cycles)],
+        ["updating weights or replaying", share(statistics.replay_cycles)],
+    ]
+    if statistics.occupancy:
+        rows.append(["with the source blocked by the FIFO", share(statistics.source_blocked_cycles)])
+        rows.append(
+            ["Exemplars dropped", Cell(f"{statistics.dropped:,}", "bad" if statistics.dropped else "")]
+        )
+    return Table(rows)
+
+
+def _histogram(histogram: Histogram, measure: str, counted: str) -> Chart:
+    values, counts = histogram.items()
+    first = int(values[0])
+    width = math.ceil((int(values[-1]) - first + 1) / _MOST_BARS)
+    heights = np.bincount((values - first) // width, counts)
+    spare = max(2, width * max(1, len(heights) // 20))
+    chart = Chart(
+        Axis(measure, max(-0.6 * width, first - spare), first + width * len(heights) + spare - 1, whole=True),
+        Axis(counted, 0, 1.16 * heights.max(), whole=True),
+    )
+    for index in np.flatnonzero(heights):
+        low = first + index * width
+        span = f"{low:,}" if width == 1 else f"{low:,} to {low + width - 1:,}"
+        chart.bar(low + (width - 1) / 2, 0.85 * width, heights[index], BLUE, f"{span}: {heights[index]:,.0f}")
+    return chart
