@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hwperceptron.accelerate import compiled
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Indices, Results, Weights
 
@@ -61,9 +62,14 @@ class Golden:
         self.weights = Weights.zeros(spec) if weights is None else weights.copy()
         self.margin = spec.margin
         self.frozen = spec.frozen
-        self.mistakes = self.saturations = 0
+        self.exemplars = self.updates = self.mistakes = self.saturations = 0
         form = spec.weight_format
         self._range = (form.min, form.max) if bounded else (-math.inf, math.inf)
+
+    @property
+    def cores(self) -> tuple["Golden"]:
+        """A network's golden model has one of these for each core."""
+        return (self,)
 
     def present(self, exemplars: Exemplars, order: Indices | None = None) -> Results:
         """Answer, and learn from, the rows numbered in `order`; by default all of them."""
@@ -75,13 +81,16 @@ class Golden:
             raise IndexError("the exemplars or the weights were made for another core")
         dense = isinstance(x, np.ndarray)
         values, starts, columns = (x.reshape(-1), order, None) if dense else (x.data, x.indptr, x.indices)
-        rule = _fastest(len(order) * self.spec.units * (1 + len(values) // max(1, 64 * len(exemplars))))
-        mistakes, saturations = rule(
+        arguments = (
             self.weights.w, self.weights.bias, self.spec.rate,
             -1.0 if self.margin is None else float(self.margin), *self._range, self.frozen,
-            values, exemplars.step, starts, columns, exemplars.labels, exemplars.learn, exemplars.banks, order,
-            results.z, results.fire, results.winner, results.updated,
+            values, exemplars.step, starts, columns, exemplars.labels, exemplars.learn, exemplars.banks,
+            order, results.z, results.fire, results.winner, results.updated,
         )  # fmt: skip
+        sums = len(order) * self.spec.units * (1 + len(values) // max(1, 64 * len(exemplars)))
+        mistakes, saturations = _fastest(sums, arguments)(*arguments)
+        self.exemplars += len(order)
+        self.updates += int(np.count_nonzero(results.updated))
         self.mistakes += int(mistakes)
         self.saturations += int(saturations)
         return results
@@ -91,14 +100,18 @@ _WORTH_COMPILING = 60_000  # sums that the interpreter does in the time that Num
 _sums_so_far = 0
 
 
-def _fastest(sums: int) -> Callable[..., tuple[int, int]]:
+def _fastest(sums: int, arguments: tuple[Any, ...]) -> Callable[..., tuple[int, int]]:
     global _sums_so_far
     _sums_so_far += sums
-    return _compiled() if _sums_so_far > _WORTH_COMPILING else _rule
+    if _sums_so_far <= _WORTH_COMPILING:
+        return _rule
+    _teach_numba()
+    return compiled(_rule, arguments)
 
 
 @functools.cache
-def _compiled() -> Callable[..., tuple[int, int]]:
+def _teach_numba() -> None:
+    """Give Numba a `_dot` that makes no temporary arrays."""
     import numba.extending
 
     # Sums of on-grid values are exact in any order, so the compiler may vectorise them.
@@ -113,8 +126,3 @@ def _compiled() -> Callable[..., tuple[int, int]]:
             return total
 
         return dot
-
-    try:
-        return numba.njit(_rule, cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload,no-any-return]
-    except RuntimeError:  # Numba found no folder that it may write to
-        return numba.njit(_rule, nogil=True, _nrt=False)  # type: ignore[call-overload,no-any-return]

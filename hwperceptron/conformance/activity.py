@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Indices, Results
 
@@ -25,11 +23,16 @@ class Activity:
         return Activity(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def activity_of(spec: CoreSpec, exemplars: Exemplars, rows: Indices, results: Results) -> Activity:
-    if spec.events:
-        events = exemplars.x.indptr[rows + 1] - exemplars.x.indptr[rows]
-        summed, updated = int(events.sum()), int(events[results.updated].sum())
-    else:
-        summed, updated = len(rows) * spec.inputs, int(np.count_nonzero(results.updated)) * spec.inputs
+def event_activity(spec: CoreSpec, exemplars: Exemplars, rows: Indices, results: Results) -> Activity:
+    """Of an event core on these rows."""
+    events = exemplars.x.indptr[rows + 1] - exemplars.x.indptr[rows]
+    return _activity(spec, int(events.sum()), int(events[results.updated].sum()))
+
+
+def dense_activity(spec: CoreSpec, exemplars: int, updates: int) -> Activity:
+    return _activity(spec, exemplars * spec.inputs, updates * spec.inputs)
+
+
+def _activity(spec: CoreSpec, summed: int, updated: int) -> Activity:
     operations = (summed + updated) * spec.units
     return Activity(operations, 0 if spec.frozen else operations, updated * spec.units)

@@ -15,6 +15,7 @@ from hwperceptron.errors import HangError, InputError
 from hwperceptron.packets import Packets
 from hwperceptron.simulation import Device, Statistics, Traffic
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE
 from hwperceptron.values import Results, Weights
 
 _MOST_POLLS = 1000
@@ -33,7 +34,7 @@ class CheckedDevice(Device):
         **options: Any,
     ) -> None:
         weights = None if weights is None else Weights.of(spec, weights.w, weights.bias)
-        self.scoreboard = Scoreboard(spec, weights)
+        self.scoreboard = Scoreboard(spec, weights, options.get("topology", ALONE))
         super().__init__(env, spec, engine, weights, traffic, monitor=self.scoreboard, **options)
 
     def check_state(self) -> simpy.Process:
@@ -112,7 +113,7 @@ class CheckedCore:
     def present(self, packets: Packets, order: ArrayLike | None = None, keep: bool = True) -> Run:
         """Stream the packets numbered in `order`, or all, at the traffic's arrival times if it has any."""
         device, board = self.device, self.device.scoreboard
-        names = ("EXEMPLARS", "UPDATES", "MISTAKES", "SATURATIONS")
+        names, seen = ("UPDATES", "MISTAKES", "SATURATIONS"), board.exemplars
         before, board.activity = [board.registers[name] for name in names], Activity()
         arrivals = None
         if self._times:
@@ -125,8 +126,8 @@ class CheckedCore:
         seconds = time.perf_counter() - board.seconds - started
         if device.traffic:
             self._statistics = device.statistics()
-        exemplars, *counts = (board.registers[name] - old for name, old in zip(names, before, strict=True))
-        updates, mistakes, saturations = counts
+        counts = (board.registers[name] - old for name, old in zip(names, before, strict=True))
+        exemplars, (updates, mistakes, saturations) = board.exemplars - seen, counts
         results = delivery.results if keep else None
         return Run(
             results, exemplars, device.cycle - start, updates, mistakes, saturations, seconds, board.activity

@@ -12,7 +12,7 @@ from hwperceptron.layout import Field
 from hwperceptron.packets import Bytes
 from hwperceptron.registers import OKAY, SLVERR, WORD_BITS, Fault, Register, register_map
 from hwperceptron.simulation.host import Records
-from hwperceptron.values import Flags, Indices, Results
+from hwperceptron.values import Flags, Indices
 
 _WORD = (1 << WORD_BITS) - 1
 
@@ -27,11 +27,9 @@ class HostModel:
         self._held = {name: register.reset for name, register in self._map.registers.items()}
         self._unsure = 0  # error flags that were cleared while packets were coming in
 
-    def count(self, results: Results, faults: Bytes | None) -> None:
-        """Take note of good exemplars' results, and of what was wrong with any bad packets."""
-        self._held["EXEMPLARS"] += len(results)
-        self._held["UPDATES"] += int(np.count_nonzero(results.updated))
-        self._held.update(MISTAKES=self._golden.mistakes, SATURATIONS=self._golden.saturations)
+    def count(self, faults: Bytes | None) -> None:
+        """Take note of the golden model's counts, and of what was wrong with any bad packets."""
+        self._held.update({name: getattr(self._golden, name.lower()) for name in registers.COUNTERS})
         if faults is not None:
             self._held["ERRORS"] |= int(np.bitwise_or.reduce(faults))
 

@@ -6,24 +6,28 @@ from collections import deque
 
 import numpy as np
 
-from hwperceptron.conformance.activity import Activity, activity_of
+from hwperceptron.conformance.activity import Activity, dense_activity, event_activity
 from hwperceptron.conformance.compare import compare_results, compare_weights
 from hwperceptron.conformance.host_model import Check, HostModel
 from hwperceptron.errors import MismatchError
 from hwperceptron.golden import Golden
 from hwperceptron.layout import result_layout
+from hwperceptron.registers import Fault
 from hwperceptron.simulation.host import Accesses, Records
 from hwperceptron.simulation.sink import Answers
 from hwperceptron.simulation.transfer import Batch, take
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Indices, Results, Weights
 
 
 class Scoreboard:
     """A device's monitor. The golden model follows the hardware, host accesses and resets included."""
 
-    def __init__(self, spec: CoreSpec, weights: Weights | None = None) -> None:
+    def __init__(self, spec: CoreSpec, weights: Weights | None = None, topology: Topology = ALONE) -> None:
         self.spec, self._initial = spec, weights
+        self._topology, self._outlet = topology, topology.outlet(spec)
+        self.exemplars = 0  # good ones that the golden model has seen, over all resets
         self.checked = 0  # results, over all resets
         self.activity = Activity()
         self.seconds = 0.0
@@ -31,6 +35,7 @@ class Scoreboard:
 
     def reset(self) -> None:
         self.golden = Golden(self.spec, self._initial)
+        self._rule = self._topology.rule(self.golden)
         self.registers = HostModel(self.golden)
         self._waiting: deque[Batch] = deque()  # admitted, but not yet shown to the golden model
         self._expected: deque[Results] = deque()
@@ -66,7 +71,7 @@ class Scoreboard:
         if len(expected) > count:
             self._expected.append(expected[count:])
             expected = expected[:count]
-        framing = result_layout(self.spec).framing
+        framing = result_layout(self._outlet).framing
         tlast = answers.beats[:, framing.tdata_bits // 8].reshape(count, framing.beats)
         if results != expected or not tlast[:, -1].all() or tlast[:, :-1].any():
 
@@ -89,7 +94,19 @@ class Scoreboard:
 
     def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
         """The golden model's answers to good packets, which `numbers` counts from the last reset."""
-        return self.golden.present(exemplars, rows)
+        return self._rule.present(exemplars, rows)
+
+    def _counted(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
+        """`_present`, with the work of every core added to `activity`."""
+        before = [(core, core.exemplars, core.updates) for core in self._rule.cores]
+        results = self._present(exemplars, rows, numbers)
+        self.exemplars += len(rows)
+        for core, seen, updates in before:
+            if core.spec.events:
+                self.activity += event_activity(core.spec, exemplars, rows, results)
+            else:
+                self.activity += dense_activity(core.spec, core.exemplars - seen, core.updates - updates)
+        return results
 
     def _present_up_to(self, position: int) -> None:
         while self._presented < position:
@@ -101,11 +118,12 @@ class Scoreboard:
             self._presented += len(rows)
             faults = None if packets.faults is None else packets.faults[rows]
             good, numbers = (rows, numbers) if faults is None else (rows[faults == 0], numbers[faults == 0])
-            results = self._present(packets.exemplars, good, numbers)
-            self.activity += activity_of(self.spec, packets.exemplars, good, results)
-            self.registers.count(results, faults)
+            results = self._counted(packets.exemplars, good, numbers)
+            # A network hands its main core every faulty packet as one that is too long.
+            alone = faults is None or self._topology is ALONE
+            self.registers.count(faults if alone else (faults != 0) * np.uint8(Fault.LONG))
             if faults is not None:
-                results, answers = Results.zeros(len(rows), self.spec.units), results
+                results, answers = Results.zeros(len(rows), self._outlet.units), results
                 for name, column in vars(results).items():
                     column[faults == 0] = getattr(answers, name)
                 results.bad[:] = faults != 0

@@ -38,6 +38,9 @@ class Lite(NamedTuple):
     rvalid: Wire
     rready: Wire
 
+    def from_master(self) -> dict[str, Wire]:
+        return {name: wire for name, wire in self._asdict().items() if name not in _FROM_SLAVE}
+
 
 _FROM_SLAVE = {"tready", "awready", "wready", "bresp", "bvalid", "arready", "rdata", "rresp", "rvalid"}
 
@@ -47,8 +50,16 @@ def stream_ports(prefix: str, bits: int, master: bool) -> Stream:
 
 
 def lite_ports(prefix: str, address_bits: int, master: bool) -> Lite:
-    widths = {"addr": address_bits, "data": WORD_BITS, "strb": WORD_BITS // 8, "resp": 2}
-    return Lite(*(_port(prefix, name, widths.get(name[-4:], 1), master) for name in Lite._fields))
+    return Lite(*(_port(prefix, name, _lite_bits(name, address_bits), master) for name in Lite._fields))
+
+
+def lite_wires(address_bits: int) -> Lite:
+    """A bus within a netlist."""
+    return Lite(*(Wire(_lite_bits(name, address_bits)) for name in Lite._fields))
+
+
+def _lite_bits(name: str, address_bits: int) -> int:
+    return {"addr": address_bits, "data": WORD_BITS, "strb": WORD_BITS // 8, "resp": 2}.get(name[-4:], 1)
 
 
 def _port(prefix: str, name: str, bits: int, master: bool) -> Wire:

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from hwperceptron import engines
 from hwperceptron.errors import HangError, InputError
-from hwperceptron.hardware import build_core
 from hwperceptron.hardware.weight_rows import stored_weights
 from hwperceptron.packets import Packets, unpack_results
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
@@ -28,6 +27,7 @@ from hwperceptron.simulation.trace import Probe, Recorder, recorder_block
 from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.simulation.transfer import Batch, Transfer
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Results, Weights
 
 # Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
@@ -51,7 +51,8 @@ class Device:
 
     Without `traffic`, exemplars go in back to back and the sink is always ready, which is quickest.
     `burst` caps the cycles run between SimPy events; it changes the speed and nothing else. `netlist`
-    stands in for the spec's own circuit, and `probes` watch its named wires.
+    stands in for the spec's own circuit, and `probes` watch its named wires. `topology` puts the core in
+    a network, whose packets are those of `inlet`.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Device:
         weights: Weights | None = None,
         traffic: Traffic | None = None,
         *,
+        topology: Topology = ALONE,
         burst: int | None = None,
         netlist: pyrtl.Block | None = None,
         probes: Sequence[Probe] = (),
@@ -70,7 +72,8 @@ class Device:
         if burst is not None and burst < 1:
             raise InputError(f"a burst must be at least one cycle, not {burst}")
         self.env, self.spec, self.traffic, self._monitor = env, spec, traffic, monitor
-        self.netlist = netlist or build_core(spec, weights)
+        self.netlist = netlist or topology.netlist(spec, weights)
+        self.inlet, self.outlet = topology.inlet(spec), topology.outlet(spec)
         self._burst = burst or _LONGEST_BURST.get(engine, _LONGEST_SLOW_BURST)
         self._waveform = None
         if traffic and traffic.vcd:
@@ -78,7 +81,7 @@ class Device:
 
             self._waveform = Waveform(Path(traffic.vcd), self.netlist, traffic.vcd_window, traffic.clock_mhz)
             probes = [*probes, self._waveform]
-        self._shape = shape = bench_shape(spec, self.netlist, traffic)
+        self._shape = shape = bench_shape(self.inlet, self.outlet, self.netlist, traffic)
         recorders = [recorder_block(self.netlist, probes)] if probes else []
         self._engine = engines.start(engine, [self.netlist, build_bench(shape), *recorders])
         self._engine.run(1)
@@ -87,13 +90,13 @@ class Device:
         self._origin = self.cycle = math.ceil(env.now)  # the bench counts its cycles from here
         self._recorder = Recorder(self._engine, probes) if probes else None
         self._source = (TimedSource if traffic else Source)(self._engine, shape)
-        self._sink, self._bus = Sink(self._engine, shape, spec), Bus(self._engine)
+        self._sink, self._bus = Sink(self._engine, shape, self.outlet), Bus(self._engine)
         self._meters = Meters(self._engine, traffic, self.cycle) if traffic else None
         self._host = Host(env, spec, self._bus, self._wake) if shape.address_bits else None
         self._transfers: deque[Transfer] = deque()
         self._resets: list[tuple[int, simpy.Event]] = []
         self._finished: list[tuple[simpy.Event, Any]] = []
-        self._pause_page, self._patience = -1, patience(spec, traffic)
+        self._pause_page, self._patience = -1, patience(spec, traffic) + topology.silence(spec)
         self._progress = (0, 0, 0)
         self._stuck_since: int | None = None
         self._clock = Clock.of(env)
@@ -119,10 +122,10 @@ class Device:
         if arrivals is not None and not self.traffic:
             raise InputError("arrival times need a FIFO to wait in; make the device with traffic=Traffic()")
         self._wake()
-        transfer = Transfer.checked(self.env.event(), self.spec, packets, order, arrivals, self._origin)
+        transfer = Transfer.checked(self.env.event(), self.inlet, packets, order, arrivals, self._origin)
         transfer.keep, transfer.drops = keep, bool(self.traffic and self.traffic.drop)
         if not transfer.count:
-            return transfer.done.succeed(transfer.delivery(self.spec, self._origin))
+            return transfer.done.succeed(transfer.delivery(self.outlet, self._origin))
         self._transfers.append(transfer)
         self._source.waiting.append(transfer)
         return transfer.done
@@ -270,7 +273,7 @@ class Device:
             if self._meters:
                 self._meters.answered(answers)
             if transfer.keep or self._monitor:
-                results = unpack_results(self.spec, answers.beats)
+                results = unpack_results(self.outlet, answers.beats)
                 if self._monitor:
                     self._monitor.answered(answers, results)
                 if transfer.keep:
@@ -281,7 +284,7 @@ class Device:
             self._engine.set("aresetn", not self._resets)
         while not self._resets and self._transfers and self._transfers[0].finished:
             transfer = self._transfers.popleft()
-            self._finished.append((transfer.done, transfer.delivery(self.spec, self._origin)))
+            self._finished.append((transfer.done, transfer.delivery(self.outlet, self._origin)))
 
     def _watch_for_hang(self) -> None:
         progress = (self._engine.get("beats_sent"), self._engine.get("results_taken"), self._bus.done)

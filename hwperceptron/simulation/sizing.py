@@ -15,14 +15,17 @@ _MAX_FIFO_BYTES = 1 << 28
 _NO_FIFO = 2  # one exemplar going in and the next waiting, so that there is no gap between them
 
 
-def bench_shape(spec: CoreSpec, netlist: pyrtl.Block, traffic: Traffic | None) -> BenchShape:
+def bench_shape(
+    spec: CoreSpec, outlet: CoreSpec, netlist: pyrtl.Block, traffic: Traffic | None
+) -> BenchShape:
+    """`spec` lays out the exemplars and `outlet` the results."""
     bits = {name: len(wire) for name, wire in _ports(netlist).items()}
     layout, fifo = exemplar_layout(spec), traffic and (traffic.fifo or _NO_FIFO)
     packet = layout.frames * layout.framing.beats
     if (fifo or 0) * packet * (bits["s_axis_tdata"] // 8 + 1) > _MAX_FIFO_BYTES:
         raise InputError(f"a FIFO of {fifo:,} such exemplars exceeds 256 MB; use a shallower one")
     roomy = min(1 << 17, 8 * _WINDOW_BYTES // max(bits["s_axis_tdata"], bits["m_axis_tdata"]))
-    needed = 4 * max(packet * ((fifo or 0) // 2 + 1), result_layout(spec).framing.beats)
+    needed = 4 * max(packet * ((fifo or 0) // 2 + 1), result_layout(outlet).framing.beats)
     return BenchShape(
         in_bits=bits["s_axis_tdata"],
         out_bits=bits["m_axis_tdata"],

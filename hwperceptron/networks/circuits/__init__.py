@@ -1,0 +1,1 @@
+"""The glue between cores, in PyRTL. It moves and counts: every sum and every update is a core's."""
