@@ -103,6 +103,9 @@ def _sums(clock: Clock, graph: AdderGraph, x: list[Wire]) -> list[Wire]:
             lines.append([])
             continue
         left, right, shift, sign = node.adder
+        if node.bits <= shift:  # the operands cancel, and only bits that go round the adder are left
+            lines.append([value(left, node.depth, node.bits)])
+            continue
         a, b = value(left, node.depth, node.bits), value(right, node.depth, node.bits - shift)
         upper = a[shift:] if shift else a
         upper = (upper + b if sign > 0 else upper - b)[: len(b)]
