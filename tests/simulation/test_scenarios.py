@@ -1,0 +1,55 @@
+"""The scripts in sim/ that model systems, on small inputs."""
+
+import bz2
+import gzip
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import load_digits
+
+
+def script(monkeypatch, capsys, name, *arguments):
+    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+    runpy.run_path(str(Path(__file__).parents[2] / "sim" / name), run_name="__main__")
+    return capsys.readouterr().out.splitlines()
+
+
+def test_the_branch_predictor_equals_one_written_plainly(monkeypatch, capsys, tmp_path):
+    random = np.random.default_rng(0)
+    addresses = np.repeat(random.choice([0x400010, 0x400110, 0x4000FF, 0x400023], 1500), 2)  # same bank twice
+    taken = (np.arange(3000) % 3 == 0) ^ (random.random(3000) < 0.05)
+    table, history, wrong = [[-1] + [0] * 30 for _ in range(256)], [-1] * 30, 0
+    for address, outcome in zip(addresses.tolist(), np.where(taken, 1, -1).tolist(), strict=True):
+        weights, inputs = table[address % 256], [1, *history]
+        z = sum(w * x for w, x in zip(weights, inputs, strict=True))
+        wrong += (missed := (z >= 0) != (outcome > 0))
+        if missed or abs(z) <= 72:
+            weights[:] = [max(-128, min(127, w + outcome * x)) for w, x in zip(weights, inputs, strict=True)]
+        history = [outcome, *history[:-1]]
+    text = "".join(f"{address:#x} {outcome:d}\n" for address, outcome in zip(addresses, taken, strict=True))
+    (tmp_path / "trace.bz2").write_bytes(bz2.compress(text.encode()))
+    assert script(monkeypatch, capsys, "branch_predictor.py", tmp_path / "trace.bz2")[-1] == str(wrong)
+
+
+def test_a_deeper_fifo_drops_less(monkeypatch, capsys):
+    _, *rows, verdict = script(monkeypatch, capsys, "fifo_sizing.py")
+    dropped = [int(row.split()[1]) for row in rows]
+    assert dropped == sorted(dropped, reverse=True) and dropped[0] > 100_000
+    assert "loses none" in verdict
+
+
+def test_a_learning_core_follows_a_drift_that_a_frozen_one_loses(monkeypatch, capsys):
+    _, learning, frozen, *_ = script(monkeypatch, capsys, "drifting_stream.py")[10].replace("%", "").split()
+    assert float(learning) > 90 and float(frozen) < 30
+
+
+def test_the_mnist_core_learns_from_idx_files(monkeypatch, capsys, tmp_path):
+    digits = load_digits()
+    images = np.pad(digits.images[:600].repeat(3, 1).repeat(3, 2) * 15, ((0, 0), (2, 2), (2, 2)))
+    for name, array in (("images", images), ("labels", digits.target[:600])):
+        header = np.array([0x800 + array.ndim, *array.shape], ">u4").tobytes()
+        (tmp_path / name).write_bytes(gzip.compress(header + array.astype(np.uint8).tobytes()))
+    lines = script(monkeypatch, capsys, "mnist.py", tmp_path / "images", tmp_path / "labels", "--epochs", 5)
+    assert float(lines[1].split()[-3].rstrip("%")) > 85
