@@ -14,6 +14,8 @@ from hwperceptron.values import Exemplars, Indices, Results
 
 Bytes = NDArray[np.uint8]
 
+_BLOCK = 1 << 19  # inputs packed at a time, which bounds the temporary arrays
+
 
 @dataclass(frozen=True)
 class Packets:
@@ -30,6 +32,7 @@ class Packets:
 
 
 def pack(spec: CoreSpec, exemplars: Exemplars) -> Packets:
+    """The beats for these exemplars. Pack once what you will send many times."""
     layout, x = exemplar_layout(spec), exemplars.x
     if (x.shape[1], exemplars.step, x.dtype) != (
         spec.inputs,
@@ -37,28 +40,37 @@ def pack(spec: CoreSpec, exemplars: Exemplars) -> Packets:
         spec.input_format.dtype,
     ):
         raise InputError("these exemplars were quantised for another core; use Exemplars.quantise(spec, ...)")
-    count, size = len(exemplars), layout.framing.frame_bits // 8
-    starts = np.arange(count + 1) * (1 if spec.events else layout.frames) + (x.indptr if spec.events else 0)
-    frames = np.zeros((starts[-1], size), np.uint8)
-    codes = x.data if spec.events else x
-    codes = (codes > 0).view(np.uint8) if spec.input_format.bipolar else codes
-    if spec.events:
-        body = np.ones(len(frames), bool)
-        body[starts[:-1]] = False
-        _put(frames, body, layout.index, x.indices[:, None])
-        _put(frames, body, layout.x, codes[:, None])
-    else:
-        if padding := spec.rows * spec.lanes - spec.inputs:
-            codes = np.pad(codes, ((0, 0), (0, padding)))
-        rows = frames.reshape(count, layout.frames, size)[:, -spec.rows :]
-        _put(rows, ..., layout.x, codes.reshape(count, spec.rows, spec.lanes))
+    count, framing = len(exemplars), layout.framing
+    starts = np.arange(count + 1) + x.indptr if spec.events else np.arange(count + 1) * layout.frames
     header = exemplars.labels.astype(np.uint32) << layout.label.low
     header |= exemplars.learn.astype(np.uint32) << layout.learn.low
     header |= exemplars.banks.astype(np.uint32) << layout.bank.low
-    heads = starts[:-1] if spec.events else slice(None, None, layout.frames)
-    _put(frames, heads, Field("header", 0, layout.bank.end), header[:, None])
-    starts *= layout.framing.beats
-    return Packets(spec, exemplars, _beats(frames, layout.framing, starts), starts)
+    beats = _blank_beats(starts, framing)
+    step = max(1, _BLOCK * count // max(1, x.size + count))
+    for first in range(0, count, step):
+        edges = starts[first : first + step + 1]
+        rows = slice(first, first + step)
+        frames = _frames(spec, x if step >= count else x[rows], header[rows], edges - edges[0])
+        _fill(beats[edges[0] * framing.beats : edges[-1] * framing.beats], frames, framing)
+    return Packets(spec, exemplars, beats, starts * framing.beats)
+
+
+def _frames(spec: CoreSpec, x: Any, header: NDArray[np.uint32], starts: Indices) -> Bytes:
+    layout = exemplar_layout(spec)
+    frames = np.zeros((starts[-1], layout.framing.frame_bits // 8), np.uint8)
+    codes = x.data if spec.events else x
+    codes = (codes > 0).view(np.uint8) if spec.input_format.bipolar else codes
+    if spec.events:
+        body = np.delete(np.arange(len(frames)), starts[:-1])
+        _put(frames, body, layout.index, x.indices[:, None])
+        _put(frames, body, layout.x, codes[:, None])
+    else:
+        if spec.rows * spec.lanes > spec.inputs:
+            codes = _widened(codes, spec.rows * spec.lanes)
+        rows = frames.reshape(len(header), layout.frames, -1)[:, -spec.rows :]
+        _put(rows, ..., layout.x, codes.reshape(len(header), spec.rows, spec.lanes))
+    _put(frames, starts[:-1], Field("header", 0, layout.bank.end), header[:, None])
+    return frames
 
 
 def pack_results(spec: CoreSpec, results: Results) -> Bytes:
@@ -69,7 +81,9 @@ def pack_results(spec: CoreSpec, results: Results) -> Bytes:
     _put(frames, ..., layout.winner, results.winner[:, None])
     _put(frames, ..., layout.fire._replace(bits=1), results.fire.view(np.uint8))
     _put(frames, ..., layout.z, (results.z / spec.z_step).astype(np.int64))
-    return _beats(frames, layout.framing, np.arange(len(results) + 1) * layout.framing.beats)
+    beats = _blank_beats(np.arange(len(results) + 1), layout.framing)
+    _fill(beats, frames, layout.framing)
+    return beats
 
 
 def unpack_results(spec: CoreSpec, beats: Bytes) -> Results:
@@ -111,7 +125,7 @@ def from_bytes(raw: Bytes, bits: int, count: int) -> Indices:
     if bits in (8, 16, 32):
         return raw[:, : count * bits // 8].view(f"<i{bits // 8}").astype(np.int64)
     codes = np.empty((len(raw), count), np.int64)
-    padded = np.pad(raw, ((0, 0), (0, 8)))
+    padded = _widened(raw, raw.shape[1] + 8)
     for item in range(count):
         byte, shift = divmod(item * bits, 8)
         codes[:, item] = padded[:, byte : byte + 8].view("<i8")[:, 0] << 64 - shift - bits >> 64 - bits
@@ -125,11 +139,22 @@ def _put(frames: Bytes, rows: Any, field: Field, codes: NDArray[Any]) -> None:
         frames[..., field.low // 8 : field.low // 8 + raw.shape[-1]][rows] = raw
 
 
-def _beats(frames: Bytes, framing: Framing, starts: Indices) -> Bytes:
-    size = framing.tdata_bits // 8
-    if padding := framing.beats * size - frames.shape[1]:
-        frames = np.pad(frames, ((0, 0), (0, padding)))
-    beats = np.zeros((len(frames) * framing.beats, word_bytes(framing.tdata_bits + 1)), np.uint8)
-    beats[:, :size] = frames.reshape(-1, size)
-    beats[starts[1:] - 1, size] = 1
+def _blank_beats(starts: Indices, framing: Framing) -> Bytes:
+    """Zero beats, but for TLAST, of packets that start at these frames."""
+    beats = np.zeros((starts[-1] * framing.beats, word_bytes(framing.tdata_bits + 1)), np.uint8)
+    beats[starts[1:] * framing.beats - 1, framing.tdata_bits // 8] = 1
     return beats
+
+
+def _fill(beats: Bytes, frames: Bytes, framing: Framing) -> None:
+    size = framing.tdata_bits // 8
+    if framing.beats * size > frames.shape[1]:
+        frames = _widened(frames, framing.beats * size)
+    beats[:, :size] = frames.reshape(-1, size)
+
+
+def _widened(rows: NDArray[Any], columns: int) -> NDArray[Any]:
+    """`rows` with zeros added on the right. NumPy's `pad` takes ten times as long for a single row."""
+    wide = np.zeros((len(rows), columns), rows.dtype)
+    wide[:, : rows.shape[1]] = rows
+    return wide

@@ -5,6 +5,12 @@ import shutil
 import pytest
 
 
+def pytest_configure(config):
+    """Keep compiled netlists out of the user's own cache."""
+    if hasattr(config, "cache"):
+        os.environ.setdefault("HWPERCEPTRON_CACHE", str(config.cache.mkdir("compiled")))
+
+
 @pytest.fixture(scope="session")
 def need():
     """Ask for programs or a module: one that is missing fails in CI and skips the test elsewhere."""

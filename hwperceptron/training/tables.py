@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from hwperceptron.data import Classes, Encoder, Table, cells
-from hwperceptron.data.assemble import _find as find_column
+from hwperceptron.data.assemble import find_column
 from hwperceptron.errors import InputError
 from hwperceptron.spec import MAX_BANKS
 
