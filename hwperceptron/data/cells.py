@@ -77,6 +77,13 @@ def decimal_mark(words: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
+def comma_doubt(word: str) -> str:
+    return (
+        f"the comma in {quoted(word)} may mark decimals or thousands; "
+        "save the file with decimal points and no thousands separators"
+    )
+
+
 def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 

@@ -125,6 +125,7 @@ class ColumnReader:
             units = {number[1] for number in parsed if number}
             odd = filled & np.array([number is None for number in parsed])
             if not odd.any() and len(units) <= 1 and not (labels and any(units)):
+                self._check_commas(column, mark)
                 if any(units):
                     self.grid.reading.notes.append(
                         f"{self.name} is read as numbers, without its {units.pop()!r}"
@@ -153,6 +154,15 @@ class ColumnReader:
         elif not labels:
             fix += " or write ? for a missing value"
         raise self._refuse(row, f"{word} is not a number, unlike the rest of the column; {fix}")
+
+    def _check_commas(self, column: Text, mark: str) -> None:
+        """The first rows of a file may hold only whole numbers, and so leave its decimal mark open."""
+        if self.grid.decimal or mark == "," or self.grid.reading.separator in (None, "commas"):
+            return
+        commas = ["," in word for word in column.words]
+        if any(commas) and not cells.decimal_mark(column.words):
+            row = column.first_row(commas)
+            raise self._refuse(row, cells.comma_doubt(column.words[column.codes[row]]))
 
     def _categories(self, column: Text) -> tuple[Floats, list[str]]:
         """Spellings of one word are merged into the commonest."""

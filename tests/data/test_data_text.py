@@ -161,6 +161,8 @@ def test_levels_units_truths_and_spellings(file):
         ("1,a\n1e999,b\n", {}, "line 2, column 1: the value is infinite"),
         ("1,a\n2,\n3,b\n", {}, "line 2, column 2: the label is missing"),
         ("1,234;a\n5,678;b\n", {}, "line 1: the comma in '1,234'"),
+        ("1;a\n" * 400 + "1,500;b\n", {}, "line 401, column 1: the comma"),
+        ("x,y\n1.5,2,a\n2.5,3,b\n", {}, "line 2 .* the header has 2"),
         ("1.5;a\n2,5;b\n3.5;a\n", {}, "line 2, column 1: '2,5' has another decimal mark"),
         ("x,y\n1 kg,a\n2,b\n", {}, "different units"),
         ("1\n2\n3\n", {}, "no label column"),

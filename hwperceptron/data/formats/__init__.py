@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import itertools
 import lzma
+import os
 import re
 import tempfile
 import zipfile
@@ -19,6 +20,10 @@ from hwperceptron.data.formats.lines import read_lines
 from hwperceptron.data.grid import Grid, Hints
 from hwperceptron.data.table import Table
 from hwperceptron.errors import InputError
+
+# Arrow's default allocator reserves a gigabyte of address space, which fails under a memory cap,
+# and parts of its CSV reader use it whatever pool they are given.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
     "gzip": (b"\x1f\x8b", gzip.open),

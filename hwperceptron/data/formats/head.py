@@ -77,7 +77,8 @@ def read_head(sample: list[Row], hints: Hints, unit: str = "line") -> Head:
         if names[0] == "#" and len(names) == usual + 1:
             del names[0]
         names = names[: max(_filled_width(names), filled)]
-        if len(names) == filled - 1 and len({row[0] for _, row in body}) == len(body):
+        firsts = {row[0] for _, row in body if row[0].isdecimal() or cells.is_word(row[0])}
+        if len(names) == filled - 1 and len(firsts) == len(body):
             names.insert(0, "")  # R writes no name above its row names.
     head = Head(
         len(names) if names else filled, [], names, sample[start + named - 1][0] if start + named else 0
@@ -104,10 +105,7 @@ def check_decimal(sample: list[Row], head: Head, unit: str = "line") -> None:
     for line, row in sample:
         for cell in itertools.compress(row, head.numeric):
             if line > head.skip and "," in cell and cells.is_number(cell):
-                raise InputError(
-                    f"{unit} {line}: the comma in {cells.quoted(cell)} may mark decimals or thousands; "
-                    "save the file with decimal points and no thousands separators"
-                )
+                raise InputError(f"{unit} {line}: {cells.comma_doubt(cell)}")
 
 
 def _filled_width(row: Sequence[str]) -> int:

@@ -21,7 +21,6 @@ from hwperceptron.data.grid import Column, Grid, Text
 from hwperceptron.data.table import Reading, counted
 from hwperceptron.errors import InputError
 
-# Arrow's own allocator reserves a gigabyte of address space, which fails under a memory cap.
 _POOL = pa.system_memory_pool()
 _THREADS_FROM_BYTES = 2**24
 # An unclosed quote swallows the lines below it, a space before a quote disarms it, and "# " starts a comment.
