@@ -11,11 +11,9 @@ from hwperceptron import CoreSpec, MismatchError
 from hwperceptron.conformance import CheckedCore, CheckedDevice
 from hwperceptron.hardware import Timing, comparator, core, update_adder
 from hwperceptron.hardware.wires import choose, equals
-from hwperceptron.layout import exemplar_layout
 from hwperceptron.packets import pack
 from hwperceptron.registers import OKAY, SLVERR, Fault
 from hwperceptron.simulation import Traffic
-from hwperceptron.spec import REFERENCE_CORES
 from hwperceptron.values import Exemplars, Weights
 
 SHAPES = {
@@ -86,24 +84,6 @@ def test_corner_sums(engine):
     assert results.fire[0].all(), "z = 0 fires"
     assert (results.z[1].tolist(), results.winner[1]) == ([3, 3, 1], 0)
     assert extreme.z.tolist() == [[32768] * 3]
-
-
-@pytest.mark.parametrize(
-    "spec", [*REFERENCE_CORES.values(), *SHAPES.values()], ids=[*REFERENCE_CORES, *SHAPES]
-)
-def test_the_datasheet_formulas_equal_the_simulation(spec):
-    timing, frames, count = Timing(spec), exemplar_layout(spec).frames, 200
-    ones = np.full((count, spec.inputs), 1 if spec.input_format.bits == 1 else 0.5)
-    with CheckedCore(spec) as checked:
-        inferring = pack(spec, Exemplars.quantise(spec, ones))
-        assert checked.present(inferring, [0]).cycles == timing.latency(frames)
-        streamed = checked.present(inferring).cycles
-        assert streamed == timing.latency(frames) + (count - 1) * timing.interval(frames)
-        if not spec.stream_width:
-            labels, learn = np.arange(count) // 40 % 2, np.arange(count) % 40 == 5
-            run = checked.present(pack(spec, Exemplars.quantise(spec, ones, labels, learn)))
-            assert run.updates >= 3
-            assert run.cycles == streamed + run.updates * timing.update_penalty(frames)
 
 
 def test_an_event_core_keeps_its_cycle_budget():

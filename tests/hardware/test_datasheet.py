@@ -1,0 +1,103 @@
+"""docs/datasheet.md says what the circuit does: its formulas, tables and waveform are checked here."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hwperceptron import CheckedCore, CoreSpec, Exemplars, pack
+from hwperceptron.export import tables
+from hwperceptron.hardware import Timing
+from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.spec import REFERENCE_CORES
+
+PAGE = Path(__file__).parents[2] / "docs" / "datasheet.md"
+SPECS = REFERENCE_CORES | {
+    "banked": CoreSpec(3, 2, 3, "bipolar", "s5/0", banks=3),
+    "events": CoreSpec(12, 3, events=True),
+    "narrow stream": CoreSpec(6, 3, 6, stream_width=16),
+}
+
+
+def formulas(spec):
+    values = {
+        "log2": lambda n: (n - 1).bit_length(),
+        "lanes": spec.lanes,
+        "units": spec.units,
+        "folded": spec.folded,
+        "in_ram": spec.folded or spec.banks > 1,
+        "multiplies": spec.input_format.bits > 1,
+        "events": spec.events,
+        "frames": exemplar_layout(spec).frames,
+        "in_beats": exemplar_layout(spec).framing.beats,
+        "out_beats": result_layout(spec).framing.beats,
+    }
+    for name, formula in re.findall(
+        r"^\| `(\w+)` \| `(.+?)` \|", PAGE.read_text().split("## Timing")[1], re.M
+    ):
+        values[name] = eval(formula, values)
+    return values
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_the_formulas_equal_the_simulation(name):
+    spec, count = SPECS[name], 200
+    said, x = formulas(spec), np.full((count, spec.inputs), 1 if spec.input_format.bits == 1 else 0.5)
+    with CheckedCore(spec) as core:
+        inferring = pack(spec, Exemplars.quantise(spec, x))
+        assert core.present(inferring, [0]).cycles == said["latency"]
+        streamed = core.present(inferring).cycles
+        assert streamed == said["latency"] + (count - 1) * said["interval"]
+        if not spec.stream_width:
+            labels, learn = np.arange(count) // 40 % 2, np.arange(count) % 40 == 5
+            run = core.present(pack(spec, Exemplars.quantise(spec, x, labels, learn)))
+            assert run.updates >= 3
+            assert run.cycles == streamed + run.updates * said["penalty"]
+    timing, frames = Timing(spec), said["frames"]
+    assert (timing.interval(frames), timing.update_penalty(frames), timing.latency(frames)) == (
+        said["interval"],
+        said["penalty"],
+        said["latency"],
+    )
+    if name in REFERENCE_CORES:
+        assert f"| {name} | {said['interval']} | {said['penalty']} | {said['latency']} |" in PAGE.read_text()
+
+
+def generated_tables():
+    digits = REFERENCE_CORES["digits"]
+    kinds = ("exemplar", "result", "register", "field", "address")
+    return {kind: getattr(tables, f"{kind}_table")(digits) for kind in kinds}
+
+
+def test_the_tables_are_current():
+    for table in generated_tables().values():
+        assert table in PAGE.read_text(), table
+
+
+class Waves:
+    signals = ("s_axis_tvalid", "s_axis_tready", "fetch", "second_pass", "commit", "update", "m_axis_tvalid")
+    window = (0, 1000)
+
+    def __init__(self):
+        self.levels = dict.fromkeys(self.signals, "")
+
+    def record(self, _, values):
+        for name in self.signals:
+            self.levels[name] += "".join(" #" if level else " ." for level in values[name][:, 0])
+
+
+def waveform():
+    spec, waves = REFERENCE_CORES["gate"], Waves()
+    with CheckedCore(spec, probes=[waves]) as core:
+        start = core.device.cycle
+        run = core.present(
+            pack(spec, Exemplars.quantise(spec, [[1, 1], [0, 0], [0, 1], [1, 0]], [1, 0, 0, 0]))
+        )
+    rows = {"cycle": "".join(f" {cycle % 10}" for cycle in range(run.cycles))}
+    rows |= {name: levels[2 * start :] for name, levels in waves.levels.items()}
+    return "\n".join(f"{name:14}{row}" for name, row in rows.items())
+
+
+def test_the_waveform_is_current():
+    assert waveform() in PAGE.read_text(), waveform()
