@@ -19,8 +19,13 @@ _HOMES = {
     "Traffic": "simulation",
     "Weights": "values",
     "analyze": "analysis",
+    "feed_forward": "training",
     "from_classifier": "training",
     "from_weights": "training",
+    "layer": "training",
+    "recurrent": "training",
+    "store": "training",
+    "symmetric": "training",
     "pack": "packets",
     "synthesize": "synthesis",
     "train": "training",
@@ -38,12 +43,17 @@ if TYPE_CHECKING:
     from hwperceptron.fixed import Format as Format
     from hwperceptron.model import Model as Model
     from hwperceptron.packets import pack as pack
-    from hwperceptron.simulation import Traffic as Traffic
     from hwperceptron.report import write_report as write_report
+    from hwperceptron.simulation import Traffic as Traffic
     from hwperceptron.spec import CoreSpec as CoreSpec
     from hwperceptron.synthesis import synthesize as synthesize
+    from hwperceptron.training import feed_forward as feed_forward
     from hwperceptron.training import from_classifier as from_classifier
     from hwperceptron.training import from_weights as from_weights
+    from hwperceptron.training import layer as layer
+    from hwperceptron.training import recurrent as recurrent
+    from hwperceptron.training import store as store
+    from hwperceptron.training import symmetric as symmetric
     from hwperceptron.training import train as train
     from hwperceptron.values import Exemplars as Exemplars
     from hwperceptron.values import Weights as Weights

@@ -31,7 +31,8 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     The parameters are the options of `hwperceptron run`, with `random_state` for `--seed`; one that is
     `None` is derived from the data. After fitting, `model_` can be saved and exported. `coef_` and
-    `intercept_` are the core's weights, which act on the scaled inputs.
+    `intercept_` are the core's weights, which act on the scaled inputs; after fixed `hidden` units they
+    are the output layer's, and act on -1 and +1.
     """
 
     def __init__(
@@ -48,6 +49,8 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         bank: str | int | None = None,
         stream_width: int | None = None,
         frozen: bool = False,
+        hidden: int | None = None,
+        hidden_rule: str | None = None,
         epochs: int | None = None,
         shuffle: bool = True,
         random_state: int | np.random.RandomState | None = 0,
@@ -66,6 +69,8 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.bank = bank
         self.stream_width = stream_width
         self.frozen = frozen
+        self.hidden = hidden
+        self.hidden_rule = hidden_rule
         self.epochs = epochs
         self.shuffle = shuffle
         self.random_state = random_state
@@ -141,6 +146,8 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             table,
             labels,
             resume=model,
+            hidden=self.hidden,
+            hidden_rule=self.hidden_rule,
             shuffle=self.shuffle,
             engine=self._cache(),
             details=False,

@@ -1,6 +1,7 @@
 """What lies between the ports and the core that the host sees. `networks` has the ones with more in them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from hwperceptron.golden import Golden
@@ -20,6 +21,7 @@ class Rule(Protocol):
     def present(self, exemplars: Exemplars, order: Indices | None = None) -> Results: ...
 
 
+@dataclass(frozen=True)
 class Topology:
     """A core alone. In a network, `spec` and `weights` are those of its *main core*, the one that learns.
 
@@ -31,6 +33,11 @@ class Topology:
     def keeps_state(self) -> bool:
         """Whether an answer depends on earlier exemplars, even if none learns."""
         return False
+
+    @property
+    def classifies(self) -> bool:
+        """Whether a result names a class."""
+        return True
 
     def check(self, spec: CoreSpec) -> None:
         """Refuse a main core that does not fit."""

@@ -52,7 +52,9 @@ def execute(args: argparse.Namespace) -> Outcome:
     written = write(model or spec, args.out, args.name)
 
     def lines() -> Iterator[str]:
-        rows = describe.summary(spec, model and model.weights)
+        rows = (
+            describe.summary(spec, model.weights, model.topology) if model else describe.summary(spec, None)
+        )
         for title, texts in (("Loss", loss.lines() if loss else ()), ("Wrote", written)):
             rows += [("" if number else title, str(text)) for number, text in enumerate(texts)]
         return (f"{title:<10}{text}" for title, text in rows)

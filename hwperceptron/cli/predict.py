@@ -19,6 +19,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.model import Model
 
     model = Model.load(args.model)
+    model.check_classifies()
     table = model.read(args.data)
     for warning in table.reading.warnings:
         warn(warning)

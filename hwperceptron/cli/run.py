@@ -26,6 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "of the last, or the mean of all",
     )
     add("--resume", metavar="MODEL.json", help="carry on from a model, for --epochs more")
+    add("--hidden", metavar="H", type=options.whole, help="put this many hidden units before the output")
+    add(
+        "--hidden-rule",
+        choices=("fixed", "madaline"),
+        help="fixed (default): they are random and the output learns; madaline: they learn and it is a vote",
+    )
     add("--weights", metavar="W,W", type=_numbers, action="append", help="first weights; once for each unit")
     add("--threshold", metavar="T,T", type=_numbers, help="first thresholds, one for each unit")
     add("--bank", metavar="COL", help="the column that names each row's set of weights")
@@ -62,7 +68,10 @@ def execute(args: argparse.Namespace) -> Outcome:
         check_ours(args.out / report.RUN_FILE)
         check_folder(args.out, args.name)
         _check_writable(args.out)
-    names = "label drop bank test holdout epochs shuffle seed scale keep resume weights threshold engine"
+    names = (
+        "label drop bank test holdout epochs shuffle seed scale keep resume hidden hidden_rule "
+        "weights threshold engine"
+    )
     settings = {name: getattr(args, name) for name in names.split()} | options.core_options(args)
     interrupted = False
     try:

@@ -10,6 +10,7 @@ from typing import Any
 from hwperceptron.analysis import explain
 from hwperceptron.data.table import counted, listed
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE
 from hwperceptron.training import Run, Scores
 
 _MARGIN, _WIDTH = 13, 110
@@ -38,6 +39,7 @@ class Summary:
         run, stream = self._run, self._run.stream
         sections = {
             "Data": self._data(),
+            "Network": run.model.topology.describe(run.model.spec),
             "Core": [describe(run.model.spec)],
             "Learning": self._learning(),
             "Accuracy": self._accuracy(),
@@ -63,10 +65,11 @@ class Summary:
         bank = 0 if model.spec.banks == 1 else slice(None)
         return {
             "core": model.spec.options(),
+            "network": model.topology.describe(model.spec) or None,
             "data": run.table.reading.to_json(),
             "rows": len(run.table),
             "test_rows": len(run.test_table) if run.test_table else 0,
-            "inputs": model.spec.inputs,
+            "inputs": model.inlet.inputs,
             "classes": model.classes.to_json(),
             "epochs": run.state.epochs,
             "resumed_epochs": run.start.epochs,
@@ -141,6 +144,8 @@ class Summary:
             return "The last epoch made no mistake, but some rows still lie within the margin."
         if spec.margin and run.state.keep == "mean":
             return None  # any advice would be what the user has already done
+        if run.model.topology != ALONE:
+            return "More --hidden units or more --epochs may get there; --keep mean gives steadier weights."
         assert run.rows.labels is not None
         why = explain(run.rows.x, run.rows.labels, spec, run.stream.saturations) if spec.banks == 1 else None
         return why or "If no plane separates the classes, --margin auto --keep mean gives steadier weights."

@@ -46,6 +46,8 @@ def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
     from hwperceptron.model import Model
 
     model = Model.load(args.model).with_core(**options.core_options(args))
+    if model.topology.describe(model.spec):
+        warn("this covers the network's main core alone; the exported test bench checks the whole")
     return model.spec, model.weights
 
 

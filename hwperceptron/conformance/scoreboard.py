@@ -119,9 +119,10 @@ class Scoreboard:
             faults = None if packets.faults is None else packets.faults[rows]
             good, numbers = (rows, numbers) if faults is None else (rows[faults == 0], numbers[faults == 0])
             results = self._counted(packets.exemplars, good, numbers)
-            # A network hands its main core every faulty packet as one that is too long.
-            alone = faults is None or self._topology is ALONE
-            self.registers.count(faults if alone else (faults != 0) * np.uint8(Fault.LONG))
+            if faults is not None and self._topology != ALONE:
+                # A network hands its main core every faulty packet as one that is too long.
+                faults = np.where(faults, Fault.LONG, 0).astype(np.uint8)
+            self.registers.count(faults)
             if faults is not None:
                 results, answers = Results.zeros(len(rows), self._outlet.units), results
                 for name, column in vars(results).items():

@@ -10,26 +10,31 @@ from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.model import Model
 from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE
 from hwperceptron.values import Weights
 
 
 def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> str:
-    weights = model and model.weights
+    weights, topology = (model.weights, model.topology) if model else (None, ALONE)
+    inlet, outlet = topology.inlet(spec), topology.outlet(spec)
     return render(
         "driver.h",
         n=name,
         N=name.upper(),
         spec=spec,
+        inlet=inlet,
+        outlet=outlet,
+        network=topology != ALONE,
         model=model,
-        summary=describe.summary(spec, weights),
-        packet=exemplar_layout(spec),
-        result=result_layout(spec),
+        summary=describe.summary(spec, weights, topology),
+        packet=exemplar_layout(inlet),
+        result=result_layout(outlet),
         map=register_map(spec),
         word_bits=WORD_BITS,
         startup=startup_cycles(spec),
         columns=list(columns(model.encoder, plain=False)) if model else [],
         keeps_zeros=model is None or not model.encoder.offset.any(),
-        banks=bank_names(model and model.bank),
+        banks=bank_names(model.bank if model else None),
         stores=[] if weights is None or spec.frozen else _stores(spec, weights),
     )
 

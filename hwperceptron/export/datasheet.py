@@ -5,29 +5,34 @@ import itertools
 from hwperceptron.export import describe, tables
 from hwperceptron.export.columns import Column, bank_names, columns
 from hwperceptron.export.render import markdown, render
-from hwperceptron.hardware import build_core
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.model import Model
 from hwperceptron.registers import register_map
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE
 
 _MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
 
 
 def datasheet(spec: CoreSpec, name: str, model: Model | None = None) -> str:
-    weights = model and model.weights
-    summary = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(spec, weights))
+    weights, topology = (model.weights, model.topology) if model else (None, ALONE)
+    inlet, outlet = topology.inlet(spec), topology.outlet(spec)
+    summary = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(spec, weights, topology))
     return render(
         "datasheet.md",
         name=name,
         spec=spec,
+        inlet=inlet,
+        outlet=outlet,
+        network=topology != ALONE,
+        classifies=topology.classifies,
         model=model,
         tables=tables,
         summary=tables.table(("Property", "Value"), summary),
         command=describe.command(spec, name, model is not None),
-        block=build_core(spec, weights),
-        packet=exemplar_layout(spec),
-        result=result_layout(spec),
+        block=topology.netlist(spec, weights),
+        packet=exemplar_layout(inlet),
+        result=result_layout(outlet),
         map=register_map(spec),
         model_tables=_model_tables(model) if model else [],
     )

@@ -4,15 +4,19 @@ import hashlib
 import textwrap
 
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 
 
-def summary(spec: CoreSpec, weights: Weights | None) -> list[tuple[str, str]]:
+def summary(spec: CoreSpec, weights: Weights | None, topology: Topology = ALONE) -> list[tuple[str, str]]:
     """Pairs of a topic and what there is to say on it."""
     taken = f"as up to {spec.max_events:,} address events" if spec.events else f"{spec.lanes:,} per cycle"
     margin = "" if spec.margin is None else f" or when abs(z) <= {spec.margin!r}"
     held = "zero" if weights is None else f"a model's (fingerprint {_fingerprint(weights)})"
+    network = [("Network", line) for line in topology.describe(spec)]
     return [
+        *network,
+        *[("Network", "the lines below and any registers are its main core's")] * bool(network),
         ("Inputs", f"{spec.inputs:,} x {spec.input_format}, {taken}"),
         ("Units", f"{spec.units:,}" + (f", with {spec.banks:,} banks of weights" if spec.banks > 1 else "")),
         ("Weights", f"{spec.weight_format}; {'constant,' if spec.frozen else 'after reset,'} {held}"),

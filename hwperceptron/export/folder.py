@@ -14,9 +14,9 @@ from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_file
 from hwperceptron.export.vectors import core_vectors
 from hwperceptron.export.verilog import core_verilog
 from hwperceptron.files import MARK, check_ours, replacing
-from hwperceptron.hardware import build_core
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE
 
 _DATASHEET = Path("README.md")
 _VECTORS = (STIMULUS, EXPECTED)
@@ -36,13 +36,13 @@ def core_files(source: CoreSpec | Model, name: str = DEFAULT_NAME) -> dict[Path,
     spec, model = (source.spec, source) if isinstance(source, Model) else (source, None)
     if spec.frozen and model is None:
         raise InputError("a frozen core is built round a model's weights; give the MODEL.json of run --out")
-    weights = model and model.weights
+    weights, topology = (model.weights, model.topology) if model else (None, ALONE)
     return {
-        Path(f"{name}.v"): core_verilog(spec, name, weights),
+        Path(f"{name}.v"): core_verilog(spec, name, weights, topology),
         Path(f"{name}.h"): c_header(spec, name, model),
         Path(f"{name}.core"): fusesoc_core(name),
         _DATASHEET: datasheet(spec, name, model),
-    } | bench_files(build_core(spec, weights), name, core_vectors(spec, weights))
+    } | bench_files(topology.netlist(spec, weights), name, core_vectors(spec, weights, topology))
 
 
 def fusesoc_core(name: str) -> str:

@@ -12,27 +12,31 @@ from hwperceptron.hardware import Timing
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.packets import pack, pack_results
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Indices, Weights
 
 _FEWEST, _MOST = 8, 256  # exemplars
 _BEATS, _BYTES, _PRODUCTS = 4096, 1 << 18, 1 << 18  # budgets, which keep Icarus to seconds
+_NETWORK_CYCLES = 1 << 16
 _INDICES = 48  # that an event core is sent, so that exemplars meet each other's weights
 
 
-def core_vectors(spec: CoreSpec, weights: Weights | None = None) -> Vectors:
+def core_vectors(spec: CoreSpec, weights: Weights | None = None, topology: Topology = ALONE) -> Vectors:
     """Inference on the weights after reset, then mostly learning, then inference on what was learnt."""
-    exemplars = _exemplars(spec, weights)
+    inlet, rule, silence = topology.inlet(spec), topology.rule(Golden(spec, weights)), topology.silence(spec)
+    count = min(max(_FEWEST, _NETWORK_CYCLES // (silence + 1)), *(_count(core.spec) for core in rule.cores))
+    exemplars = _exemplars(inlet, weights, count, learns=not spec.frozen)
     frames = exemplar_layout(spec).frames
     longest = latency(spec, weights, frames) + Timing(spec).update_penalty(frames)
-    patience = startup_cycles(spec) + 2 * longest + 256
-    results = Golden(spec, weights).present(exemplars)
-    return Vectors(pack(spec, exemplars).beats, pack_results(spec, results), patience)
+    patience = startup_cycles(spec) + 2 * longest + silence + 256
+    expected = pack_results(topology.outlet(spec), rule.present(exemplars))
+    return Vectors(pack(inlet, exemplars).beats, expected, patience)
 
 
-def _exemplars(spec: CoreSpec, weights: Weights | None) -> Exemplars:
-    random, count = RandomState(0), _count(spec)
+def _exemplars(spec: CoreSpec, weights: Weights | None, count: int, learns: bool) -> Exemplars:
+    random = RandomState(0)
     # Each pattern comes several times, so that some answers are right and others cause updates.
-    patterns = count if spec.frozen else max(4, count // 6)
+    patterns = max(4, count // 6) if learns else count
     x = (
         _events(spec, weights, patterns, random)
         if spec.events
@@ -43,7 +47,7 @@ def _exemplars(spec: CoreSpec, weights: Weights | None) -> Exemplars:
     order = np.concatenate(
         [np.arange(patterns), random.randint(patterns, size=count - patterns, dtype=np.int64)]
     )
-    learn = (random.random_sample(count) < 0.8) & (not spec.frozen)
+    learn = (random.random_sample(count) < 0.8) & learns
     learn[: count // 8] = learn[-(count // 8) :] = False
     return Exemplars.quantise(spec, x[order], labels[order], learn, banks[order])
 

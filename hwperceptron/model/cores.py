@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hwperceptron.packets import Packets
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Results, Weights
 
 if TYPE_CHECKING:
@@ -21,8 +22,7 @@ class CoreCache:
         self.engine = engine
         self.build_seconds = self.check_seconds = 0.0
         self._core: CheckedCore | None = None
-        self._spec: CoreSpec | None = None
-        self._constants: Weights | None = None
+        self._circuit: tuple[CoreSpec, Topology, Weights | None] | None = None
         self._lock = threading.RLock()
         self._open = contextlib.ExitStack()
         weakref.finalize(self, self._open.close)
@@ -31,17 +31,25 @@ class CoreCache:
         return type(self), (self.engine,)
 
     @contextlib.contextmanager
-    def holding(self, spec: CoreSpec, weights: Weights, traffic: Any = None) -> Iterator["CheckedCore"]:
-        """A checked core with these weights, for the caller alone. One under `traffic` is not kept."""
+    def holding(
+        self, spec: CoreSpec, weights: Weights, traffic: Any = None, topology: Topology = ALONE
+    ) -> Iterator["CheckedCore"]:
+        """A checked core with these weights, for the caller alone.
+
+        One under `traffic`, or in a network that keeps state, is not kept.
+        """
         with self._lock:
-            constants = weights if spec.frozen else None
+            circuit = (spec, topology, weights if spec.frozen else None)
+            keeps = traffic is None and not topology.keeps_state
             core, self._core = self._core, None  # an error or Ctrl-C may leave it in mid-exemplar
-            if core is None or traffic is not None or (spec, constants) != (self._spec, self._constants):
+            if core is None or not keeps or circuit != self._circuit:
                 from hwperceptron.conformance import CheckedCore
 
                 self.close()
-                core = self._open.enter_context(CheckedCore(spec, self.engine, weights, traffic))
-                self._spec, self._constants = spec, constants
+                core = self._open.enter_context(
+                    CheckedCore(spec, self.engine, weights, traffic, topology=topology)
+                )
+                self._circuit = circuit
                 built = checked = 0.0
             else:
                 built, checked = core.build_seconds, core.check_seconds
@@ -52,9 +60,9 @@ class CoreCache:
             finally:
                 self.build_seconds += core.build_seconds - built
                 self.check_seconds += core.check_seconds - checked
-                if traffic is not None:
+                if not keeps:
                     self.close()
-            self._core = core if traffic is None else None
+            self._core = core if keeps else None
 
     def close(self) -> None:
         self._core = None

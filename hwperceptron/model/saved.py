@@ -13,10 +13,11 @@ from hwperceptron.errors import InputError
 from hwperceptron.files import MARK
 from hwperceptron.model.state import State
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 
 FILE_NAME = "model.json"
-VERSION = 1
+VERSION = 2  # adds `network`; the file of a core alone is still version 1
 MAX_BYTES = 1 << 30
 
 _SAME = "weights"  # stands for a copy of the kept weights
@@ -30,6 +31,7 @@ def text(
     classes: Classes,
     bank: Encoder | None,
     state: State | None,
+    topology: Topology = ALONE,
 ) -> str:
     def plain(value: Any) -> Any:
         if not isinstance(value, Weights):
@@ -38,7 +40,7 @@ def text(
 
     parts = {
         "about": MARK,
-        "version": VERSION,
+        "version": 1 if topology == ALONE else VERSION,
         "core": spec.options(),
         "classes": classes.to_json(),
         "weights": weights_json(spec, weights),
@@ -46,6 +48,8 @@ def text(
         "bank": bank and bank.to_json(),
         "state": state and {name: plain(value) for name, value in vars(state).items()},
     }
+    if topology != ALONE:
+        parts["network"] = _network_json(topology)
     lines = (f'  "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -57,6 +61,16 @@ def weights_json(spec: CoreSpec, weights: Weights) -> dict[str, Any]:
         return {"w": (weights.w + 0.0).tolist(), "bias": bias}
     at = np.flatnonzero(weights.w)
     return {"at": at.tolist(), "w": weights.w.reshape(-1)[at].tolist(), "bias": bias}
+
+
+def _network_json(topology: Topology) -> dict[str, Any]:
+    settings = {"kind": type(topology).__name__.lower(), **vars(topology)}
+    if "hidden" in settings:
+        settings["hidden"] = [
+            {"core": layer.spec.options(), "weights": weights_json(layer.spec, layer.weights)}
+            for layer in vars(topology)["hidden"]
+        ]
+    return settings
 
 
 def read(path: Path, model: Callable[..., T]) -> T:
@@ -86,7 +100,7 @@ def read(path: Path, model: Callable[..., T]) -> T:
         raise InputError(
             f"{path} has model format {version}, and this hwperceptron reads {VERSION}; install a newer one"
         )
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or version < 1:
         raise _damaged(path, "it has no valid version")
 
     def part(name: str, parse: Callable[[Any], Any], optional: bool = False) -> Any:
@@ -104,11 +118,12 @@ def read(path: Path, model: Callable[..., T]) -> T:
         part("classes", Classes.from_json),
         part("bank", _bank, optional=True),
         part("state", lambda data: _state(spec, weights, data), optional=True),
+        part("network", _network) if version > 1 or "network" in parts else ALONE,
     )
     try:
         return model(spec, weights, *others)
     except InputError:
-        raise _damaged(path, "its core does not fit its encoder and classes") from None
+        raise _damaged(path, "its core does not fit its encoder, classes or network") from None
 
 
 def _damaged(path: Path, how: str) -> InputError:
@@ -127,6 +142,21 @@ def _fields(data: Any, kind: Any) -> None:
 def _spec(data: Any) -> CoreSpec:
     _fields(data, CoreSpec)
     return CoreSpec.from_options(data)
+
+
+def _network(data: Any) -> Topology:
+    from hwperceptron import networks
+
+    settings = dict(data)
+    kinds = {"chain": networks.Chain, "madaline": networks.Madaline, "symmetric": networks.Symmetric}
+    kind = kinds[settings.pop("kind")]
+    _fields(settings, kind)
+    if kind is networks.Chain:
+        _require(type(settings["recurrent"]) is bool and len(settings["hidden"]) < networks.MAX_LAYERS)
+        cores = ((_spec(layer["core"]), layer["weights"]) for layer in settings["hidden"])
+        settings["hidden"] = tuple(networks.Layer(spec, _weights(spec, held)) for spec, held in cores)
+    topology: Topology = kind(**settings)
+    return topology
 
 
 def _bank(data: Any) -> Encoder:

@@ -19,6 +19,7 @@ from hwperceptron.model.cores import CoreCache, answers
 from hwperceptron.model.state import State
 from hwperceptron.packets import Packets, pack
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Indices, Results, Weights
 
 _BLOCK = 1 << 21  # inputs
@@ -65,7 +66,10 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`weights` are the kept ones, and act on the encoder's inputs, not on raw columns."""
+    """`weights` are the kept ones, and act on the encoder's inputs, not on raw columns.
+
+    In a network, `spec` and `weights` are the main core's, and `topology` holds the rest.
+    """
 
     spec: CoreSpec
     weights: Weights
@@ -73,10 +77,14 @@ class Model:
     classes: Classes
     bank: Encoder | None = None  # sets one input per row, whose number is the row's bank
     state: State | None = None  # None if the weights were not learnt here
+    topology: Topology = ALONE
 
     def __post_init__(self) -> None:
-        spec = self.spec
-        if (spec.inputs, spec.units) != (self.encoder.inputs, self.classes.units):
+        self.topology.check(self.spec)
+        spec = self.inlet
+        # Two output units of a network need not stand for one class each.
+        units = 1 if spec.units == 2 and self.topology != ALONE else spec.units
+        if (spec.inputs, units) != (self.encoder.inputs, self.classes.units):
             raise InputError(
                 f"the data needs --inputs {self.encoder.inputs} --units {self.classes.units}, not "
                 f"{spec.inputs} and {spec.units}; leave those options out, or change the core file"
@@ -85,6 +93,11 @@ class Model:
             raise InputError(
                 f"the data names {self.bank.inputs:,} banks, not {spec.banks:,}; leave out --banks"
             )
+
+    @property
+    def inlet(self) -> CoreSpec:
+        """The core whose exemplars this model takes: `spec`, unless that is within a network."""
+        return self.topology.inlet(self.spec)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -96,7 +109,9 @@ class Model:
 
     def text(self) -> str:
         """The contents of the model file."""
-        return saved.text(self.spec, self.weights, self.encoder, self.classes, self.bank, self.state)
+        return saved.text(
+            self.spec, self.weights, self.encoder, self.classes, self.bank, self.state, self.topology
+        )
 
     def with_core(self, **options: Any) -> Self:
         """The same weights on a core with other options. A format that cannot hold them is refused."""
@@ -149,9 +164,14 @@ class Model:
         if spec.max_events and rows.most_events > spec.max_events:
             spec = spec.replace(max_events=rows.most_events)
         cores = CoreCache(engine) if isinstance(engine, str) else engine
-        with cores.holding(spec, self.weights) as core:
-            return answers(core, rows.questions(spec))
+        with cores.holding(spec, self.weights, topology=self.topology) as core:
+            return answers(core, rows.questions(self.topology.inlet(spec)))
 
     def predict(self, data: Any, engine: str | CoreCache = "jit") -> NDArray[Any]:
         """The label of each row."""
+        self.check_classifies()
         return self.classes.decode(self.infer(data, engine).predicted)
+
+    def check_classifies(self) -> None:
+        if not self.topology.classifies:
+            raise InputError("this network recalls patterns and gives no label; in Python, use infer(x).fire")

@@ -4,6 +4,6 @@
 """
 
 from hwperceptron.networks.layer import Layer
-from hwperceptron.networks.topologies import Chain, Madaline, Symmetric
+from hwperceptron.networks.topologies import MAX_LAYERS, Chain, Madaline, Symmetric
 
-__all__ = ["Chain", "Layer", "Madaline", "Symmetric"]
+__all__ = ["MAX_LAYERS", "Chain", "Layer", "Madaline", "Symmetric"]

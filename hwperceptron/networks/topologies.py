@@ -160,6 +160,10 @@ class Symmetric(_Network):
     def __post_init__(self) -> None:
         vars(self)["sweeps"] = count("sweeps", self.sweeps, 1, MAX_SWEEPS)
 
+    @property
+    def classifies(self) -> bool:
+        return False
+
     def check(self, spec: CoreSpec) -> None:
         _check_banked(spec)
         if (spec.units, spec.banks) != (1, spec.inputs) or not spec.input_format.bipolar:
@@ -185,8 +189,8 @@ class Symmetric(_Network):
 
     def describe(self, spec: CoreSpec) -> list[str]:
         return [
-            f"symmetric: {spec.inputs:,} bipolar units, one in each bank; an exemplar marked learn is stored, "
-            f"and any other is recalled for up to {self.sweeps:,} sweeps"
+            f"symmetric: {spec.inputs:,} bipolar units, one in each bank; an exemplar marked learn is "
+            f"stored, and any other is recalled for up to {self.sweeps:,} sweeps"
         ]
 
     def _build(self, spec: CoreSpec, weights: Weights) -> pyrtl.Block:

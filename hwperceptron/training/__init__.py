@@ -3,11 +3,13 @@
     run = train("penguins.csv", label="species", holdout=0.2, lanes=2)     # or train(X, y)
     run.model, run.history, run.stream.cycles, run.scores.test.accuracy, run.unquantised
 
-Weights from elsewhere come in through `from_weights` and `from_classifier`.
+Weights from elsewhere come in through `from_weights` and `from_classifier`, and networks from
+`feed_forward`, `recurrent`, `symmetric` and `store`.
 """
 
 from hwperceptron.training.given import Loaded, from_classifier, from_weights
 from hwperceptron.training.loop import Epoch
+from hwperceptron.training.networks import feed_forward, layer, recurrent, store, symmetric
 from hwperceptron.training.record import Run, Score, Scores
 from hwperceptron.training.trainer import Interrupted, train
 
@@ -18,7 +20,12 @@ __all__ = [
     "Run",
     "Score",
     "Scores",
+    "feed_forward",
     "from_classifier",
     "from_weights",
+    "layer",
+    "recurrent",
+    "store",
+    "symmetric",
     "train",
 ]

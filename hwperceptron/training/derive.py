@@ -46,7 +46,7 @@ def new_model(
     if "input_format" not in given:
         terms = min(encoder.inputs, derived.get("max_events", encoder.inputs))
         derived["input_format"] = formats.input_format(rows.values, scale, terms)
-    spec = _spec(derived | given, rows)
+    spec = fitted_spec(derived | given, rows)
     weights = Weights.zeros(spec)
     state = State(
         weights,
@@ -78,13 +78,13 @@ def resumed_model(model: Model, table: Table, options: Mapping[str, Any]) -> tup
         given["input_format"] = _covering(spec, rows, state.scale)
     if any(value != getattr(spec, name, None) for name, value in given.items()):
         if state.weights_widen:
-            fresh = _spec(spec.options() | given | {"weight_format": None}, rows)
+            fresh = fitted_spec(spec.options() | given | {"weight_format": None}, rows)
             given["weight_format"] = _weights_for(fresh, spec)
-        model = model.with_core(**_spec(spec.options() | given, rows).options())
+        model = model.with_core(**fitted_spec(spec.options() | given, rows).options())
     return dataclasses.replace(model, state=state), rows
 
 
-def _spec(options: Mapping[str, Any], rows: Rows) -> CoreSpec:
+def fitted_spec(options: Mapping[str, Any], rows: Rows) -> CoreSpec:
     """The margin `auto` is the rate times the mean squared length of the quantised inputs."""
     if options.get("margin") != "auto":
         return CoreSpec.from_options(options)

@@ -60,7 +60,7 @@ def from_weights(
 
     Rows `X` choose the input format and measure the loss. `core` takes the options of `CoreSpec`.
     """
-    w = np.atleast_2d(_reals("weights", weights))
+    w = np.atleast_2d(reals("weights", weights))
     units, inputs = w.shape[-2:]
     if units == 2:
         raise InputError("two classes take one unit; give the second row of weights less the first")
@@ -75,7 +75,7 @@ def from_weights(
         model = Model(spec, Weights.zeros(spec), Encoder.identity(inputs, spec.events), known)
     else:
         model, rows = _blank(Table.from_arrays(X, y), known, "none", core)
-    real = _shaped(model.spec, w, 0.0 - _reals("thresholds", threshold))
+    real = shaped(model.spec, w, 0.0 - reals("thresholds", threshold))
     return _measured(_quantised(model, real, "weight_format" not in core), real, rows, engine)
 
 
@@ -101,7 +101,7 @@ def from_classifier(
     if table.words:
         raise InputError("X has text columns; encode them as numbers, and fit the classifier on those")
     model, rows = _blank(table, Classes.of(classifier.classes_), scale, core)
-    real = _shaped(model.spec, *_plane(classifier, model.encoder, X))
+    real = shaped(model.spec, *_plane(classifier, model.encoder, X))
     theirs = model.classes.indices(classifier.predict(X))
     z = np.reshape(classifier.decision_function(X), (len(table), -1))
     ours = rows.x @ real.w[0].T + real.bias[0]
@@ -117,8 +117,8 @@ def from_classifier(
 def starting_from(model: Model, weights: Any, threshold: Any, warnings: list[str]) -> Model:
     """An untrained model with these first weights. `warnings` gets a line if they had to be rounded."""
     assert model.state is not None
-    w = _reals("weights", np.zeros(model.weights.w.shape) if weights is None else weights)
-    real = _shaped(model.spec, w, 0.0 - _reals("thresholds", 0 if threshold is None else threshold))
+    w = reals("weights", np.zeros(model.weights.w.shape) if weights is None else weights)
+    real = shaped(model.spec, w, 0.0 - reals("thresholds", 0 if threshold is None else threshold))
     loaded = _quantised(model, real, model.state.weights_widen)
     if loaded.largest_error:
         warnings += loaded.lines()
@@ -136,7 +136,7 @@ def _plane(classifier: Any, encoder: Encoder, X: Any) -> tuple[Reals, Reals]:
     """The classifier's weights and biases on the encoder's inputs."""
     if hasattr(classifier, "coef_"):
         coef = classifier.coef_
-        raw = np.atleast_2d(_reals("weights", coef.toarray() if hasattr(coef, "toarray") else coef))
+        raw = np.atleast_2d(reals("weights", coef.toarray() if hasattr(coef, "toarray") else coef))
         if raw.shape == (1 if len(classifier.classes_) == 2 else len(classifier.classes_), encoder.inputs):
             return raw * encoder.scale, raw @ encoder.offset + classifier.intercept_
         if raw.shape[1] == encoder.inputs:
@@ -159,7 +159,7 @@ def _not_linear() -> InputError:
     )
 
 
-def _reals(name: str, values: Any) -> Reals:
+def reals(name: str, values: Any) -> Reals:
     try:
         reals = np.asarray(values, np.float64)
     except (ValueError, TypeError):
@@ -169,7 +169,7 @@ def _reals(name: str, values: Any) -> Reals:
     return reals
 
 
-def _shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
+def shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
     weights, w = Weights.zeros(spec), np.atleast_2d(w)
     wanted = f"{spec.units} unit(s) of {spec.inputs:,} inputs"
     if w.shape not in (weights.w.shape, weights.w.shape[1:]):

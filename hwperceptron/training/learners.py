@@ -13,6 +13,7 @@ from hwperceptron.model.cores import answers
 from hwperceptron.packets import Packets, pack
 from hwperceptron.simulation import Statistics
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.training.loop import Pass
 from hwperceptron.values import Exemplars, Indices, Weights
 
@@ -50,13 +51,15 @@ class OnCore:
         scorer: CoreCache | None = None,
         may_widen: bool = False,
         measure_bits: bool = False,
+        topology: Topology = ALONE,
     ) -> None:
         self.rows, self._rows = len(exemplars), rows
         self.stream = Stream(
             weight_bits=formats.bits_needed(weights, spec.weight_format) if measure_bits else None
         )
         self._spec, self._core, self._weights, self._scorer = spec, core, weights, scorer
-        self._exemplars, self._packets, self._may_widen = exemplars, pack(spec, exemplars), may_widen
+        self._topology, self._inlet = topology, topology.inlet(spec)
+        self._exemplars, self._packets, self._may_widen = exemplars, pack(self._inlet, exemplars), may_widen
 
     def learn(self, order: Indices) -> Pass:
         stream, before = self.stream, self._weights
@@ -74,7 +77,7 @@ class OnCore:
 
     def accuracy(self, weights: Weights) -> float:
         if self._scorer is not None:
-            with self._scorer.holding(self._spec, weights) as core:
+            with self._scorer.holding(self._spec, weights, topology=self._topology) as core:
                 return self._accuracy(core)
         if weights is self._weights:
             return self._accuracy(self._core)
@@ -85,7 +88,7 @@ class OnCore:
 
     @functools.cached_property
     def _questions(self) -> list[Packets]:
-        return list(self._rows.questions(self._spec))
+        return list(self._rows.questions(self._inlet))
 
     def _accuracy(self, core: CheckedCore) -> float:
         return share_right(answers(core, self._questions).predicted, self._exemplars.labels)
@@ -95,7 +98,7 @@ class OnCore:
         form = self._spec.weight_format
         for bits in range(max(least, formats.bits_needed(self._weights, form)), form.bits):
             narrow = Golden(_narrowed(self._spec, bits), before)
-            narrow.present(self._exemplars, updating)
+            self._topology.rule(narrow).present(self._exemplars, updating)
             if not narrow.saturations:
                 return bits
         return form.bits
@@ -109,23 +112,28 @@ def _narrowed(spec: CoreSpec, bits: int) -> CoreSpec:
 class Unquantised:
     """The same rule on the inputs as they were before rounding, with weights that have no bounds."""
 
-    def __init__(self, spec: CoreSpec, weights: Weights, rows: Rows) -> None:
+    def __init__(self, spec: CoreSpec, weights: Weights, rows: Rows, topology: Topology = ALONE) -> None:
         self._spec, self._rows, self._exemplars = spec, rows, _unrounded(rows, learn=True)
         self._golden = Golden(spec, weights, bounded=False)
+        self._topology, self._rule = topology, topology.rule(self._golden)
         self.rows = len(self._exemplars)
 
     def learn(self, order: Indices) -> Pass:
         before = self._golden.mistakes
-        updates = int(self._golden.present(self._exemplars, order).updated.sum())
+        updates = int(self._rule.present(self._exemplars, order).updated.sum())
         return Pass(self.rows, self._golden.mistakes - before, updates, self._golden.weights.copy())
 
     def accuracy(self, weights: Weights) -> float:
-        return share_right(float_classes(self._spec, weights, self._rows), self._exemplars.labels)
+        return share_right(
+            float_classes(self._spec, weights, self._rows, self._topology), self._exemplars.labels
+        )
 
 
-def float_classes(spec: CoreSpec, weights: Weights, rows: Rows) -> Codes:
+def float_classes(spec: CoreSpec, weights: Weights, rows: Rows, topology: Topology = ALONE) -> Codes:
     """The class of each row with neither inputs nor weights quantised."""
-    return Golden(spec, weights, bounded=False).present(_unrounded(rows, learn=False)).predicted
+    return (
+        topology.rule(Golden(spec, weights, bounded=False)).present(_unrounded(rows, learn=False)).predicted
+    )
 
 
 def share_right(predicted: Codes, labels: Codes) -> float:

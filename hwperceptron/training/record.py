@@ -70,10 +70,11 @@ class Run:
         """Of the same run on unrounded inputs with unbounded weights. Any gap is quantisation loss."""
         if self._lossless():
             return self.scores
-        state = self.start
-        for _, reached in learn(Unquantised(self.spec, state.last, self.rows), self.start, self.epoch_limit):
+        state, topology = self.start, self.model.topology
+        learner = Unquantised(self.spec, state.last, self.rows, topology)
+        for _, reached in learn(learner, self.start, self.epoch_limit):
             state = reached
-        return self._scored(lambda rows: float_classes(self.spec, kept(state), rows))
+        return self._scored(lambda rows: float_classes(self.spec, kept(state), rows, topology))
 
     def _scored(self, classify: Callable[[Rows], Codes]) -> Scores:
         train, test = self.rows, self.test_rows
@@ -84,5 +85,9 @@ class Run:
         return (
             not self.stream.saturations
             and kept(self.state) == self.model.weights
-            and all(formats.holds(self.spec.input_format, r.values) for r in (self.rows, self.test_rows) if r)
+            and all(
+                formats.holds(self.model.inlet.input_format, r.values)
+                for r in (self.rows, self.test_rows)
+                if r
+            )
         )

@@ -14,6 +14,7 @@ from hwperceptron.model import CoreCache, Model, State, formats
 from hwperceptron.model.state import share, whole
 from hwperceptron.training.derive import new_model, resumed_model
 from hwperceptron.training.given import starting_from
+from hwperceptron.training.hidden import input_options, resumed_options, with_hidden
 from hwperceptron.training.learners import OnCore, Saturated, Stream
 from hwperceptron.training.loop import Epoch, default_epochs, kept, learn
 from hwperceptron.training.record import Run
@@ -51,6 +52,8 @@ def train(
     scale: str | None = None,
     keep: str | None = None,
     resume: Model | str | os.PathLike[str] | None = None,
+    hidden: int | None = None,
+    hidden_rule: str | None = None,
     weights: ArrayLike | None = None,
     threshold: ArrayLike | None = None,
     engine: str | CoreCache = "jit",
@@ -71,8 +74,16 @@ def train(
         raise InputError("--test and --holdout both choose the test rows; give only one")
     if resume is not None and given:
         raise InputError("--resume and --weights both set the first weights; give only one")
+    if given and hidden is not None:
+        raise InputError(
+            "--weights are those of one layer; leave out --hidden, or use feed_forward in Python"
+        )
+    if hidden_rule is not None and hidden is None and resume is None:
+        raise InputError("--hidden-rule needs hidden units; add --hidden H")
     before = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
     if before is not None:
+        if details:
+            before.check_classifies()
         seed, holdout = _as_before(before, seed, holdout, scale, test is not None)
     seed = 0 if seed is None else whole("seed", seed)
     epochs = None if epochs is None else whole("epochs", epochs)
@@ -88,11 +99,15 @@ def train(
         table, test_table = hold_out(table, share(holdout), seed)
     if before is None:
         known = None if classes is None else Classes.of(classes)
-        model, rows = new_model(table, core, scale or ("none" if given else "auto"), known, bank)
+        plain = core if hidden is None else input_options(core)
+        model, rows = new_model(table, plain, scale or ("none" if given else "auto"), known, bank)
+        if hidden is not None:
+            model = with_hidden(model, rows, hidden, hidden_rule, seed, core)
     else:
+        core = resumed_options(before, hidden, hidden_rule, core)
         model, rows = resumed_model(before, table, core)
     warnings = list(table.reading.warnings)
-    if model.spec.banks > 1 and model.bank is None:
+    if model.inlet.banks > 1 and model.bank is None:
         warnings.append("every row uses bank 0; name the column that chooses the bank with --bank")
     if given:
         model = starting_from(model, weights, threshold, warnings)
@@ -144,19 +159,19 @@ def train(
 
 def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> None:
     """Fill in the run. If weights saturate in a format that was derived, start again with a wider one."""
-    rows, start = run.rows, run.start
-    exemplars = Exemplars.quantise(run.spec, rows.x, rows.labels, banks=rows.banks)
+    rows, start, inlet, topology = run.rows, run.start, run.model.inlet, run.model.topology
+    exemplars = Exemplars.quantise(inlet, rows.x, rows.labels, banks=rows.banks)
     run.clipped = exemplars.clipped
     if run.clipped > _MUCH_CLIPPING * rows.values.size:
         run.warnings.append(
-            f"{run.clipped / rows.values.size:.0%} of the inputs lie outside {run.spec.input_format}; "
+            f"{run.clipped / rows.values.size:.0%} of the inputs lie outside {inlet.input_format}; "
             "use another --input-format or --scale"
         )
     score = details and len(exemplars) * start.last.w.size <= _CHEAP_TO_SCORE
     scorer = None if traffic is None else CoreCache(run.cores.engine)
     while run.epoch_limit:
         try:
-            with run.cores.holding(run.spec, start.last, traffic) as core:
+            with run.cores.holding(run.spec, start.last, traffic, topology) as core:
                 learner = OnCore(
                     run.spec,
                     core,
@@ -166,6 +181,7 @@ def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> 
                     scorer=scorer,
                     may_widen=start.weights_widen,
                     measure_bits=details,
+                    topology=topology,
                 )
                 run.stream = learner.stream
                 for epoch, state in learn(learner, start, run.epoch_limit, score):

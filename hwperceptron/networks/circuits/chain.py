@@ -20,6 +20,7 @@ from hwperceptron.hardware.wires import (
     memory,
     resize,
     shifted,
+    split,
 )
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.networks.circuits import glue
@@ -100,8 +101,8 @@ def _step(
     waiting, answered = pyrtl.Register(1, "waiting"), fired.valid & results.tready
     clock.load(waiting, sent | waiting & ~answered, reset=0)
     state = clock.when(answered & ~fired.bad).register("state", fired.fire, reset=0)
-    form = spec.input_format
-    x = join([exemplar.x, *(resize(shifted(bit, form.fraction), form.bits, signed=False) for bit in state)])
+    form, bits = spec.input_format, split(state, [1] * spec.units)
+    x = join([exemplar.x, *(resize(shifted(bit, form.fraction), form.bits, signed=False) for bit in bits)])
     learn = exemplar.learn if alone else const(0)
     going = exemplar._replace(valid=exemplar.valid & ~waiting & room, x=x, learn=learn)
     drive(sent, glue.offer(clock, spec, first, going))

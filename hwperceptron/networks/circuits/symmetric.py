@@ -5,7 +5,7 @@ import enum
 import pyrtl
 
 from hwperceptron.hardware.egress import Result
-from hwperceptron.hardware.ports import Lite, lite_wires
+from hwperceptron.hardware.ports import Lite
 from hwperceptron.hardware.wires import (
     Clock,
     Wire,
@@ -34,7 +34,8 @@ def symmetric(
     units = spec.inputs
     with glue.network(inlet, outlet, spec) as (block, outside):
         clock, done = outside.clock, Wire(1)
-        requests = lite_wires(register_map(spec).address_bits).from_master()
+        assert outside.bus is not None
+        requests = {name: Wire(len(wire)) for name, wire in outside.bus.from_master().items()}
         layer = banked(outside, inlet, spec, weights, done, requests)
         exemplar, visited = layer.exemplar, layer.answer
 
@@ -43,7 +44,7 @@ def symmetric(
             idle = at[Phase.IDLE]
             unit, last_unit = glue.cycling(clock, "unit", units, at[Phase.NEXT])
             state = pyrtl.Register(units, "state")
-            was = pick(unit, list(state))
+            was = pick(unit, split(state, [1] * units))
             lesson = exemplar._replace(valid=at[Phase.ASK], x=state, label=was)
             sent = glue.offer(clock, layer.spec, layer.source, lesson, unit)
 

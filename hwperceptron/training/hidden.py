@@ -1,0 +1,119 @@
+"""`hidden=H`: putting hidden units into the model that training starts from."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import Format, Reals, signed_bits
+from hwperceptron.model import Model, Rows, formats
+from hwperceptron.networks import Chain, Layer, Madaline
+from hwperceptron.networks.topologies import count
+from hwperceptron.spec import MAX_MULTIPLIERS, CoreSpec
+from hwperceptron.topology import ALONE
+from hwperceptron.training.derive import fitted_spec
+from hwperceptron.values import Weights
+
+RULES = ("fixed", "madaline")
+
+_FIRST = ("inputs", "input_format", "lanes")  # options that say how exemplars come in
+_SPREAD, _LARGEST = 3, 7  # of the random weights: few digits, and so few adders
+_FINEST = 5  # fractional bits of a threshold, against weights that are whole
+_SAMPLE = 1024  # rows among which thresholds are placed
+_DRAWS = 4  # for each unit, so that those that split the rows as an earlier one does can be passed over
+_MOST_FROZEN = 1024  # weights, beyond which a RAM is smaller than adders
+
+
+def input_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options from which to derive a plain model, which `with_hidden` then builds on."""
+    if options.get("events") or options.get("max_events") or options.get("banks") not in (None, 1):
+        raise InputError("hidden units take dense inputs and one set of weights; leave out events and banks")
+    return {name: options.get(name) for name in (*_FIRST, "units")} | {"events": False}
+
+
+def with_hidden(
+    model: Model, rows: Rows, hidden: int, rule: str | None, seed: int, options: Mapping[str, Any]
+) -> Model:
+    """An untrained `model` with hidden units. Options other than those of its inputs go to what learns."""
+    assert model.state is not None
+    given = {name: value for name, value in options.items() if value is not None}
+    plain, topology = model.spec, ALONE
+    if rule not in (None, *RULES):
+        raise InputError(f"hidden_rule must be one of {', '.join(RULES)}, not {rule!r}")
+    if model.bank is not None:
+        raise InputError("hidden units take one set of weights; leave out --bank")
+    if rule == "madaline":
+        derived = {name: getattr(plain, name) for name in (*_FIRST, "units")}
+        spec, topology = (
+            fitted_spec(given | derived | {"banks": count("hidden", hidden, 2)}, rows),
+            Madaline(),
+        )
+    else:
+        hidden = count("hidden", hidden, 1)
+        topology = Chain((random_layer(plain, rows.x, hidden, seed, given.get("lanes")),))
+        last = {"inputs": hidden, "units": plain.units, "input_format": formats.BIPOLAR, "lanes": None}
+        spec = fitted_spec(given | last, Rows(np.ones((1, hidden)), None, rows.banks[:1]))
+    weights, widens = Weights.zeros(spec), "weight_format" not in given
+    state = dataclasses.replace(model.state, last=weights, inputs_widen=False, weights_widen=widens)
+    return dataclasses.replace(model, spec=spec, weights=weights, state=state, topology=topology)
+
+
+def resumed_options(
+    model: Model, hidden: int | None, rule: str | None, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The options that concern the main core. The rest must say what the resumed model has."""
+    topology, inlet = model.topology, model.inlet
+    if topology.keeps_state:
+        raise InputError("epochs would break up a recurrent network's sequence; present it to a CheckedCore")
+    has: dict[str, Any] = {"hidden": None, "hidden_rule": None}
+    if isinstance(topology, Madaline):
+        has = {"hidden": model.spec.banks, "hidden_rule": "madaline"}
+    elif isinstance(topology, Chain):
+        has = {"hidden": model.spec.inputs, "hidden_rule": "fixed"}
+        has |= {"inputs": inlet.inputs, "input_format": inlet.input_format, "lanes": inlet.lanes}
+        if options.get("margin") == "auto":  # it is fitted to fire bits, which are as they were
+            options = {**options, "margin": (options.get("rate") or model.spec.rate) * model.spec.inputs}
+    given = {**options, "hidden": hidden, "hidden_rule": rule}
+    for name, value in has.items():
+        asked = given.pop(name, None)
+        if asked is not None and (Format.parse(asked) if name == "input_format" else asked) != value:
+            option = name.replace("_", "-")
+            raise InputError(f"the resumed model has {name} {value or 'none'}; leave out --{option}")
+    if topology != ALONE and given.get("banks") == 1:
+        del given["banks"]
+    return given
+
+
+def random_layer(plain: CoreSpec, x: Reals, units: int, seed: int, lanes: int | None = None) -> Layer:
+    """Random planes, each through a gap between two of the rows `x`, so that it tells some apart."""
+    random, form = np.random.default_rng([seed, 0, 1]), plain.input_format
+    sample = form.real(form.quantise(x[random.permutation(len(x))[:_SAMPLE]]).codes)
+    w = np.rint(random.normal(0, _SPREAD, (_DRAWS * units, plain.inputs))).clip(-_LARGEST, _LARGEST)
+    w *= 2.0 ** min(0, _FINEST - form.fraction)
+    projected = sample @ w.T
+    thresholds = np.ceil(np.array([_gap(column, random) for column in projected.T]) / form.step) * form.step
+
+    splits = (projected >= thresholds).T
+    splits ^= splits[:, :1]  # a unit and its opposite tell the same rows apart
+    useful = np.zeros(len(w), bool)
+    useful[np.unique(np.packbits(splits, axis=1), axis=0, return_index=True)[1]] = True
+    chosen = np.argsort(~(useful & splits.any(axis=1)), kind="stable")[:units]
+    weights = Weights(w[None, chosen], 0.0 - thresholds[None, chosen])
+
+    codes = np.append(weights.w, weights.bias) / form.step
+    bits = max(signed_bits(int(codes.min()), int(codes.max())), form.fraction + 2)
+    frozen = lanes is None and units * plain.inputs <= _MOST_FROZEN
+    if lanes is not None and lanes * units > MAX_MULTIPLIERS:
+        raise InputError(
+            f"{units:,} hidden units can take up to --lanes {MAX_MULTIPLIERS // units}; use that"
+        )
+    spec = CoreSpec(plain.inputs, units, lanes, form, Format(bits, form.fraction), frozen=frozen)
+    return Layer(spec, weights)
+
+
+def _gap(values: Reals, random: np.random.Generator) -> float:
+    """The middle of a random gap between values."""
+    distinct = np.unique(values)
+    return float(distinct[random.integers(max(1, len(distinct) - 1)) :][:2].mean())

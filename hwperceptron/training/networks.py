@@ -1,0 +1,93 @@
+"""Networks as models, which infer, learn, save and export as those of one core do."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwperceptron.data import Classes, Encoder
+from hwperceptron.errors import InputError
+from hwperceptron.model import Model, State, formats
+from hwperceptron.networks import Chain, Layer, Symmetric
+from hwperceptron.networks.topologies import count
+from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import Topology
+from hwperceptron.training.given import reals, shaped
+from hwperceptron.training.record import Run
+from hwperceptron.training.trainer import train
+from hwperceptron.values import Weights
+
+_MEMORY_LANES = 16
+
+
+def layer(weights: ArrayLike, threshold: ArrayLike = 0.0, **core: Any) -> Layer:
+    """Units that fire when `weights . x >= threshold`. `weights` has a row per unit.
+
+    `core` takes the options of `CoreSpec`. By default the inputs are bits, and the core is frozen unless
+    it has `lanes`. Weights that the format does not hold exactly are refused.
+    """
+    w = np.atleast_2d(reals("weights", weights))
+    units, inputs = w.shape[-2:]
+    defaults = {"inputs": inputs, "units": units, "input_format": formats.BIT, "frozen": "lanes" not in core}
+    spec = CoreSpec.from_options(defaults | core)
+    real = shaped(spec, w, 0.0 - reals("thresholds", threshold))
+    return Layer(spec if "weight_format" in core else formats.holding(spec, real), real)
+
+
+def feed_forward(*layers: Layer) -> Model:
+    """Each layer's fire bits are the next one's inputs. The last can learn, unless it is frozen."""
+    return _chain(layers, recurrent=False)
+
+
+def recurrent(*layers: Layer) -> Model:
+    """As `feed_forward`, but the first layer's last inputs are its own fire bits from the row before."""
+    return _chain(layers, recurrent=True)
+
+
+def symmetric(weights: ArrayLike, threshold: ArrayLike = 0.0, sweeps: int = 64, **core: Any) -> Model:
+    """A Hopfield memory with these weights. `infer(x).fire` is the state in which each row of `x` settles."""
+    w = reals("weights", weights)
+    if w.ndim != 2 or not np.array_equal(w, w.T) or w.diagonal().any():
+        raise InputError("give a square table of weights that equals its transpose, with a diagonal of zeros")
+    units = count("the number of units", len(w), 2)
+    shape = {"inputs": units, "banks": units, "lanes": min(units, _MEMORY_LANES)}
+    spec = CoreSpec.from_options(shape | {"input_format": formats.BIPOLAR} | core)
+    topology = Symmetric(sweeps)
+    topology.check(spec)
+    rows = shaped(topology.outlet(spec), w, 0.0 - reals("thresholds", threshold))
+    real = Weights(rows.w.swapaxes(0, 1), rows.bias.T)
+    return _model(topology, Layer(spec if "weight_format" in core else formats.holding(spec, real), real))
+
+
+def store(patterns: ArrayLike, memory: Model | None = None, epochs: int | None = None, **options: Any) -> Run:
+    """Teach a symmetric network rows of -1 and +1, until each is stable by the margin.
+
+    Without `memory` the weights start at zero, and the margin is by default the number of units.
+    `options` are those of `train`.
+    """
+    x = reals("patterns", patterns)
+    if x.ndim != 2 or not len(x) or not (np.abs(x) == 1).all():
+        raise InputError("give one or more patterns, each a row of -1 and +1")
+    if memory is None:
+        units = count("the number of units", x.shape[1], 2)
+        memory = symmetric(np.zeros((units, units)), margin=units)
+    if not isinstance(memory.topology, Symmetric):
+        raise InputError("patterns are stored in a symmetric network; give one, or leave the memory out")
+    return train(
+        x, np.zeros(len(x), int), resume=memory, epochs=epochs, keep="last", details=False, **options
+    )
+
+
+def _chain(layers: Sequence[Layer], recurrent: bool) -> Model:
+    if not layers or not all(isinstance(each, Layer) for each in layers):
+        raise InputError("give each layer as an argument of its own, made with layer(weights, threshold)")
+    return _model(Chain(tuple(layers[:-1]), recurrent), layers[-1])
+
+
+def _model(topology: Topology, main: Layer) -> Model:
+    topology.check(main.spec)
+    inlet = topology.inlet(main.spec)
+    state = None if main.spec.frozen else State(main.weights, scale="none")
+    encoder, classes = Encoder.identity(inlet.inputs), Classes.of(np.arange(inlet.classes))
+    return Model(main.spec, main.weights, encoder, classes, None, state, topology)
