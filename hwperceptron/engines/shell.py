@@ -5,10 +5,10 @@ Values travel as 64-bit limbs, lowest first, which keeps them within every simul
 """
 
 import enum
-import re
 
 import pyrtl
 
+from hwperceptron.engines.verilog_names import identifier
 from hwperceptron.engines.verilog_text import module_text
 from hwperceptron.engines.wiring import Wiring, input_ports, ported_memories
 
@@ -20,8 +20,6 @@ class Command(enum.IntEnum):
     WRITE = 2
     READ = 3
 
-
-_RENAMED = re.compile(r"(?m)^ +(?:input|output|reg|wire)(?:\[\d+:0\])? ([\w$]+).*?;  // (?:MemBlock )?(.*)")
 
 _SHELL = """\
 module {top}(input tick);
@@ -86,7 +84,6 @@ class Shell:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._modules = [module_text(block, f"block{index}") for index, block in enumerate(wiring.blocks)]
-        self._renamed = [{old: new for new, old in _RENAMED.findall(text)} for text in self._modules]
         self.wires = {name: number for number, name in enumerate([*wiring.inputs, *wiring.registers])}
         self.memories = {name: number for number, name in enumerate(wiring.memories, len(self.wires))}
         """With `wires`, the numbers that commands use for their targets."""
@@ -99,7 +96,7 @@ class Shell:
         zeroing = []
         for index, block in enumerate(wiring.blocks):
             names = [port.name for port in input_ports(block)]
-            ports = "".join(f", .{self._local(index, name)}({self._wire(name)})" for name in names)
+            ports = "".join(f", .{identifier(name)}({self._wire(name)})" for name in names)
             declarations.append(f"block{index} b{index}(.clk(clk){ports});")
             for memory in sorted(ported_memories(block), key=lambda m: m.id):
                 if not isinstance(memory, pyrtl.RomBlock):
@@ -133,13 +130,9 @@ class Shell:
             **{command.name.lower(): command.value for command in Command},
         )
 
-    def _local(self, index: int, name: str) -> str:
-        """PyRTL renames whatever is not a Verilog identifier."""
-        return str(self._renamed[index].get(name, name))
-
     def _path(self, block: pyrtl.Block, name: str) -> str:
         index = self._wiring.blocks.index(block)
-        return f"b{index}.{self._local(index, name)}"
+        return f"b{index}.{identifier(name)}"
 
     def _wire(self, name: str) -> str:
         if name in self._wiring.inputs:

@@ -41,8 +41,8 @@ class Loss:
             yield "the weights are exactly the model's"
         else:
             yield (
-                f"weights scaled by {self.gain:.4g} and rounded: error {self.weight_error:.2%} of their length, "
-                f"{self.zeroed:,} became zero"
+                f"weights scaled by {self.gain:.4g} and rounded: "
+                f"error {self.weight_error:.2%} of their length, {self.zeroed:,} became zero"
             )
         if self.rows is None:
             yield "add --test DATA to measure the effect on accuracy"

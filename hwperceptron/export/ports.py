@@ -26,7 +26,8 @@ class Port(NamedTuple):
 def ports(block: pyrtl.Block) -> list[Port]:
     found = [
         Port(wire.name, "input" if isinstance(wire, pyrtl.Input) else "output", len(wire))
-        for wire in block.wirevector_subset((pyrtl.Input, pyrtl.Output))
+        for wire in block.wirevector_set
+        if isinstance(wire, pyrtl.Input | pyrtl.Output)
     ]
     found.sort(key=lambda port: (_USUAL.index(port.name) if port.name in _USUAL else len(_USUAL), port.name))
     return [Port("aclk", "input", 1), *found]

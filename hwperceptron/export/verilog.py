@@ -5,34 +5,35 @@ from collections.abc import Iterable
 
 import pyrtl
 
-from hwperceptron.engines.verilog_text import module_text
+from hwperceptron.engines.verilog_text import module_body
 from hwperceptron.errors import InputError
 from hwperceptron.export import describe
 from hwperceptron.export.names import check_name
 from hwperceptron.export.ports import ports
 from hwperceptron.export.render import render
-from hwperceptron.hardware import build_core
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 
 
-def core_verilog(spec: CoreSpec, name: str, weights: Weights | None = None) -> str:
+def core_verilog(
+    spec: CoreSpec, name: str, weights: Weights | None = None, topology: Topology = ALONE
+) -> str:
     """All of NAME.v, for a core that holds `weights` after reset."""
     check_name(name)
     about = [
-        *(f"{topic:<10}{text}" for topic, text in describe.summary(spec, weights)),
+        *(f"{topic:<10}{text}" for topic, text in describe.summary(spec, weights, topology)),
         "",
         "To make this file again:",
         *(f"  {line}" for line in describe.command(spec, name, weights is not None)),
     ]
-    return block_verilog(build_core(spec, weights), name, about)
+    return block_verilog(topology.netlist(spec, weights), name, about)
 
 
 def block_verilog(block: pyrtl.Block, name: str, about: Iterable[str] = ()) -> str:
     """Any netlist as one module clocked by `aclk`, under a comment of the lines in `about`."""
     check_name(name)
-    body = module_text(block, "body").partition("    input clk;\n")[2]
-    body = re.sub(r"\A(    (input|output)\b.*\n)*", "", body).removesuffix("endmodule\n")
+    body = module_body(block)
     pins = ports(block)
     code = re.sub(r"//.*|'\w+|[`$]\w+", "", body)
     if name in (pin.name for pin in pins) or re.search(rf"\b{name}\b", code):
