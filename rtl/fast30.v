@@ -1,0 +1,1388 @@
+// Written by hwperceptron: fast30, in Verilog-2005.
+//
+// Inputs    30 x s8/5, 30 per cycle
+// Units     1
+// Weights   s16/5; after reset, zero
+// Sum       z = b + sum(w[i] * x[i]), exact in s28/10; fires when z >= 0
+// Learning  Rosenblatt's rule at rate 1.0, on a mistake
+//
+// To make this file again:
+//   hwperceptron export --name=fast30 --out=DIR --inputs=30 --units=1 --lanes=30 --input-format=s8/5 \
+//       --weight-format=s16/5 --rate=1.0 --banks=1
+//
+// Everything is clocked by the rising edge of aclk, and aresetn is synchronous and active low.
+// Signed values are two's complement; s8/5 has 8 bits, 5 of them fractional.
+
+// Carries and spare bus bits are dropped on purpose.
+// verilator lint_off UNUSEDSIGNAL
+module fast30 (
+    input  wire          aclk,
+    input  wire          aresetn,
+    input  wire [247:0]  s_axis_tdata,
+    input  wire          s_axis_tvalid,
+    output wire          s_axis_tready,
+    input  wire          s_axis_tlast,
+    output wire [63:0]   m_axis_tdata,
+    output wire          m_axis_tvalid,
+    input  wire          m_axis_tready,
+    output wire          m_axis_tlast,
+    input  wire [9:0]    s_axil_awaddr,
+    input  wire          s_axil_awvalid,
+    output wire          s_axil_awready,
+    input  wire [31:0]   s_axil_wdata,
+    input  wire [3:0]    s_axil_wstrb,
+    input  wire          s_axil_wvalid,
+    output wire          s_axil_wready,
+    output wire [1:0]    s_axil_bresp,
+    output wire          s_axil_bvalid,
+    input  wire          s_axil_bready,
+    input  wire [9:0]    s_axil_araddr,
+    input  wire          s_axil_arvalid,
+    output wire          s_axil_arready,
+    output wire [31:0]   s_axil_rdata,
+    output wire [1:0]    s_axil_rresp,
+    output wire          s_axil_rvalid,
+    input  wire          s_axil_rready
+);
+    wire clk = aclk;
+
+    // AXI4-Lite port: one access at a time
+    reg host_busy;
+    reg host_writes;
+    wire host_awake;
+    reg [9:0] host_address;
+    reg [31:0] host_data;
+    reg host_whole_word;
+    reg host_write_ready;
+    reg host_read_ready;
+    reg host_weight;
+    reg host_bias;
+    reg host_register;
+    wire host_refused;
+    reg host_pending;
+    reg host_acts;
+    reg host_turn;
+    reg host_barrier;
+    reg host_acted;
+    reg host_bvalid;
+    reg host_rvalid;
+    reg [31:0] host_rdata;
+    reg host_slverr;
+
+    // Settings that the host writes
+    reg [1:0] control;
+    reg [27:0] margin;
+
+    // Input stream: gather and check each frame
+    reg in_last;
+    reg [247:0] in_data;
+    reg in_arrived;
+    wire in_bad;
+    reg in_dropping;
+    wire in_valid;
+
+    // Replay buffer and sequencer. Bit k of a shift register here belongs to stage k + 1
+    reg [4:0] unsent_results;
+    reg [3:0] buffer_write;
+    reg [3:0] buffer_read;
+    reg [3:0] buffer_oldest;
+    wire fetch;
+    wire rewind;
+    reg [247:0] frame_data;
+    reg frame_bad;
+    reg [4:0] marks;
+    reg second_pass;
+    reg [5:0] summing;
+    reg [1:0] updating;
+    wire commit;
+    wire update;
+    reg waiting_for_sink;
+    reg in_ready;
+
+    // Weight stores, and the sweep that initialises them
+    reg clearing;
+    reg sweeping;
+    reg host_stage;
+    reg [15:0] weight_0_0, weight_1_0, weight_2_0, weight_3_0, weight_4_0, weight_5_0, weight_6_0, weight_7_0,
+        weight_8_0, weight_9_0, weight_10_0, weight_11_0, weight_12_0, weight_13_0, weight_14_0, weight_15_0,
+        weight_16_0, weight_17_0, weight_18_0, weight_19_0, weight_20_0, weight_21_0, weight_22_0, weight_23_0,
+        weight_24_0, weight_25_0, weight_26_0, weight_27_0, weight_28_0, weight_29_0;
+    reg [15:0] bias_0_0;
+    wire [7:0] x_0, x_1, x_2, x_3, x_4, x_5, x_6, x_7, x_8, x_9, x_10, x_11, x_12, x_13, x_14, x_15, x_16, x_17,
+        x_18, x_19, x_20, x_21, x_22, x_23, x_24, x_25, x_26, x_27, x_28, x_29;
+
+    // Update adders and host writes
+    reg [15:0] stored_value;
+    reg overriding;
+    wire writing;
+
+    // Saturation count
+    reg clipped_0_0, clipped_1_0, clipped_2_0, clipped_3_0, clipped_4_0, clipped_5_0, clipped_6_0, clipped_7_0,
+        clipped_8_0, clipped_9_0, clipped_10_0, clipped_11_0, clipped_12_0, clipped_13_0, clipped_14_0,
+        clipped_15_0, clipped_16_0, clipped_17_0, clipped_18_0, clipped_19_0, clipped_20_0, clipped_21_0,
+        clipped_22_0, clipped_23_0, clipped_24_0, clipped_25_0, clipped_26_0, clipped_27_0, clipped_28_0,
+        clipped_29_0;
+    reg bias_clipped_0;
+    reg clipped_fresh;
+    reg [2:0] clipped_stages;
+    reg [3:0] clipped_sum1_0_0, clipped_sum1_1_0, clipped_sum1_2_0, clipped_sum1_3_0;
+    reg [5:0] clipped_total;
+    reg [31:0] saturations;
+
+    // Weight readback
+    reg [15:0] read_weight_0_0, read_weight_1_0, read_weight_2_0, read_weight_3_0, read_weight_4_0, read_weight_5_0,
+        read_weight_6_0, read_weight_7_0, read_weight_8_0, read_weight_9_0, read_weight_10_0, read_weight_11_0,
+        read_weight_12_0, read_weight_13_0, read_weight_14_0, read_weight_15_0, read_weight_16_0, read_weight_17_0,
+        read_weight_18_0, read_weight_19_0, read_weight_20_0, read_weight_21_0, read_weight_22_0, read_weight_23_0,
+        read_weight_24_0, read_weight_25_0, read_weight_26_0, read_weight_27_0, read_weight_28_0, read_weight_29_0;
+    reg [15:0] read_bias_0_0;
+    reg [15:0] read_weight_stage1_0, read_weight_stage1_1;
+    reg [15:0] read_bias_stage1_0;
+    reg [1:0] read_back;
+
+    // Summed input
+    reg [7:0] factor_x_0, factor_x_1, factor_x_2, factor_x_3, factor_x_4, factor_x_5, factor_x_6, factor_x_7,
+        factor_x_8, factor_x_9, factor_x_10, factor_x_11, factor_x_12, factor_x_13, factor_x_14, factor_x_15,
+        factor_x_16, factor_x_17, factor_x_18, factor_x_19, factor_x_20, factor_x_21, factor_x_22, factor_x_23,
+        factor_x_24, factor_x_25, factor_x_26, factor_x_27, factor_x_28, factor_x_29;
+    reg [15:0] factor_weight_0_0, factor_weight_1_0, factor_weight_2_0, factor_weight_3_0, factor_weight_4_0,
+        factor_weight_5_0, factor_weight_6_0, factor_weight_7_0, factor_weight_8_0, factor_weight_9_0,
+        factor_weight_10_0, factor_weight_11_0, factor_weight_12_0, factor_weight_13_0, factor_weight_14_0,
+        factor_weight_15_0, factor_weight_16_0, factor_weight_17_0, factor_weight_18_0, factor_weight_19_0,
+        factor_weight_20_0, factor_weight_21_0, factor_weight_22_0, factor_weight_23_0, factor_weight_24_0,
+        factor_weight_25_0, factor_weight_26_0, factor_weight_27_0, factor_weight_28_0, factor_weight_29_0;
+    reg [23:0] product_0_0, product_1_0, product_2_0, product_3_0, product_4_0, product_5_0, product_6_0,
+        product_7_0, product_8_0, product_9_0, product_10_0, product_11_0, product_12_0, product_13_0, product_14_0,
+        product_15_0, product_16_0, product_17_0, product_18_0, product_19_0, product_20_0, product_21_0,
+        product_22_0, product_23_0, product_24_0, product_25_0, product_26_0, product_27_0, product_28_0,
+        product_29_0;
+    reg [15:0] bias_delay1_0, bias_delay2_0;
+    reg [25:0] sum1_0_0, sum1_1_0, sum1_2_0, sum1_3_0, sum1_4_0, sum1_5_0, sum1_6_0, sum1_7_0;
+    reg [27:0] sum2_0_0, sum2_1_0;
+
+    // Comparator: who must learn
+    reg [9:0] headers;
+    reg [28:0] offset_0;
+    reg correct_0;
+    reg learns_0;
+    reg up_0;
+    reg [27:0] z_0;
+    reg lesson_learns_0;
+    reg lesson_up_0;
+
+    // Winner and counters
+    reg [31:0] exemplars;
+    reg [31:0] mistakes;
+    reg [31:0] updates;
+
+    // Output stream
+    reg out_valid;
+    reg [3:0] queue_tail;
+    reg [3:0] queue_head;
+    reg [27:0] out_z_0;
+    reg [2:0] out_flags;
+
+    // Status, error flags and register reads
+    wire busy;
+    reg [6:0] errors;
+    reg [31:0] read_identity;
+    reg [31:0] read_exemplars;
+    reg [31:0] read_mistakes;
+    reg [31:0] read_updates;
+    reg [31:0] read_saturations;
+    reg [1:0] read_status;
+    reg [6:0] read_errors;
+    reg [1:0] read_control;
+    reg [27:0] read_margin;
+
+    // Memories
+    reg [247:0] buffer_data [0:15];
+    reg [0:0] buffer_bad [0:15];
+    reg [27:0] queue_z [0:15];
+    reg [2:0] queue_flags [0:15];
+
+    // ---- AXI4-Lite port: one access at a time ----
+
+    assign host_awake = host_busy | (s_axil_awvalid & s_axil_wvalid) | s_axil_arvalid;
+
+    wire host_writes_flag = s_axil_awvalid & s_axil_wvalid & ~(s_axil_arvalid & host_writes);
+    always @(posedge clk)
+        if (!aresetn) host_writes <= 1'b0;
+        else if (host_awake && ~host_busy) host_writes <= host_writes_flag;
+
+    always @(posedge clk)
+        if (host_awake && ~host_busy) begin
+            host_address <= host_writes_flag ? s_axil_awaddr : s_axil_araddr;
+            host_data <= s_axil_wdata;
+            host_whole_word <= s_axil_wstrb == 4'd15;
+        end
+
+    assign s_axil_awready = host_write_ready;
+    assign s_axil_wready = host_write_ready;
+
+    always @(posedge clk)
+        if (!aresetn) host_write_ready <= 1'b0;
+        else if (host_awake) host_write_ready <= ~host_busy & host_writes_flag;
+
+    assign s_axil_arready = host_read_ready;
+
+    always @(posedge clk)
+        if (!aresetn) host_read_ready <= 1'b0;
+        else if (host_awake) host_read_ready <= ~host_busy & ~host_writes_flag;
+
+    wire host_weight_flag = (host_address[9:8] == 2'd2) & ~host_address[7] & ~((host_address[6:3] == 4'd15) |
+        (host_address[6:3] == 4'd15));
+    wire host_weight_flag2 = ~host_writes | (host_whole_word & ((host_data[31:15] == 17'd0) | (host_data[31:15] ==
+        17'h1FFFF)));
+    wire host_register_flag = ((host_address[5:2] == 4'd8) & (host_data[31:3] == 29'd0)) | (host_address[5:2] == 4'd10);
+    wire host_register_flag2 = host_whole_word & (host_register_flag | ((host_address[5:2] == 4'd11) &
+        (host_data[31:28] == 4'd0)));
+    always @(posedge clk)
+        if (host_awake && (host_write_ready | host_read_ready)) begin
+            host_weight <= host_weight_flag & host_weight_flag2;
+            host_bias <= (host_address[9:8] == 2'd1) & ~host_address[7] & (host_address[6:2] == 5'd0) &
+                host_weight_flag2;
+            host_register <= (host_address[9:8] == 2'd0) & (host_address[7:6] == 2'd0) & (~host_writes |
+                host_register_flag2);
+        end
+
+    assign host_refused = ~(host_weight | host_bias | host_register);
+
+    wire host_pending_flag = host_weight | host_bias | (host_register & host_writes & (host_address[5:2] != 4'd10));
+    wire host_pending_flag2 = host_pending & (~(update | second_pass | clearing) | ~host_pending_flag);
+    always @(posedge clk)
+        if (!aresetn) begin
+            host_pending <= 1'b0;
+            host_acts <= 1'b0;
+            host_turn <= 1'b0;
+            host_barrier <= 1'b0;
+            host_acted <= 1'b0;
+        end
+        else if (host_awake) begin
+            host_pending <= host_write_ready | host_read_ready | (host_pending & ~host_pending_flag2);
+            host_acts <= host_pending_flag2;
+            host_turn <= host_pending_flag2 & host_pending_flag;
+            host_barrier <= host_pending_flag2 & host_pending_flag & host_writes;
+            host_acted <= host_acts & ~(host_weight | host_bias);
+        end
+
+    assign s_axil_bvalid = host_bvalid;
+    assign s_axil_rvalid = host_rvalid;
+
+    always @(posedge clk)
+        if (!aresetn) begin
+            host_bvalid <= 1'b0;
+            host_rvalid <= 1'b0;
+            host_busy <= 1'b0;
+        end
+        else if (host_awake) begin
+            host_bvalid <= ((host_acted | read_back[1]) & host_writes) | (host_bvalid & ~s_axil_bready);
+            host_rvalid <= ((host_acted | read_back[1]) & ~host_writes) | (host_rvalid & ~s_axil_rready);
+            host_busy <= ~((host_bvalid & s_axil_bready) | (host_rvalid & s_axil_rready));
+        end
+
+    assign s_axil_rdata = host_rdata;
+
+    wire [31:0] host_rdata_bits = read_identity | read_exemplars | read_mistakes | read_updates | read_saturations |
+        {30'd0, read_status};
+    wire [15:0] host_rdata_bits2 = read_weight_stage1_0 | read_weight_stage1_1 | read_bias_stage1_0;
+    always @(posedge clk)
+        if (!aresetn) begin
+            host_rdata <= 32'd0;
+            host_slverr <= 1'b0;
+        end
+        else if (host_awake && (host_acted | read_back[1])) begin
+            host_rdata <= host_rdata_bits | {25'd0, read_errors} | {30'd0, read_control} | {4'd0, read_margin} |
+                {{16{host_rdata_bits2[15]}}, host_rdata_bits2};
+            host_slverr <= host_refused;
+        end
+
+    assign s_axil_bresp = {host_slverr, 1'b0};
+    assign s_axil_rresp = {host_slverr, 1'b0};
+
+    // ---- Settings that the host writes ----
+
+    wire control_flag = host_acts & host_writes & host_register & (host_address[5:2] == 4'd8);
+    always @(posedge clk)
+        if (!aresetn) control <= 2'd0;
+        else if (host_awake && control_flag) control <= host_data[1:0];
+
+    always @(posedge clk)
+        if (!aresetn) margin <= 28'd0;
+        else if (host_awake && (host_acts & host_writes & host_register & (host_address[5:2] == 4'd11)))
+            margin <= host_data[27:0];
+
+    // ---- Input stream: gather and check each frame ----
+
+    assign s_axis_tready = in_ready;
+
+    always @(posedge clk) begin
+        in_last <= s_axis_tlast;
+        in_data <= s_axis_tdata;
+    end
+
+    always @(posedge clk)
+        if (!aresetn) in_arrived <= 1'b0;
+        else in_arrived <= s_axis_tvalid & in_ready;
+
+    assign in_bad = ~in_last | (in_data[7] & (in_data[6:1] != 6'd0));
+
+    always @(posedge clk)
+        if (!aresetn) in_dropping <= 1'b0;
+        else if (in_arrived) in_dropping <= (in_dropping | in_bad) & ~in_last;
+
+    assign in_valid = in_arrived & ~in_dropping;
+
+    // ---- Replay buffer and sequencer. Bit k of a shift register here belongs to stage k + 1 ----
+
+    always @(posedge clk)
+        if (!aresetn) buffer_write <= 4'd0;
+        else buffer_write <= buffer_write + {3'd0, in_valid};
+
+    always @(posedge clk) buffer_data[buffer_write] <= in_data;
+
+    always @(posedge clk) frame_data <= buffer_data[buffer_read];
+
+    always @(posedge clk) buffer_bad[buffer_write] <= in_bad;
+
+    always @(posedge clk) begin
+        frame_bad <= buffer_bad[buffer_read];
+        marks <= {marks[3:0], frame_bad};
+    end
+
+    always @(posedge clk)
+        if (!aresetn) begin
+            summing <= 6'd0;
+            updating <= 2'd0;
+        end
+        else begin
+            summing <= rewind ? 6'd0 : {summing[4:0], fetch & ~second_pass};
+            updating <= {updating[0], second_pass};
+        end
+
+    assign commit = summing[5] & ~unsent_results[4] & ~host_barrier;
+    assign update = commit & learns_0;
+    assign rewind = update | (summing[5] & unsent_results[4]) | host_barrier;
+
+    always @(posedge clk)
+        if (!aresetn) waiting_for_sink <= 1'b0;
+        else waiting_for_sink <= (summing[5] & unsent_results[4]) | (waiting_for_sink & unsent_results[4]);
+
+    assign fetch = (buffer_read != buffer_write) & (second_pass | ~(waiting_for_sink | host_turn | clearing));
+
+    wire [3:0] in_ready_difference = buffer_write - buffer_oldest;
+    always @(posedge clk)
+        if (!aresetn) begin
+            buffer_read <= 4'd0;
+            buffer_oldest <= 4'd0;
+            second_pass <= 1'b0;
+            in_ready <= 1'b0;
+        end
+        else begin
+            buffer_read <= rewind ? buffer_oldest : fetch ? (buffer_read + 4'd1) : buffer_read;
+            buffer_oldest <= buffer_oldest + {3'd0, commit};
+            second_pass <= update;
+            in_ready <= in_ready_difference[3:2] != 2'd3;
+        end
+
+    // ---- Weight stores, and the sweep that initialises them ----
+
+    always @(posedge clk)
+        if (!aresetn) begin
+            clearing <= 1'b0;
+            sweeping <= 1'b0;
+        end
+        else begin
+            clearing <= control_flag & host_data[2];
+            sweeping <= clearing;
+        end
+
+    always @(posedge clk)
+        if (!aresetn) host_stage <= 1'b0;
+        else if (host_awake) host_stage <= host_turn & (host_weight | host_bias);
+
+    assign x_0 = frame_data[15:8];
+    assign x_1 = frame_data[23:16];
+    assign x_2 = frame_data[31:24];
+    assign x_3 = frame_data[39:32];
+    assign x_4 = frame_data[47:40];
+    assign x_5 = frame_data[55:48];
+    assign x_6 = frame_data[63:56];
+    assign x_7 = frame_data[71:64];
+    assign x_8 = frame_data[79:72];
+    assign x_9 = frame_data[87:80];
+    assign x_10 = frame_data[95:88];
+    assign x_11 = frame_data[103:96];
+    assign x_12 = frame_data[111:104];
+    assign x_13 = frame_data[119:112];
+    assign x_14 = frame_data[127:120];
+    assign x_15 = frame_data[135:128];
+    assign x_16 = frame_data[143:136];
+    assign x_17 = frame_data[151:144];
+    assign x_18 = frame_data[159:152];
+    assign x_19 = frame_data[167:160];
+    assign x_20 = frame_data[175:168];
+    assign x_21 = frame_data[183:176];
+    assign x_22 = frame_data[191:184];
+    assign x_23 = frame_data[199:192];
+    assign x_24 = frame_data[207:200];
+    assign x_25 = frame_data[215:208];
+    assign x_26 = frame_data[223:216];
+    assign x_27 = frame_data[231:224];
+    assign x_28 = frame_data[239:232];
+    assign x_29 = frame_data[247:240];
+
+    // ---- Update adders and host writes ----
+
+    wire stored_value_flag = host_turn & (host_weight | host_bias) & host_writes;
+    always @(posedge clk) stored_value <= stored_value_flag ? host_data[15:0] : 16'd0;
+
+    always @(posedge clk)
+        if (!aresetn) overriding <= 1'b0;
+        else overriding <= stored_value_flag | clearing;
+
+    assign writing = updating[0] | overriding;
+
+    wire weight_0_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd0) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_0_0_choice = lesson_up_0 ? x_0 : ~x_0;
+    wire [17:0] weight_0_0_sum = {weight_0_0[15], weight_0_0, ~lesson_up_0} + {{9{weight_0_0_choice[7]}},
+        weight_0_0_choice, ~lesson_up_0};
+    wire [14:0] weight_0_0_choice2 = (~overriding & ~(weight_0_0_sum[16] ^ weight_0_0_sum[17])) ?
+        weight_0_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_0_0_choice3 = (~overriding & (weight_0_0_sum[16] ^ weight_0_0_sum[17]) & ~weight_0_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_0_0 <= 16'd0;
+        else if (writing && (weight_0_0_flag | sweeping))
+            weight_0_0 <= {~overriding & weight_0_0_sum[17], weight_0_0_choice2 | weight_0_0_choice3} | stored_value;
+
+    wire weight_1_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd1) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_1_0_choice = lesson_up_0 ? x_1 : ~x_1;
+    wire [17:0] weight_1_0_sum = {weight_1_0[15], weight_1_0, ~lesson_up_0} + {{9{weight_1_0_choice[7]}},
+        weight_1_0_choice, ~lesson_up_0};
+    wire [14:0] weight_1_0_choice2 = (~overriding & ~(weight_1_0_sum[16] ^ weight_1_0_sum[17])) ?
+        weight_1_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_1_0_choice3 = (~overriding & (weight_1_0_sum[16] ^ weight_1_0_sum[17]) & ~weight_1_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_1_0 <= 16'd0;
+        else if (writing && (weight_1_0_flag | sweeping))
+            weight_1_0 <= {~overriding & weight_1_0_sum[17], weight_1_0_choice2 | weight_1_0_choice3} | stored_value;
+
+    wire weight_2_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd2) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_2_0_choice = lesson_up_0 ? x_2 : ~x_2;
+    wire [17:0] weight_2_0_sum = {weight_2_0[15], weight_2_0, ~lesson_up_0} + {{9{weight_2_0_choice[7]}},
+        weight_2_0_choice, ~lesson_up_0};
+    wire [14:0] weight_2_0_choice2 = (~overriding & ~(weight_2_0_sum[16] ^ weight_2_0_sum[17])) ?
+        weight_2_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_2_0_choice3 = (~overriding & (weight_2_0_sum[16] ^ weight_2_0_sum[17]) & ~weight_2_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_2_0 <= 16'd0;
+        else if (writing && (weight_2_0_flag | sweeping))
+            weight_2_0 <= {~overriding & weight_2_0_sum[17], weight_2_0_choice2 | weight_2_0_choice3} | stored_value;
+
+    wire weight_3_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd3) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_3_0_choice = lesson_up_0 ? x_3 : ~x_3;
+    wire [17:0] weight_3_0_sum = {weight_3_0[15], weight_3_0, ~lesson_up_0} + {{9{weight_3_0_choice[7]}},
+        weight_3_0_choice, ~lesson_up_0};
+    wire [14:0] weight_3_0_choice2 = (~overriding & ~(weight_3_0_sum[16] ^ weight_3_0_sum[17])) ?
+        weight_3_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_3_0_choice3 = (~overriding & (weight_3_0_sum[16] ^ weight_3_0_sum[17]) & ~weight_3_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_3_0 <= 16'd0;
+        else if (writing && (weight_3_0_flag | sweeping))
+            weight_3_0 <= {~overriding & weight_3_0_sum[17], weight_3_0_choice2 | weight_3_0_choice3} | stored_value;
+
+    wire weight_4_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd4) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_4_0_choice = lesson_up_0 ? x_4 : ~x_4;
+    wire [17:0] weight_4_0_sum = {weight_4_0[15], weight_4_0, ~lesson_up_0} + {{9{weight_4_0_choice[7]}},
+        weight_4_0_choice, ~lesson_up_0};
+    wire [14:0] weight_4_0_choice2 = (~overriding & ~(weight_4_0_sum[16] ^ weight_4_0_sum[17])) ?
+        weight_4_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_4_0_choice3 = (~overriding & (weight_4_0_sum[16] ^ weight_4_0_sum[17]) & ~weight_4_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_4_0 <= 16'd0;
+        else if (writing && (weight_4_0_flag | sweeping))
+            weight_4_0 <= {~overriding & weight_4_0_sum[17], weight_4_0_choice2 | weight_4_0_choice3} | stored_value;
+
+    wire weight_5_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd5) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_5_0_choice = lesson_up_0 ? x_5 : ~x_5;
+    wire [17:0] weight_5_0_sum = {weight_5_0[15], weight_5_0, ~lesson_up_0} + {{9{weight_5_0_choice[7]}},
+        weight_5_0_choice, ~lesson_up_0};
+    wire [14:0] weight_5_0_choice2 = (~overriding & ~(weight_5_0_sum[16] ^ weight_5_0_sum[17])) ?
+        weight_5_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_5_0_choice3 = (~overriding & (weight_5_0_sum[16] ^ weight_5_0_sum[17]) & ~weight_5_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_5_0 <= 16'd0;
+        else if (writing && (weight_5_0_flag | sweeping))
+            weight_5_0 <= {~overriding & weight_5_0_sum[17], weight_5_0_choice2 | weight_5_0_choice3} | stored_value;
+
+    wire weight_6_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd6) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_6_0_choice = lesson_up_0 ? x_6 : ~x_6;
+    wire [17:0] weight_6_0_sum = {weight_6_0[15], weight_6_0, ~lesson_up_0} + {{9{weight_6_0_choice[7]}},
+        weight_6_0_choice, ~lesson_up_0};
+    wire [14:0] weight_6_0_choice2 = (~overriding & ~(weight_6_0_sum[16] ^ weight_6_0_sum[17])) ?
+        weight_6_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_6_0_choice3 = (~overriding & (weight_6_0_sum[16] ^ weight_6_0_sum[17]) & ~weight_6_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_6_0 <= 16'd0;
+        else if (writing && (weight_6_0_flag | sweeping))
+            weight_6_0 <= {~overriding & weight_6_0_sum[17], weight_6_0_choice2 | weight_6_0_choice3} | stored_value;
+
+    wire weight_7_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd7) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_7_0_choice = lesson_up_0 ? x_7 : ~x_7;
+    wire [17:0] weight_7_0_sum = {weight_7_0[15], weight_7_0, ~lesson_up_0} + {{9{weight_7_0_choice[7]}},
+        weight_7_0_choice, ~lesson_up_0};
+    wire [14:0] weight_7_0_choice2 = (~overriding & ~(weight_7_0_sum[16] ^ weight_7_0_sum[17])) ?
+        weight_7_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_7_0_choice3 = (~overriding & (weight_7_0_sum[16] ^ weight_7_0_sum[17]) & ~weight_7_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_7_0 <= 16'd0;
+        else if (writing && (weight_7_0_flag | sweeping))
+            weight_7_0 <= {~overriding & weight_7_0_sum[17], weight_7_0_choice2 | weight_7_0_choice3} | stored_value;
+
+    wire weight_8_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd8) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_8_0_choice = lesson_up_0 ? x_8 : ~x_8;
+    wire [17:0] weight_8_0_sum = {weight_8_0[15], weight_8_0, ~lesson_up_0} + {{9{weight_8_0_choice[7]}},
+        weight_8_0_choice, ~lesson_up_0};
+    wire [14:0] weight_8_0_choice2 = (~overriding & ~(weight_8_0_sum[16] ^ weight_8_0_sum[17])) ?
+        weight_8_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_8_0_choice3 = (~overriding & (weight_8_0_sum[16] ^ weight_8_0_sum[17]) & ~weight_8_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_8_0 <= 16'd0;
+        else if (writing && (weight_8_0_flag | sweeping))
+            weight_8_0 <= {~overriding & weight_8_0_sum[17], weight_8_0_choice2 | weight_8_0_choice3} | stored_value;
+
+    wire weight_9_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd9) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_9_0_choice = lesson_up_0 ? x_9 : ~x_9;
+    wire [17:0] weight_9_0_sum = {weight_9_0[15], weight_9_0, ~lesson_up_0} + {{9{weight_9_0_choice[7]}},
+        weight_9_0_choice, ~lesson_up_0};
+    wire [14:0] weight_9_0_choice2 = (~overriding & ~(weight_9_0_sum[16] ^ weight_9_0_sum[17])) ?
+        weight_9_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_9_0_choice3 = (~overriding & (weight_9_0_sum[16] ^ weight_9_0_sum[17]) & ~weight_9_0_sum[17])
+        ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_9_0 <= 16'd0;
+        else if (writing && (weight_9_0_flag | sweeping))
+            weight_9_0 <= {~overriding & weight_9_0_sum[17], weight_9_0_choice2 | weight_9_0_choice3} | stored_value;
+
+    wire weight_10_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd10) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_10_0_choice = lesson_up_0 ? x_10 : ~x_10;
+    wire [17:0] weight_10_0_sum = {weight_10_0[15], weight_10_0, ~lesson_up_0} + {{9{weight_10_0_choice[7]}},
+        weight_10_0_choice, ~lesson_up_0};
+    wire [14:0] weight_10_0_choice2 = (~overriding & ~(weight_10_0_sum[16] ^ weight_10_0_sum[17])) ?
+        weight_10_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_10_0_choice3 = (~overriding & (weight_10_0_sum[16] ^ weight_10_0_sum[17]) &
+        ~weight_10_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_10_0 <= 16'd0;
+        else if (writing && (weight_10_0_flag | sweeping))
+            weight_10_0 <= {~overriding & weight_10_0_sum[17], weight_10_0_choice2 | weight_10_0_choice3} |
+                stored_value;
+
+    wire weight_11_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd11) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_11_0_choice = lesson_up_0 ? x_11 : ~x_11;
+    wire [17:0] weight_11_0_sum = {weight_11_0[15], weight_11_0, ~lesson_up_0} + {{9{weight_11_0_choice[7]}},
+        weight_11_0_choice, ~lesson_up_0};
+    wire [14:0] weight_11_0_choice2 = (~overriding & ~(weight_11_0_sum[16] ^ weight_11_0_sum[17])) ?
+        weight_11_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_11_0_choice3 = (~overriding & (weight_11_0_sum[16] ^ weight_11_0_sum[17]) &
+        ~weight_11_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_11_0 <= 16'd0;
+        else if (writing && (weight_11_0_flag | sweeping))
+            weight_11_0 <= {~overriding & weight_11_0_sum[17], weight_11_0_choice2 | weight_11_0_choice3} |
+                stored_value;
+
+    wire weight_12_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd12) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_12_0_choice = lesson_up_0 ? x_12 : ~x_12;
+    wire [17:0] weight_12_0_sum = {weight_12_0[15], weight_12_0, ~lesson_up_0} + {{9{weight_12_0_choice[7]}},
+        weight_12_0_choice, ~lesson_up_0};
+    wire [14:0] weight_12_0_choice2 = (~overriding & ~(weight_12_0_sum[16] ^ weight_12_0_sum[17])) ?
+        weight_12_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_12_0_choice3 = (~overriding & (weight_12_0_sum[16] ^ weight_12_0_sum[17]) &
+        ~weight_12_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_12_0 <= 16'd0;
+        else if (writing && (weight_12_0_flag | sweeping))
+            weight_12_0 <= {~overriding & weight_12_0_sum[17], weight_12_0_choice2 | weight_12_0_choice3} |
+                stored_value;
+
+    wire weight_13_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd13) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_13_0_choice = lesson_up_0 ? x_13 : ~x_13;
+    wire [17:0] weight_13_0_sum = {weight_13_0[15], weight_13_0, ~lesson_up_0} + {{9{weight_13_0_choice[7]}},
+        weight_13_0_choice, ~lesson_up_0};
+    wire [14:0] weight_13_0_choice2 = (~overriding & ~(weight_13_0_sum[16] ^ weight_13_0_sum[17])) ?
+        weight_13_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_13_0_choice3 = (~overriding & (weight_13_0_sum[16] ^ weight_13_0_sum[17]) &
+        ~weight_13_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_13_0 <= 16'd0;
+        else if (writing && (weight_13_0_flag | sweeping))
+            weight_13_0 <= {~overriding & weight_13_0_sum[17], weight_13_0_choice2 | weight_13_0_choice3} |
+                stored_value;
+
+    wire weight_14_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd14) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_14_0_choice = lesson_up_0 ? x_14 : ~x_14;
+    wire [17:0] weight_14_0_sum = {weight_14_0[15], weight_14_0, ~lesson_up_0} + {{9{weight_14_0_choice[7]}},
+        weight_14_0_choice, ~lesson_up_0};
+    wire [14:0] weight_14_0_choice2 = (~overriding & ~(weight_14_0_sum[16] ^ weight_14_0_sum[17])) ?
+        weight_14_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_14_0_choice3 = (~overriding & (weight_14_0_sum[16] ^ weight_14_0_sum[17]) &
+        ~weight_14_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_14_0 <= 16'd0;
+        else if (writing && (weight_14_0_flag | sweeping))
+            weight_14_0 <= {~overriding & weight_14_0_sum[17], weight_14_0_choice2 | weight_14_0_choice3} |
+                stored_value;
+
+    wire weight_15_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd15) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_15_0_choice = lesson_up_0 ? x_15 : ~x_15;
+    wire [17:0] weight_15_0_sum = {weight_15_0[15], weight_15_0, ~lesson_up_0} + {{9{weight_15_0_choice[7]}},
+        weight_15_0_choice, ~lesson_up_0};
+    wire [14:0] weight_15_0_choice2 = (~overriding & ~(weight_15_0_sum[16] ^ weight_15_0_sum[17])) ?
+        weight_15_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_15_0_choice3 = (~overriding & (weight_15_0_sum[16] ^ weight_15_0_sum[17]) &
+        ~weight_15_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_15_0 <= 16'd0;
+        else if (writing && (weight_15_0_flag | sweeping))
+            weight_15_0 <= {~overriding & weight_15_0_sum[17], weight_15_0_choice2 | weight_15_0_choice3} |
+                stored_value;
+
+    wire weight_16_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd16) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_16_0_choice = lesson_up_0 ? x_16 : ~x_16;
+    wire [17:0] weight_16_0_sum = {weight_16_0[15], weight_16_0, ~lesson_up_0} + {{9{weight_16_0_choice[7]}},
+        weight_16_0_choice, ~lesson_up_0};
+    wire [14:0] weight_16_0_choice2 = (~overriding & ~(weight_16_0_sum[16] ^ weight_16_0_sum[17])) ?
+        weight_16_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_16_0_choice3 = (~overriding & (weight_16_0_sum[16] ^ weight_16_0_sum[17]) &
+        ~weight_16_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_16_0 <= 16'd0;
+        else if (writing && (weight_16_0_flag | sweeping))
+            weight_16_0 <= {~overriding & weight_16_0_sum[17], weight_16_0_choice2 | weight_16_0_choice3} |
+                stored_value;
+
+    wire weight_17_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd17) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_17_0_choice = lesson_up_0 ? x_17 : ~x_17;
+    wire [17:0] weight_17_0_sum = {weight_17_0[15], weight_17_0, ~lesson_up_0} + {{9{weight_17_0_choice[7]}},
+        weight_17_0_choice, ~lesson_up_0};
+    wire [14:0] weight_17_0_choice2 = (~overriding & ~(weight_17_0_sum[16] ^ weight_17_0_sum[17])) ?
+        weight_17_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_17_0_choice3 = (~overriding & (weight_17_0_sum[16] ^ weight_17_0_sum[17]) &
+        ~weight_17_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_17_0 <= 16'd0;
+        else if (writing && (weight_17_0_flag | sweeping))
+            weight_17_0 <= {~overriding & weight_17_0_sum[17], weight_17_0_choice2 | weight_17_0_choice3} |
+                stored_value;
+
+    wire weight_18_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd18) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_18_0_choice = lesson_up_0 ? x_18 : ~x_18;
+    wire [17:0] weight_18_0_sum = {weight_18_0[15], weight_18_0, ~lesson_up_0} + {{9{weight_18_0_choice[7]}},
+        weight_18_0_choice, ~lesson_up_0};
+    wire [14:0] weight_18_0_choice2 = (~overriding & ~(weight_18_0_sum[16] ^ weight_18_0_sum[17])) ?
+        weight_18_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_18_0_choice3 = (~overriding & (weight_18_0_sum[16] ^ weight_18_0_sum[17]) &
+        ~weight_18_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_18_0 <= 16'd0;
+        else if (writing && (weight_18_0_flag | sweeping))
+            weight_18_0 <= {~overriding & weight_18_0_sum[17], weight_18_0_choice2 | weight_18_0_choice3} |
+                stored_value;
+
+    wire weight_19_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd19) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_19_0_choice = lesson_up_0 ? x_19 : ~x_19;
+    wire [17:0] weight_19_0_sum = {weight_19_0[15], weight_19_0, ~lesson_up_0} + {{9{weight_19_0_choice[7]}},
+        weight_19_0_choice, ~lesson_up_0};
+    wire [14:0] weight_19_0_choice2 = (~overriding & ~(weight_19_0_sum[16] ^ weight_19_0_sum[17])) ?
+        weight_19_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_19_0_choice3 = (~overriding & (weight_19_0_sum[16] ^ weight_19_0_sum[17]) &
+        ~weight_19_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_19_0 <= 16'd0;
+        else if (writing && (weight_19_0_flag | sweeping))
+            weight_19_0 <= {~overriding & weight_19_0_sum[17], weight_19_0_choice2 | weight_19_0_choice3} |
+                stored_value;
+
+    wire weight_20_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd20) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_20_0_choice = lesson_up_0 ? x_20 : ~x_20;
+    wire [17:0] weight_20_0_sum = {weight_20_0[15], weight_20_0, ~lesson_up_0} + {{9{weight_20_0_choice[7]}},
+        weight_20_0_choice, ~lesson_up_0};
+    wire [14:0] weight_20_0_choice2 = (~overriding & ~(weight_20_0_sum[16] ^ weight_20_0_sum[17])) ?
+        weight_20_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_20_0_choice3 = (~overriding & (weight_20_0_sum[16] ^ weight_20_0_sum[17]) &
+        ~weight_20_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_20_0 <= 16'd0;
+        else if (writing && (weight_20_0_flag | sweeping))
+            weight_20_0 <= {~overriding & weight_20_0_sum[17], weight_20_0_choice2 | weight_20_0_choice3} |
+                stored_value;
+
+    wire weight_21_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd21) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_21_0_choice = lesson_up_0 ? x_21 : ~x_21;
+    wire [17:0] weight_21_0_sum = {weight_21_0[15], weight_21_0, ~lesson_up_0} + {{9{weight_21_0_choice[7]}},
+        weight_21_0_choice, ~lesson_up_0};
+    wire [14:0] weight_21_0_choice2 = (~overriding & ~(weight_21_0_sum[16] ^ weight_21_0_sum[17])) ?
+        weight_21_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_21_0_choice3 = (~overriding & (weight_21_0_sum[16] ^ weight_21_0_sum[17]) &
+        ~weight_21_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_21_0 <= 16'd0;
+        else if (writing && (weight_21_0_flag | sweeping))
+            weight_21_0 <= {~overriding & weight_21_0_sum[17], weight_21_0_choice2 | weight_21_0_choice3} |
+                stored_value;
+
+    wire weight_22_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd22) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_22_0_choice = lesson_up_0 ? x_22 : ~x_22;
+    wire [17:0] weight_22_0_sum = {weight_22_0[15], weight_22_0, ~lesson_up_0} + {{9{weight_22_0_choice[7]}},
+        weight_22_0_choice, ~lesson_up_0};
+    wire [14:0] weight_22_0_choice2 = (~overriding & ~(weight_22_0_sum[16] ^ weight_22_0_sum[17])) ?
+        weight_22_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_22_0_choice3 = (~overriding & (weight_22_0_sum[16] ^ weight_22_0_sum[17]) &
+        ~weight_22_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_22_0 <= 16'd0;
+        else if (writing && (weight_22_0_flag | sweeping))
+            weight_22_0 <= {~overriding & weight_22_0_sum[17], weight_22_0_choice2 | weight_22_0_choice3} |
+                stored_value;
+
+    wire weight_23_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd23) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_23_0_choice = lesson_up_0 ? x_23 : ~x_23;
+    wire [17:0] weight_23_0_sum = {weight_23_0[15], weight_23_0, ~lesson_up_0} + {{9{weight_23_0_choice[7]}},
+        weight_23_0_choice, ~lesson_up_0};
+    wire [14:0] weight_23_0_choice2 = (~overriding & ~(weight_23_0_sum[16] ^ weight_23_0_sum[17])) ?
+        weight_23_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_23_0_choice3 = (~overriding & (weight_23_0_sum[16] ^ weight_23_0_sum[17]) &
+        ~weight_23_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_23_0 <= 16'd0;
+        else if (writing && (weight_23_0_flag | sweeping))
+            weight_23_0 <= {~overriding & weight_23_0_sum[17], weight_23_0_choice2 | weight_23_0_choice3} |
+                stored_value;
+
+    wire weight_24_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd24) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_24_0_choice = lesson_up_0 ? x_24 : ~x_24;
+    wire [17:0] weight_24_0_sum = {weight_24_0[15], weight_24_0, ~lesson_up_0} + {{9{weight_24_0_choice[7]}},
+        weight_24_0_choice, ~lesson_up_0};
+    wire [14:0] weight_24_0_choice2 = (~overriding & ~(weight_24_0_sum[16] ^ weight_24_0_sum[17])) ?
+        weight_24_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_24_0_choice3 = (~overriding & (weight_24_0_sum[16] ^ weight_24_0_sum[17]) &
+        ~weight_24_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_24_0 <= 16'd0;
+        else if (writing && (weight_24_0_flag | sweeping))
+            weight_24_0 <= {~overriding & weight_24_0_sum[17], weight_24_0_choice2 | weight_24_0_choice3} |
+                stored_value;
+
+    wire weight_25_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd25) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_25_0_choice = lesson_up_0 ? x_25 : ~x_25;
+    wire [17:0] weight_25_0_sum = {weight_25_0[15], weight_25_0, ~lesson_up_0} + {{9{weight_25_0_choice[7]}},
+        weight_25_0_choice, ~lesson_up_0};
+    wire [14:0] weight_25_0_choice2 = (~overriding & ~(weight_25_0_sum[16] ^ weight_25_0_sum[17])) ?
+        weight_25_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_25_0_choice3 = (~overriding & (weight_25_0_sum[16] ^ weight_25_0_sum[17]) &
+        ~weight_25_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_25_0 <= 16'd0;
+        else if (writing && (weight_25_0_flag | sweeping))
+            weight_25_0 <= {~overriding & weight_25_0_sum[17], weight_25_0_choice2 | weight_25_0_choice3} |
+                stored_value;
+
+    wire weight_26_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd26) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_26_0_choice = lesson_up_0 ? x_26 : ~x_26;
+    wire [17:0] weight_26_0_sum = {weight_26_0[15], weight_26_0, ~lesson_up_0} + {{9{weight_26_0_choice[7]}},
+        weight_26_0_choice, ~lesson_up_0};
+    wire [14:0] weight_26_0_choice2 = (~overriding & ~(weight_26_0_sum[16] ^ weight_26_0_sum[17])) ?
+        weight_26_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_26_0_choice3 = (~overriding & (weight_26_0_sum[16] ^ weight_26_0_sum[17]) &
+        ~weight_26_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_26_0 <= 16'd0;
+        else if (writing && (weight_26_0_flag | sweeping))
+            weight_26_0 <= {~overriding & weight_26_0_sum[17], weight_26_0_choice2 | weight_26_0_choice3} |
+                stored_value;
+
+    wire weight_27_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd27) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_27_0_choice = lesson_up_0 ? x_27 : ~x_27;
+    wire [17:0] weight_27_0_sum = {weight_27_0[15], weight_27_0, ~lesson_up_0} + {{9{weight_27_0_choice[7]}},
+        weight_27_0_choice, ~lesson_up_0};
+    wire [14:0] weight_27_0_choice2 = (~overriding & ~(weight_27_0_sum[16] ^ weight_27_0_sum[17])) ?
+        weight_27_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_27_0_choice3 = (~overriding & (weight_27_0_sum[16] ^ weight_27_0_sum[17]) &
+        ~weight_27_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_27_0 <= 16'd0;
+        else if (writing && (weight_27_0_flag | sweeping))
+            weight_27_0 <= {~overriding & weight_27_0_sum[17], weight_27_0_choice2 | weight_27_0_choice3} |
+                stored_value;
+
+    wire weight_28_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd28) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_28_0_choice = lesson_up_0 ? x_28 : ~x_28;
+    wire [17:0] weight_28_0_sum = {weight_28_0[15], weight_28_0, ~lesson_up_0} + {{9{weight_28_0_choice[7]}},
+        weight_28_0_choice, ~lesson_up_0};
+    wire [14:0] weight_28_0_choice2 = (~overriding & ~(weight_28_0_sum[16] ^ weight_28_0_sum[17])) ?
+        weight_28_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_28_0_choice3 = (~overriding & (weight_28_0_sum[16] ^ weight_28_0_sum[17]) &
+        ~weight_28_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_28_0 <= 16'd0;
+        else if (writing && (weight_28_0_flag | sweeping))
+            weight_28_0 <= {~overriding & weight_28_0_sum[17], weight_28_0_choice2 | weight_28_0_choice3} |
+                stored_value;
+
+    wire weight_29_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd29) & (host_stage &
+        host_writes & host_weight));
+    wire [7:0] weight_29_0_choice = lesson_up_0 ? x_29 : ~x_29;
+    wire [17:0] weight_29_0_sum = {weight_29_0[15], weight_29_0, ~lesson_up_0} + {{9{weight_29_0_choice[7]}},
+        weight_29_0_choice, ~lesson_up_0};
+    wire [14:0] weight_29_0_choice2 = (~overriding & ~(weight_29_0_sum[16] ^ weight_29_0_sum[17])) ?
+        weight_29_0_sum[15:1] : 15'd0;
+    wire [14:0] weight_29_0_choice3 = (~overriding & (weight_29_0_sum[16] ^ weight_29_0_sum[17]) &
+        ~weight_29_0_sum[17]) ? 15'h7FFF : 15'd0;
+    always @(posedge clk)
+        if (!aresetn) weight_29_0 <= 16'd0;
+        else if (writing && (weight_29_0_flag | sweeping))
+            weight_29_0 <= {~overriding & weight_29_0_sum[17], weight_29_0_choice2 | weight_29_0_choice3} |
+                stored_value;
+
+    wire bias_0_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd0) & (host_stage & host_writes
+        & host_bias));
+    wire [6:0] bias_0_0_choice = lesson_up_0 ? 7'd32 : 7'd95;
+    wire [17:0] bias_0_0_sum = {bias_0_0[15], bias_0_0, ~lesson_up_0} + {{10{bias_0_0_choice[6]}}, bias_0_0_choice,
+        ~lesson_up_0};
+    wire [14:0] bias_0_0_choice2 = (~overriding & (bias_0_0_sum[16] ^ bias_0_0_sum[17]) & ~bias_0_0_sum[17]) ?
+        15'h7FFF : 15'd0;
+    wire [14:0] bias_0_0_bits = ((~overriding & ~(bias_0_0_sum[16] ^ bias_0_0_sum[17])) ? bias_0_0_sum[15:1] :
+        15'd0) | bias_0_0_choice2;
+    always @(posedge clk)
+        if (!aresetn) bias_0_0 <= 16'd0;
+        else if (writing && (bias_0_0_flag | sweeping))
+            bias_0_0 <= {~overriding & bias_0_0_sum[17], bias_0_0_bits} | stored_value;
+
+    // ---- Saturation count ----
+
+    always @(posedge clk)
+        if (writing) begin
+            clipped_0_0 <= updating[0] & lesson_learns_0 & (weight_0_0_sum[16] ^ weight_0_0_sum[17]);
+            clipped_1_0 <= updating[0] & lesson_learns_0 & (weight_1_0_sum[16] ^ weight_1_0_sum[17]);
+            clipped_2_0 <= updating[0] & lesson_learns_0 & (weight_2_0_sum[16] ^ weight_2_0_sum[17]);
+            clipped_3_0 <= updating[0] & lesson_learns_0 & (weight_3_0_sum[16] ^ weight_3_0_sum[17]);
+            clipped_4_0 <= updating[0] & lesson_learns_0 & (weight_4_0_sum[16] ^ weight_4_0_sum[17]);
+            clipped_5_0 <= updating[0] & lesson_learns_0 & (weight_5_0_sum[16] ^ weight_5_0_sum[17]);
+            clipped_6_0 <= updating[0] & lesson_learns_0 & (weight_6_0_sum[16] ^ weight_6_0_sum[17]);
+            clipped_7_0 <= updating[0] & lesson_learns_0 & (weight_7_0_sum[16] ^ weight_7_0_sum[17]);
+            clipped_8_0 <= updating[0] & lesson_learns_0 & (weight_8_0_sum[16] ^ weight_8_0_sum[17]);
+            clipped_9_0 <= updating[0] & lesson_learns_0 & (weight_9_0_sum[16] ^ weight_9_0_sum[17]);
+            clipped_10_0 <= updating[0] & lesson_learns_0 & (weight_10_0_sum[16] ^ weight_10_0_sum[17]);
+            clipped_11_0 <= updating[0] & lesson_learns_0 & (weight_11_0_sum[16] ^ weight_11_0_sum[17]);
+            clipped_12_0 <= updating[0] & lesson_learns_0 & (weight_12_0_sum[16] ^ weight_12_0_sum[17]);
+            clipped_13_0 <= updating[0] & lesson_learns_0 & (weight_13_0_sum[16] ^ weight_13_0_sum[17]);
+            clipped_14_0 <= updating[0] & lesson_learns_0 & (weight_14_0_sum[16] ^ weight_14_0_sum[17]);
+            clipped_15_0 <= updating[0] & lesson_learns_0 & (weight_15_0_sum[16] ^ weight_15_0_sum[17]);
+            clipped_16_0 <= updating[0] & lesson_learns_0 & (weight_16_0_sum[16] ^ weight_16_0_sum[17]);
+            clipped_17_0 <= updating[0] & lesson_learns_0 & (weight_17_0_sum[16] ^ weight_17_0_sum[17]);
+            clipped_18_0 <= updating[0] & lesson_learns_0 & (weight_18_0_sum[16] ^ weight_18_0_sum[17]);
+            clipped_19_0 <= updating[0] & lesson_learns_0 & (weight_19_0_sum[16] ^ weight_19_0_sum[17]);
+            clipped_20_0 <= updating[0] & lesson_learns_0 & (weight_20_0_sum[16] ^ weight_20_0_sum[17]);
+            clipped_21_0 <= updating[0] & lesson_learns_0 & (weight_21_0_sum[16] ^ weight_21_0_sum[17]);
+            clipped_22_0 <= updating[0] & lesson_learns_0 & (weight_22_0_sum[16] ^ weight_22_0_sum[17]);
+            clipped_23_0 <= updating[0] & lesson_learns_0 & (weight_23_0_sum[16] ^ weight_23_0_sum[17]);
+            clipped_24_0 <= updating[0] & lesson_learns_0 & (weight_24_0_sum[16] ^ weight_24_0_sum[17]);
+            clipped_25_0 <= updating[0] & lesson_learns_0 & (weight_25_0_sum[16] ^ weight_25_0_sum[17]);
+            clipped_26_0 <= updating[0] & lesson_learns_0 & (weight_26_0_sum[16] ^ weight_26_0_sum[17]);
+            clipped_27_0 <= updating[0] & lesson_learns_0 & (weight_27_0_sum[16] ^ weight_27_0_sum[17]);
+            clipped_28_0 <= updating[0] & lesson_learns_0 & (weight_28_0_sum[16] ^ weight_28_0_sum[17]);
+            clipped_29_0 <= updating[0] & lesson_learns_0 & (weight_29_0_sum[16] ^ weight_29_0_sum[17]);
+            bias_clipped_0 <= updating[0] & lesson_learns_0 & (bias_0_0_sum[16] ^ bias_0_0_sum[17]);
+        end
+
+    always @(posedge clk)
+        if (!aresetn) clipped_fresh <= 1'b0;
+        else clipped_fresh <= updating[0];
+
+    wire [30:0] clipped_stages_bits = {bias_clipped_0, clipped_29_0, clipped_28_0, clipped_27_0, clipped_26_0,
+        clipped_25_0, clipped_24_0, clipped_23_0, clipped_22_0, clipped_21_0, clipped_20_0, clipped_19_0,
+        clipped_18_0, clipped_17_0, clipped_16_0, clipped_15_0, clipped_14_0, clipped_13_0, clipped_12_0,
+        clipped_11_0, clipped_10_0, clipped_9_0, clipped_8_0, clipped_7_0, clipped_6_0, clipped_5_0, clipped_4_0,
+        clipped_3_0, clipped_2_0, clipped_1_0, clipped_0_0};
+    wire clipped_stages_flag = clipped_fresh & (clipped_stages_bits != 31'd0);
+    always @(posedge clk)
+        if (!aresetn) clipped_stages <= 3'd0;
+        else if (clipped_fresh | (clipped_stages != 3'd0))
+            clipped_stages <= {clipped_stages[1:0], clipped_stages_flag};
+
+    wire clipped_sum1_0_0_flag = clipped_stages_flag | (clipped_stages != 3'd0);
+    wire [2:0] clipped_sum1_0_0_sum = {1'b0, {1'b0, clipped_0_0} + {1'b0, clipped_16_0}} + {1'b0, {1'b0,
+        clipped_8_0} + {1'b0, clipped_24_0}};
+    wire [2:0] clipped_sum1_0_0_sum2 = {1'b0, {1'b0, clipped_4_0} + {1'b0, clipped_20_0}} + {1'b0, {1'b0,
+        clipped_12_0} + {1'b0, clipped_28_0}};
+    wire [2:0] clipped_sum1_1_0_sum = {1'b0, {1'b0, clipped_1_0} + {1'b0, clipped_17_0}} + {1'b0, {1'b0,
+        clipped_9_0} + {1'b0, clipped_25_0}};
+    wire [2:0] clipped_sum1_1_0_sum2 = {1'b0, {1'b0, clipped_5_0} + {1'b0, clipped_21_0}} + {1'b0, {1'b0,
+        clipped_13_0} + {1'b0, clipped_29_0}};
+    wire [2:0] clipped_sum1_2_0_sum = {1'b0, {1'b0, clipped_2_0} + {1'b0, clipped_18_0}} + {1'b0, {1'b0,
+        clipped_10_0} + {1'b0, clipped_26_0}};
+    wire [2:0] clipped_sum1_2_0_sum2 = {1'b0, {1'b0, clipped_6_0} + {1'b0, clipped_22_0}} + {1'b0, {1'b0,
+        clipped_14_0} + {1'b0, bias_clipped_0}};
+    wire [2:0] clipped_sum1_3_0_sum = {1'b0, {1'b0, clipped_3_0} + {1'b0, clipped_19_0}} + {1'b0, {1'b0,
+        clipped_11_0} + {1'b0, clipped_27_0}};
+    always @(posedge clk)
+        if ((clipped_fresh | (clipped_stages != 3'd0)) && clipped_sum1_0_0_flag) begin
+            clipped_sum1_0_0 <= {1'b0, clipped_sum1_0_0_sum} + {1'b0, clipped_sum1_0_0_sum2};
+            clipped_sum1_1_0 <= {1'b0, clipped_sum1_1_0_sum} + {1'b0, clipped_sum1_1_0_sum2};
+            clipped_sum1_2_0 <= {1'b0, clipped_sum1_2_0_sum} + {1'b0, clipped_sum1_2_0_sum2};
+            clipped_sum1_3_0 <= {1'b0, clipped_sum1_3_0_sum} + {1'b0, {1'b0, {1'b0, clipped_7_0} + {1'b0,
+                clipped_23_0}} + {2'd0, clipped_15_0}};
+            clipped_total <= {1'b0, {1'b0, clipped_sum1_0_0} + {1'b0, clipped_sum1_2_0}} + {1'b0, {1'b0,
+                clipped_sum1_1_0} + {1'b0, clipped_sum1_3_0}};
+        end
+
+    always @(posedge clk)
+        if (!aresetn) saturations <= 32'd0;
+        else if ((clipped_fresh | (clipped_stages != 3'd0)) && clipped_sum1_0_0_flag && clipped_stages[1])
+            saturations <= saturations + {26'd0, clipped_total};
+
+    // ---- Weight readback ----
+
+    wire [15:0] read_weight_stage1_0_bits = read_weight_0_0 | read_weight_2_0 | read_weight_4_0 | read_weight_6_0 |
+        read_weight_8_0;
+    wire [15:0] read_weight_stage1_0_bits2 = read_weight_stage1_0_bits | read_weight_10_0 | read_weight_12_0 |
+        read_weight_14_0 | read_weight_16_0;
+    wire [15:0] read_weight_stage1_0_bits3 = read_weight_stage1_0_bits2 | read_weight_18_0 | read_weight_20_0 |
+        read_weight_22_0 | read_weight_24_0;
+    wire [15:0] read_weight_stage1_1_bits = read_weight_1_0 | read_weight_3_0 | read_weight_5_0 | read_weight_7_0 |
+        read_weight_9_0;
+    wire [15:0] read_weight_stage1_1_bits2 = read_weight_stage1_1_bits | read_weight_11_0 | read_weight_13_0 |
+        read_weight_15_0 | read_weight_17_0;
+    wire [15:0] read_weight_stage1_1_bits3 = read_weight_stage1_1_bits2 | read_weight_19_0 | read_weight_21_0 |
+        read_weight_23_0 | read_weight_25_0;
+    always @(posedge clk)
+        if (host_awake) begin
+            read_weight_0_0 <= ((host_address[6:2] == 5'd0) & (host_stage & host_weight)) ? weight_0_0 : 16'd0;
+            read_weight_1_0 <= ((host_address[6:2] == 5'd1) & (host_stage & host_weight)) ? weight_1_0 : 16'd0;
+            read_weight_2_0 <= ((host_address[6:2] == 5'd2) & (host_stage & host_weight)) ? weight_2_0 : 16'd0;
+            read_weight_3_0 <= ((host_address[6:2] == 5'd3) & (host_stage & host_weight)) ? weight_3_0 : 16'd0;
+            read_weight_4_0 <= ((host_address[6:2] == 5'd4) & (host_stage & host_weight)) ? weight_4_0 : 16'd0;
+            read_weight_5_0 <= ((host_address[6:2] == 5'd5) & (host_stage & host_weight)) ? weight_5_0 : 16'd0;
+            read_weight_6_0 <= ((host_address[6:2] == 5'd6) & (host_stage & host_weight)) ? weight_6_0 : 16'd0;
+            read_weight_7_0 <= ((host_address[6:2] == 5'd7) & (host_stage & host_weight)) ? weight_7_0 : 16'd0;
+            read_weight_8_0 <= ((host_address[6:2] == 5'd8) & (host_stage & host_weight)) ? weight_8_0 : 16'd0;
+            read_weight_9_0 <= ((host_address[6:2] == 5'd9) & (host_stage & host_weight)) ? weight_9_0 : 16'd0;
+            read_weight_10_0 <= ((host_address[6:2] == 5'd10) & (host_stage & host_weight)) ? weight_10_0 : 16'd0;
+            read_weight_11_0 <= ((host_address[6:2] == 5'd11) & (host_stage & host_weight)) ? weight_11_0 : 16'd0;
+            read_weight_12_0 <= ((host_address[6:2] == 5'd12) & (host_stage & host_weight)) ? weight_12_0 : 16'd0;
+            read_weight_13_0 <= ((host_address[6:2] == 5'd13) & (host_stage & host_weight)) ? weight_13_0 : 16'd0;
+            read_weight_14_0 <= ((host_address[6:2] == 5'd14) & (host_stage & host_weight)) ? weight_14_0 : 16'd0;
+            read_weight_15_0 <= ((host_address[6:2] == 5'd15) & (host_stage & host_weight)) ? weight_15_0 : 16'd0;
+            read_weight_16_0 <= ((host_address[6:2] == 5'd16) & (host_stage & host_weight)) ? weight_16_0 : 16'd0;
+            read_weight_17_0 <= ((host_address[6:2] == 5'd17) & (host_stage & host_weight)) ? weight_17_0 : 16'd0;
+            read_weight_18_0 <= ((host_address[6:2] == 5'd18) & (host_stage & host_weight)) ? weight_18_0 : 16'd0;
+            read_weight_19_0 <= ((host_address[6:2] == 5'd19) & (host_stage & host_weight)) ? weight_19_0 : 16'd0;
+            read_weight_20_0 <= ((host_address[6:2] == 5'd20) & (host_stage & host_weight)) ? weight_20_0 : 16'd0;
+            read_weight_21_0 <= ((host_address[6:2] == 5'd21) & (host_stage & host_weight)) ? weight_21_0 : 16'd0;
+            read_weight_22_0 <= ((host_address[6:2] == 5'd22) & (host_stage & host_weight)) ? weight_22_0 : 16'd0;
+            read_weight_23_0 <= ((host_address[6:2] == 5'd23) & (host_stage & host_weight)) ? weight_23_0 : 16'd0;
+            read_weight_24_0 <= ((host_address[6:2] == 5'd24) & (host_stage & host_weight)) ? weight_24_0 : 16'd0;
+            read_weight_25_0 <= ((host_address[6:2] == 5'd25) & (host_stage & host_weight)) ? weight_25_0 : 16'd0;
+            read_weight_26_0 <= ((host_address[6:2] == 5'd26) & (host_stage & host_weight)) ? weight_26_0 : 16'd0;
+            read_weight_27_0 <= ((host_address[6:2] == 5'd27) & (host_stage & host_weight)) ? weight_27_0 : 16'd0;
+            read_weight_28_0 <= ((host_address[6:2] == 5'd28) & (host_stage & host_weight)) ? weight_28_0 : 16'd0;
+            read_weight_29_0 <= ((host_address[6:2] == 5'd29) & (host_stage & host_weight)) ? weight_29_0 : 16'd0;
+            read_bias_0_0 <= ((host_address[6:2] == 5'd0) & (host_stage & host_bias)) ? bias_0_0 : 16'd0;
+            read_weight_stage1_0 <= read_weight_stage1_0_bits3 | read_weight_26_0 | read_weight_28_0;
+            read_weight_stage1_1 <= read_weight_stage1_1_bits3 | read_weight_27_0 | read_weight_29_0;
+            read_bias_stage1_0 <= read_bias_0_0;
+        end
+
+    always @(posedge clk)
+        if (!aresetn) read_back <= 2'd0;
+        else if (host_awake) read_back <= {read_back[0], host_stage};
+
+    // ---- Summed input ----
+
+    wire [25:0] sum1_0_0_sum = {product_0_0[23], product_0_0, 1'b0} + {product_16_0[23], product_16_0, 1'b0};
+    wire [25:0] sum1_0_0_sum2 = {product_8_0[23], product_8_0, 1'b0} + {product_24_0[23], product_24_0, 1'b0};
+    wire [26:0] sum1_0_0_sum3 = {sum1_0_0_sum[25], sum1_0_0_sum[25:1], 1'b0} + {sum1_0_0_sum2[25],
+        sum1_0_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_1_0_sum = {product_1_0[23], product_1_0, 1'b0} + {product_17_0[23], product_17_0, 1'b0};
+    wire [25:0] sum1_1_0_sum2 = {product_9_0[23], product_9_0, 1'b0} + {product_25_0[23], product_25_0, 1'b0};
+    wire [26:0] sum1_1_0_sum3 = {sum1_1_0_sum[25], sum1_1_0_sum[25:1], 1'b0} + {sum1_1_0_sum2[25],
+        sum1_1_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_2_0_sum = {product_2_0[23], product_2_0, 1'b0} + {product_18_0[23], product_18_0, 1'b0};
+    wire [25:0] sum1_2_0_sum2 = {product_10_0[23], product_10_0, 1'b0} + {product_26_0[23], product_26_0, 1'b0};
+    wire [26:0] sum1_2_0_sum3 = {sum1_2_0_sum[25], sum1_2_0_sum[25:1], 1'b0} + {sum1_2_0_sum2[25],
+        sum1_2_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_3_0_sum = {product_3_0[23], product_3_0, 1'b0} + {product_19_0[23], product_19_0, 1'b0};
+    wire [25:0] sum1_3_0_sum2 = {product_11_0[23], product_11_0, 1'b0} + {product_27_0[23], product_27_0, 1'b0};
+    wire [26:0] sum1_3_0_sum3 = {sum1_3_0_sum[25], sum1_3_0_sum[25:1], 1'b0} + {sum1_3_0_sum2[25],
+        sum1_3_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_4_0_sum = {product_4_0[23], product_4_0, 1'b0} + {product_20_0[23], product_20_0, 1'b0};
+    wire [25:0] sum1_4_0_sum2 = {product_12_0[23], product_12_0, 1'b0} + {product_28_0[23], product_28_0, 1'b0};
+    wire [26:0] sum1_4_0_sum3 = {sum1_4_0_sum[25], sum1_4_0_sum[25:1], 1'b0} + {sum1_4_0_sum2[25],
+        sum1_4_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_5_0_sum = {product_5_0[23], product_5_0, 1'b0} + {product_21_0[23], product_21_0, 1'b0};
+    wire [25:0] sum1_5_0_sum2 = {product_13_0[23], product_13_0, 1'b0} + {product_29_0[23], product_29_0, 1'b0};
+    wire [26:0] sum1_5_0_sum3 = {sum1_5_0_sum[25], sum1_5_0_sum[25:1], 1'b0} + {sum1_5_0_sum2[25],
+        sum1_5_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_6_0_sum = {product_6_0[23], product_6_0, 1'b0} + {product_22_0[23], product_22_0, 1'b0};
+    wire [25:0] sum1_6_0_sum2 = {product_14_0[23], product_14_0, 1'b0} + {{4{bias_delay2_0[15]}}, bias_delay2_0, 6'd0};
+    wire [26:0] sum1_6_0_sum3 = {sum1_6_0_sum[25], sum1_6_0_sum[25:1], 1'b0} + {sum1_6_0_sum2[25],
+        sum1_6_0_sum2[25:1], 1'b0};
+    wire [25:0] sum1_7_0_sum = {product_7_0[23], product_7_0, 1'b0} + {product_23_0[23], product_23_0, 1'b0};
+    wire [26:0] sum1_7_0_sum2 = {sum1_7_0_sum[25], sum1_7_0_sum[25:1], 1'b0} + {{2{product_15_0[23]}}, product_15_0,
+        1'b0};
+    wire [27:0] sum2_0_0_sum = {sum1_0_0[25], sum1_0_0, 1'b0} + {sum1_4_0[25], sum1_4_0, 1'b0};
+    wire [27:0] sum2_0_0_sum2 = {sum1_2_0[25], sum1_2_0, 1'b0} + {sum1_6_0[25], sum1_6_0, 1'b0};
+    wire [28:0] sum2_0_0_sum3 = {sum2_0_0_sum[27], sum2_0_0_sum[27:1], 1'b0} + {sum2_0_0_sum2[27],
+        sum2_0_0_sum2[27:1], 1'b0};
+    wire [27:0] sum2_1_0_sum = {sum1_1_0[25], sum1_1_0, 1'b0} + {sum1_5_0[25], sum1_5_0, 1'b0};
+    wire [27:0] sum2_1_0_sum2 = {sum1_3_0[25], sum1_3_0, 1'b0} + {sum1_7_0[25], sum1_7_0, 1'b0};
+    wire [28:0] sum2_1_0_sum3 = {sum2_1_0_sum[27], sum2_1_0_sum[27:1], 1'b0} + {sum2_1_0_sum2[27],
+        sum2_1_0_sum2[27:1], 1'b0};
+    always @(posedge clk) begin
+        factor_x_0 <= x_0;
+        factor_x_1 <= x_1;
+        factor_x_2 <= x_2;
+        factor_x_3 <= x_3;
+        factor_x_4 <= x_4;
+        factor_x_5 <= x_5;
+        factor_x_6 <= x_6;
+        factor_x_7 <= x_7;
+        factor_x_8 <= x_8;
+        factor_x_9 <= x_9;
+        factor_x_10 <= x_10;
+        factor_x_11 <= x_11;
+        factor_x_12 <= x_12;
+        factor_x_13 <= x_13;
+        factor_x_14 <= x_14;
+        factor_x_15 <= x_15;
+        factor_x_16 <= x_16;
+        factor_x_17 <= x_17;
+        factor_x_18 <= x_18;
+        factor_x_19 <= x_19;
+        factor_x_20 <= x_20;
+        factor_x_21 <= x_21;
+        factor_x_22 <= x_22;
+        factor_x_23 <= x_23;
+        factor_x_24 <= x_24;
+        factor_x_25 <= x_25;
+        factor_x_26 <= x_26;
+        factor_x_27 <= x_27;
+        factor_x_28 <= x_28;
+        factor_x_29 <= x_29;
+        factor_weight_0_0 <= weight_0_0;
+        factor_weight_1_0 <= weight_1_0;
+        factor_weight_2_0 <= weight_2_0;
+        factor_weight_3_0 <= weight_3_0;
+        factor_weight_4_0 <= weight_4_0;
+        factor_weight_5_0 <= weight_5_0;
+        factor_weight_6_0 <= weight_6_0;
+        factor_weight_7_0 <= weight_7_0;
+        factor_weight_8_0 <= weight_8_0;
+        factor_weight_9_0 <= weight_9_0;
+        factor_weight_10_0 <= weight_10_0;
+        factor_weight_11_0 <= weight_11_0;
+        factor_weight_12_0 <= weight_12_0;
+        factor_weight_13_0 <= weight_13_0;
+        factor_weight_14_0 <= weight_14_0;
+        factor_weight_15_0 <= weight_15_0;
+        factor_weight_16_0 <= weight_16_0;
+        factor_weight_17_0 <= weight_17_0;
+        factor_weight_18_0 <= weight_18_0;
+        factor_weight_19_0 <= weight_19_0;
+        factor_weight_20_0 <= weight_20_0;
+        factor_weight_21_0 <= weight_21_0;
+        factor_weight_22_0 <= weight_22_0;
+        factor_weight_23_0 <= weight_23_0;
+        factor_weight_24_0 <= weight_24_0;
+        factor_weight_25_0 <= weight_25_0;
+        factor_weight_26_0 <= weight_26_0;
+        factor_weight_27_0 <= weight_27_0;
+        factor_weight_28_0 <= weight_28_0;
+        factor_weight_29_0 <= weight_29_0;
+        product_0_0 <= $signed(factor_weight_0_0) * $signed(factor_x_0);
+        product_1_0 <= $signed(factor_weight_1_0) * $signed(factor_x_1);
+        product_2_0 <= $signed(factor_weight_2_0) * $signed(factor_x_2);
+        product_3_0 <= $signed(factor_weight_3_0) * $signed(factor_x_3);
+        product_4_0 <= $signed(factor_weight_4_0) * $signed(factor_x_4);
+        product_5_0 <= $signed(factor_weight_5_0) * $signed(factor_x_5);
+        product_6_0 <= $signed(factor_weight_6_0) * $signed(factor_x_6);
+        product_7_0 <= $signed(factor_weight_7_0) * $signed(factor_x_7);
+        product_8_0 <= $signed(factor_weight_8_0) * $signed(factor_x_8);
+        product_9_0 <= $signed(factor_weight_9_0) * $signed(factor_x_9);
+        product_10_0 <= $signed(factor_weight_10_0) * $signed(factor_x_10);
+        product_11_0 <= $signed(factor_weight_11_0) * $signed(factor_x_11);
+        product_12_0 <= $signed(factor_weight_12_0) * $signed(factor_x_12);
+        product_13_0 <= $signed(factor_weight_13_0) * $signed(factor_x_13);
+        product_14_0 <= $signed(factor_weight_14_0) * $signed(factor_x_14);
+        product_15_0 <= $signed(factor_weight_15_0) * $signed(factor_x_15);
+        product_16_0 <= $signed(factor_weight_16_0) * $signed(factor_x_16);
+        product_17_0 <= $signed(factor_weight_17_0) * $signed(factor_x_17);
+        product_18_0 <= $signed(factor_weight_18_0) * $signed(factor_x_18);
+        product_19_0 <= $signed(factor_weight_19_0) * $signed(factor_x_19);
+        product_20_0 <= $signed(factor_weight_20_0) * $signed(factor_x_20);
+        product_21_0 <= $signed(factor_weight_21_0) * $signed(factor_x_21);
+        product_22_0 <= $signed(factor_weight_22_0) * $signed(factor_x_22);
+        product_23_0 <= $signed(factor_weight_23_0) * $signed(factor_x_23);
+        product_24_0 <= $signed(factor_weight_24_0) * $signed(factor_x_24);
+        product_25_0 <= $signed(factor_weight_25_0) * $signed(factor_x_25);
+        product_26_0 <= $signed(factor_weight_26_0) * $signed(factor_x_26);
+        product_27_0 <= $signed(factor_weight_27_0) * $signed(factor_x_27);
+        product_28_0 <= $signed(factor_weight_28_0) * $signed(factor_x_28);
+        product_29_0 <= $signed(factor_weight_29_0) * $signed(factor_x_29);
+        bias_delay1_0 <= bias_0_0;
+        bias_delay2_0 <= bias_delay1_0;
+        sum1_0_0 <= sum1_0_0_sum3[26:1];
+        sum1_1_0 <= sum1_1_0_sum3[26:1];
+        sum1_2_0 <= sum1_2_0_sum3[26:1];
+        sum1_3_0 <= sum1_3_0_sum3[26:1];
+        sum1_4_0 <= sum1_4_0_sum3[26:1];
+        sum1_5_0 <= sum1_5_0_sum3[26:1];
+        sum1_6_0 <= sum1_6_0_sum3[26:1];
+        sum1_7_0 <= sum1_7_0_sum2[26:1];
+        sum2_0_0 <= sum2_0_0_sum3[28:1];
+        sum2_1_0 <= sum2_1_0_sum3[28:1];
+    end
+
+    // ---- Comparator: who must learn ----
+
+    wire [28:0] learns_0_sum = {sum2_0_0, 1'b0} + {sum2_1_0, 1'b0};
+    wire [29:0] learns_0_sum2 = {{2{learns_0_sum[28]}}, learns_0_sum[28:1]} + {offset_0[28], offset_0};
+    always @(posedge clk) begin
+        headers <= {headers[7:0], frame_data[7], frame_data[0]};
+        offset_0 <= control[1] ? (headers[4] ? ~{1'b0, margin} : {1'b0, margin}) : 29'd0;
+        correct_0 <= headers[4];
+        learns_0 <= headers[7] & ~control[0] & ~marks[3] & (~learns_0_sum2[29] ^ correct_0);
+        up_0 <= correct_0;
+        z_0 <= marks[3] ? 28'd0 : learns_0_sum[28:1];
+    end
+
+    always @(posedge clk)
+        if (update) begin
+            lesson_learns_0 <= learns_0;
+            lesson_up_0 <= up_0;
+        end
+
+    // ---- Winner and counters ----
+
+    always @(posedge clk)
+        if (!aresetn) exemplars <= 32'd0;
+        else if (commit && ~marks[4]) exemplars <= exemplars + 32'd1;
+
+    always @(posedge clk)
+        if (!aresetn) mistakes <= 32'd0;
+        else if (commit && (~marks[4] & headers[9] & (~z_0[27] != headers[8]))) mistakes <= mistakes + 32'd1;
+
+    always @(posedge clk)
+        if (!aresetn) updates <= 32'd0;
+        else if (commit && update) updates <= updates + 32'd1;
+
+    // ---- Output stream ----
+
+    assign m_axis_tvalid = out_valid;
+    assign m_axis_tlast = 1'b1;
+
+    wire queue_head_flag = (queue_head != queue_tail) & (~out_valid | (out_valid & m_axis_tready));
+    always @(posedge clk)
+        if (!aresetn) begin
+            queue_tail <= 4'd0;
+            queue_head <= 4'd0;
+        end
+        else begin
+            queue_tail <= queue_tail + {3'd0, commit};
+            queue_head <= queue_head + {3'd0, queue_head_flag};
+        end
+
+    always @(posedge clk) queue_z[queue_tail] <= z_0;
+
+    always @(posedge clk) queue_flags[queue_tail] <= {1'b0, marks[4], update};
+
+    always @(posedge clk)
+        if (!aresetn) out_valid <= 1'b0;
+        else out_valid <= queue_head_flag | (out_valid & ~(out_valid & m_axis_tready));
+
+    always @(posedge clk)
+        if (!aresetn) begin
+            out_z_0 <= 28'd0;
+            out_flags <= 3'd0;
+        end
+        else if (queue_head_flag) begin
+            out_z_0 <= queue_z[queue_head];
+            out_flags <= queue_flags[queue_head];
+        end
+
+    assign m_axis_tdata = {{4{out_z_0[27]}}, out_z_0, 15'd0, out_flags[1] ? 1'b0 : ~out_z_0[27], 7'd0, out_flags[2],
+        6'd0, out_flags[1:0]};
+
+    always @(posedge clk)
+        if (!aresetn) unsent_results <= 5'd0;
+        else unsent_results <= ({4'd0, commit} + unsent_results) - {4'd0, out_valid & m_axis_tready};
+
+    // ---- Status, error flags and register reads ----
+
+    wire [4:0] busy_bits = {1'b0, clearing, clipped_fresh | (clipped_stages != 3'd0), unsent_results != 5'd0,
+        {updating, second_pass, summing, buffer_read != buffer_write, in_valid} != 11'd0};
+    assign busy = busy_bits != 5'd0;
+
+    wire [6:0] errors_choice = (host_acts & host_writes & host_register & (host_address[5:2] == 4'd10)) ? (errors &
+        ~host_data[6:0]) : errors;
+    wire [6:0] errors_bits = {host_acts & host_refused, 3'd0, in_valid & in_bad & (in_data[7] & (in_data[6:1] !=
+        6'd0)), in_valid & in_bad & ~in_last, 1'b0};
+    always @(posedge clk)
+        if (!aresetn) errors <= 7'd0;
+        else if ((in_valid & in_bad) | host_acts) errors <= errors_choice | errors_bits;
+
+    wire [31:0] read_identity_choice = host_address[3] ? (host_address[2] ? 32'd32 : 32'h10510) : host_address[2] ?
+        32'h10508 : 32'd0;
+    wire [31:0] read_identity_choice2 = host_address[3] ? (host_address[2] ? 32'd1 : 32'h1E0001) : host_address[2] ?
+        32'd30 : 32'h48575001;
+    always @(posedge clk)
+        if (host_awake) begin
+            read_identity <= (host_register & ~host_address[5]) ? (host_address[4] ? read_identity_choice :
+                read_identity_choice2) : 32'd0;
+            read_exemplars <= (host_register & (host_address[5:2] == 4'd12)) ? exemplars : 32'd0;
+            read_mistakes <= (host_register & (host_address[5:2] == 4'd13)) ? mistakes : 32'd0;
+            read_updates <= (host_register & (host_address[5:2] == 4'd14)) ? updates : 32'd0;
+            read_saturations <= (host_register & (host_address[5:2] == 4'd15)) ? saturations : 32'd0;
+            read_status <= (host_register & (host_address[5:2] == 4'd9)) ? {clearing, busy} : 2'd0;
+            read_errors <= (host_register & (host_address[5:2] == 4'd10)) ? errors : 7'd0;
+            read_control <= (host_register & (host_address[5:2] == 4'd8)) ? control : 2'd0;
+            read_margin <= (host_register & (host_address[5:2] == 4'd11)) ? margin : 28'd0;
+        end
+
+    `ifndef NO_POWER_UP_VALUES
+    initial begin
+        host_busy = 1'b0; host_writes = 1'b0; host_address = 10'd0;
+        host_data = 32'd0; host_whole_word = 1'b0; host_write_ready = 1'b0;
+        host_read_ready = 1'b0; host_weight = 1'b0; host_bias = 1'b0;
+        host_register = 1'b0; host_pending = 1'b0; host_acts = 1'b0;
+        host_turn = 1'b0; host_barrier = 1'b0; host_acted = 1'b0;
+        host_bvalid = 1'b0; host_rvalid = 1'b0; host_rdata = 32'd0;
+        host_slverr = 1'b0; control = 2'd0; margin = 28'd0;
+        in_last = 1'b0; in_data = 248'd0; in_arrived = 1'b0;
+        in_dropping = 1'b0; unsent_results = 5'd0; buffer_write = 4'd0;
+        buffer_read = 4'd0; buffer_oldest = 4'd0; frame_data = 248'd0;
+        frame_bad = 1'b0; marks = 5'd0; second_pass = 1'b0;
+        summing = 6'd0; updating = 2'd0; waiting_for_sink = 1'b0;
+        in_ready = 1'b0; clearing = 1'b0; sweeping = 1'b0;
+        host_stage = 1'b0; weight_0_0 = 16'd0; weight_1_0 = 16'd0;
+        weight_2_0 = 16'd0; weight_3_0 = 16'd0; weight_4_0 = 16'd0;
+        weight_5_0 = 16'd0; weight_6_0 = 16'd0; weight_7_0 = 16'd0;
+        weight_8_0 = 16'd0; weight_9_0 = 16'd0; weight_10_0 = 16'd0;
+        weight_11_0 = 16'd0; weight_12_0 = 16'd0; weight_13_0 = 16'd0;
+        weight_14_0 = 16'd0; weight_15_0 = 16'd0; weight_16_0 = 16'd0;
+        weight_17_0 = 16'd0; weight_18_0 = 16'd0; weight_19_0 = 16'd0;
+        weight_20_0 = 16'd0; weight_21_0 = 16'd0; weight_22_0 = 16'd0;
+        weight_23_0 = 16'd0; weight_24_0 = 16'd0; weight_25_0 = 16'd0;
+        weight_26_0 = 16'd0; weight_27_0 = 16'd0; weight_28_0 = 16'd0;
+        weight_29_0 = 16'd0; bias_0_0 = 16'd0; stored_value = 16'd0;
+        overriding = 1'b0; clipped_0_0 = 1'b0; clipped_1_0 = 1'b0;
+        clipped_2_0 = 1'b0; clipped_3_0 = 1'b0; clipped_4_0 = 1'b0;
+        clipped_5_0 = 1'b0; clipped_6_0 = 1'b0; clipped_7_0 = 1'b0;
+        clipped_8_0 = 1'b0; clipped_9_0 = 1'b0; clipped_10_0 = 1'b0;
+        clipped_11_0 = 1'b0; clipped_12_0 = 1'b0; clipped_13_0 = 1'b0;
+        clipped_14_0 = 1'b0; clipped_15_0 = 1'b0; clipped_16_0 = 1'b0;
+        clipped_17_0 = 1'b0; clipped_18_0 = 1'b0; clipped_19_0 = 1'b0;
+        clipped_20_0 = 1'b0; clipped_21_0 = 1'b0; clipped_22_0 = 1'b0;
+        clipped_23_0 = 1'b0; clipped_24_0 = 1'b0; clipped_25_0 = 1'b0;
+        clipped_26_0 = 1'b0; clipped_27_0 = 1'b0; clipped_28_0 = 1'b0;
+        clipped_29_0 = 1'b0; bias_clipped_0 = 1'b0; clipped_fresh = 1'b0;
+        clipped_stages = 3'd0; clipped_sum1_0_0 = 4'd0; clipped_sum1_1_0 = 4'd0;
+        clipped_sum1_2_0 = 4'd0; clipped_sum1_3_0 = 4'd0; clipped_total = 6'd0;
+        saturations = 32'd0; read_weight_0_0 = 16'd0; read_weight_1_0 = 16'd0;
+        read_weight_2_0 = 16'd0; read_weight_3_0 = 16'd0; read_weight_4_0 = 16'd0;
+        read_weight_5_0 = 16'd0; read_weight_6_0 = 16'd0; read_weight_7_0 = 16'd0;
+        read_weight_8_0 = 16'd0; read_weight_9_0 = 16'd0; read_weight_10_0 = 16'd0;
+        read_weight_11_0 = 16'd0; read_weight_12_0 = 16'd0; read_weight_13_0 = 16'd0;
+        read_weight_14_0 = 16'd0; read_weight_15_0 = 16'd0; read_weight_16_0 = 16'd0;
+        read_weight_17_0 = 16'd0; read_weight_18_0 = 16'd0; read_weight_19_0 = 16'd0;
+        read_weight_20_0 = 16'd0; read_weight_21_0 = 16'd0; read_weight_22_0 = 16'd0;
+        read_weight_23_0 = 16'd0; read_weight_24_0 = 16'd0; read_weight_25_0 = 16'd0;
+        read_weight_26_0 = 16'd0; read_weight_27_0 = 16'd0; read_weight_28_0 = 16'd0;
+        read_weight_29_0 = 16'd0; read_bias_0_0 = 16'd0; read_weight_stage1_0 = 16'd0;
+        read_weight_stage1_1 = 16'd0; read_bias_stage1_0 = 16'd0; read_back = 2'd0;
+        factor_x_0 = 8'd0; factor_x_1 = 8'd0; factor_x_2 = 8'd0;
+        factor_x_3 = 8'd0; factor_x_4 = 8'd0; factor_x_5 = 8'd0;
+        factor_x_6 = 8'd0; factor_x_7 = 8'd0; factor_x_8 = 8'd0;
+        factor_x_9 = 8'd0; factor_x_10 = 8'd0; factor_x_11 = 8'd0;
+        factor_x_12 = 8'd0; factor_x_13 = 8'd0; factor_x_14 = 8'd0;
+        factor_x_15 = 8'd0; factor_x_16 = 8'd0; factor_x_17 = 8'd0;
+        factor_x_18 = 8'd0; factor_x_19 = 8'd0; factor_x_20 = 8'd0;
+        factor_x_21 = 8'd0; factor_x_22 = 8'd0; factor_x_23 = 8'd0;
+        factor_x_24 = 8'd0; factor_x_25 = 8'd0; factor_x_26 = 8'd0;
+        factor_x_27 = 8'd0; factor_x_28 = 8'd0; factor_x_29 = 8'd0;
+        factor_weight_0_0 = 16'd0; factor_weight_1_0 = 16'd0; factor_weight_2_0 = 16'd0;
+        factor_weight_3_0 = 16'd0; factor_weight_4_0 = 16'd0; factor_weight_5_0 = 16'd0;
+        factor_weight_6_0 = 16'd0; factor_weight_7_0 = 16'd0; factor_weight_8_0 = 16'd0;
+        factor_weight_9_0 = 16'd0; factor_weight_10_0 = 16'd0; factor_weight_11_0 = 16'd0;
+        factor_weight_12_0 = 16'd0; factor_weight_13_0 = 16'd0; factor_weight_14_0 = 16'd0;
+        factor_weight_15_0 = 16'd0; factor_weight_16_0 = 16'd0; factor_weight_17_0 = 16'd0;
+        factor_weight_18_0 = 16'd0; factor_weight_19_0 = 16'd0; factor_weight_20_0 = 16'd0;
+        factor_weight_21_0 = 16'd0; factor_weight_22_0 = 16'd0; factor_weight_23_0 = 16'd0;
+        factor_weight_24_0 = 16'd0; factor_weight_25_0 = 16'd0; factor_weight_26_0 = 16'd0;
+        factor_weight_27_0 = 16'd0; factor_weight_28_0 = 16'd0; factor_weight_29_0 = 16'd0;
+        product_0_0 = 24'd0; product_1_0 = 24'd0; product_2_0 = 24'd0;
+        product_3_0 = 24'd0; product_4_0 = 24'd0; product_5_0 = 24'd0;
+        product_6_0 = 24'd0; product_7_0 = 24'd0; product_8_0 = 24'd0;
+        product_9_0 = 24'd0; product_10_0 = 24'd0; product_11_0 = 24'd0;
+        product_12_0 = 24'd0; product_13_0 = 24'd0; product_14_0 = 24'd0;
+        product_15_0 = 24'd0; product_16_0 = 24'd0; product_17_0 = 24'd0;
+        product_18_0 = 24'd0; product_19_0 = 24'd0; product_20_0 = 24'd0;
+        product_21_0 = 24'd0; product_22_0 = 24'd0; product_23_0 = 24'd0;
+        product_24_0 = 24'd0; product_25_0 = 24'd0; product_26_0 = 24'd0;
+        product_27_0 = 24'd0; product_28_0 = 24'd0; product_29_0 = 24'd0;
+        bias_delay1_0 = 16'd0; bias_delay2_0 = 16'd0; sum1_0_0 = 26'd0;
+        sum1_1_0 = 26'd0; sum1_2_0 = 26'd0; sum1_3_0 = 26'd0;
+        sum1_4_0 = 26'd0; sum1_5_0 = 26'd0; sum1_6_0 = 26'd0;
+        sum1_7_0 = 26'd0; sum2_0_0 = 28'd0; sum2_1_0 = 28'd0;
+        headers = 10'd0; offset_0 = 29'd0; correct_0 = 1'b0;
+        learns_0 = 1'b0; up_0 = 1'b0; z_0 = 28'd0;
+        lesson_learns_0 = 1'b0; lesson_up_0 = 1'b0; exemplars = 32'd0;
+        mistakes = 32'd0; updates = 32'd0; out_valid = 1'b0;
+        queue_tail = 4'd0; queue_head = 4'd0; out_z_0 = 28'd0;
+        out_flags = 3'd0; errors = 7'd0; read_identity = 32'd0;
+        read_exemplars = 32'd0; read_mistakes = 32'd0; read_updates = 32'd0;
+        read_saturations = 32'd0; read_status = 2'd0; read_errors = 7'd0;
+        read_control = 2'd0; read_margin = 28'd0;
+    end
+    `endif
+endmodule
+// verilator lint_on UNUSEDSIGNAL

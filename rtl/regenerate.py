@@ -1,0 +1,20 @@
+"""Write the reference cores' files in this folder again: python rtl/regenerate.py"""
+
+from pathlib import Path
+
+from hwperceptron.corefile import core_text
+from hwperceptron.export import core_verilog
+from hwperceptron.files import write_files
+from hwperceptron.spec import REFERENCE_CORES
+
+HERE = Path(__file__).parent
+SMALL = ("gate", "small30", "fast30")  # short enough to read
+
+
+def contents() -> dict[Path, str]:
+    specs = {HERE / f"{name}.toml": core_text(spec) for name, spec in REFERENCE_CORES.items()}
+    return specs | {HERE / f"{name}.v": core_verilog(REFERENCE_CORES[name], name) for name in SMALL}
+
+
+if __name__ == "__main__":
+    write_files(contents())

@@ -1,0 +1,34 @@
+import importlib
+from pathlib import Path
+
+import pytest
+
+from hwperceptron import CoreSpec
+from hwperceptron.export import core_verilog
+from hwperceptron.spec import REFERENCE_CORES
+
+
+@pytest.fixture
+def bench(need, monkeypatch):
+    need("iverilog", module="cocotbext")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "sim")
+    return importlib.import_module("cocotb_bench")
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        REFERENCE_CORES["small30"],
+        CoreSpec(6, 3, 6, weight_format="s9/5", margin=4, stream_width=32),
+        CoreSpec(12, 1, events=True, max_events=5, banks=3),
+    ],
+)
+def test_an_independent_bus_client_agrees(bench, spec):
+    assert bench.simulate(spec, core_verilog(spec, bench.TOP))
+
+
+def test_a_core_with_another_rule_fails(bench, capfd):
+    spec = REFERENCE_CORES["gate"]
+    with pytest.raises(SystemExit):  # as cocotb's runner reports a failure under pytest
+        bench.simulate(spec, core_verilog(spec.replace(margin=2), bench.TOP))
+    assert "AssertionError: result" in capfd.readouterr().out
