@@ -45,4 +45,10 @@ def report_page(result: Any) -> Page:
         from hwperceptron.report.analysis_page import analysis_page
 
         return analysis_page(result)
+    from hwperceptron.explore import Exploration
+
+    if isinstance(result, Exploration):
+        from hwperceptron.report.exploration_page import exploration_page
+
+        return exploration_page(result)
     raise InputError(f"a {type(result).__name__} has no report; give what train, analyze or explore returned")

@@ -27,7 +27,7 @@ def analysis_page(analysis: Analysis) -> Page:
         setup.append(facts.data_figure(table, encoder, analysis.classes))
     return Page(
         "Analysis",
-        facts.subject(table),
+        facts.subject(table.reading.source if table else "X"),
         _headline(analysis),
         _tiles(analysis),
         list(summary.advice(analysis)),
@@ -80,27 +80,28 @@ def _bound(updates: int) -> str:
 
 def _geometry(analysis: Analysis) -> list[Figure]:
     shown, table, encoder = analysis.units[:MOST_UNITS], analysis.table, analysis.encoder
-    proofs = [unit.before.contradiction or unit.after.contradiction for unit in shown]
+    proofs = [unit.after.contradiction for unit in shown]
     circled = [proof.rows if proof and len(proof.rows) <= _MOST_CIRCLED else () for proof in proofs]
-    sample = Sample.of(analysis.x, analysis.labels, keep=[row for rows in circled for row in rows])
+    sample = Sample.of(
+        analysis.spec, analysis.x, analysis.labels, keep=[row for rows in circled for row in rows]
+    )
     planes, picked = [_plane(unit) for unit in shown], np.append(sample.columns, -1)
     units = [
         Unit(unit.label, None if plane is None else plane[picked], circled=rows)
         for unit, plane, rows in zip(shown, planes, circled, strict=True)
     ]
     scene = Scene(sample, units, analysis.classes, encoder, "plane of widest margin")
-    cones = weight_space(scene, analysis.spec)
+    cones = weight_space(scene)
     figures = input_space(scene, cones[0].width if cones else "full") + cones
     found = [(unit.label, plane[:-1]) for unit, plane in zip(shown, planes, strict=True) if plane is not None]
     if found and table and encoder:
-        w, names = np.array([w for _, w in found]), [scene.class_name(label) for label, _ in found]
+        w, names = np.array([w for _, w in found]), [f"class {scene.class_name(label)}" for label, _ in found]
         figures += weight_pictures(w, names, table.image_shape, encoder, ": the planes of widest margin")
     return figures
 
 
 def _plane(unit: UnitAnalysis) -> Reals | None:
-    """On the scaled inputs, which is what the picture is made from."""
-    found = unit.guarantee or unit.unquantised
+    found = unit.guarantee
     return None if found is None else np.append(found.plane.weights, found.plane.bias)
 
 

@@ -1,4 +1,4 @@
-"""Charts as inline SVG. Importing Matplotlib takes longer than a whole small run, so marks are placed here."""
+"""Charts as inline SVG, placed here because importing Matplotlib takes longer than a whole small run."""
 
 import math
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ class Axis:
         return np.asarray((warp(np.asarray(values, float)) - low) / (high - low))
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
-        """At most so many round values, each with its label."""
+        """About so many round values, each with its label."""
         if self.hidden:
             return []
         if self.log and self.high > 5 * self.low:
@@ -64,6 +64,8 @@ class Axis:
             unit = 10.0 ** math.floor(math.log10(least))
             step = next(d * unit for d in (1, 2, 5, 10) if d * unit >= least)
             values = [k * step for k in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+            if len(values) < 2 and least > self.whole:  # one tick gives no scale
+                return self.ticks(most + 1)
         return [(value, compact(value) + self.suffix) for value in values]
 
 
@@ -93,16 +95,23 @@ class Chart:
         self, points: ArrayLike, colour: str, width: float = 2, dashed: bool = False, **style: Any
     ) -> None:
         dashes = {"stroke_dasharray": "5 4"} if dashed else {}
-        path = "M" + "L".join(self._pixels(points))
-        self._mark(path, fill="none", stroke=colour, stroke_width=width, **dashes, **style)
+        if pixels := self._pixels(points):
+            self._mark(
+                "M" + "L".join(pixels), fill="none", stroke=colour, stroke_width=width, **dashes, **style
+            )
 
     def area(self, corners: ArrayLike, colour: str, opacity: float = 0.12, **style: Any) -> None:
         if pixels := self._pixels(corners):
             self._mark("M" + "L".join(pixels) + "z", fill=colour, fill_opacity=f"{opacity:.3f}", **style)
 
-    def dots(self, points: ArrayLike, colour: str, size: float = 6, **style: Any) -> None:
-        """One path of round line ends, which takes a fifth of the bytes that circles would."""
-        path = "".join(f"M{pixel}h0" for pixel in dict.fromkeys(self._pixels(points)))
+    def dots(
+        self, points: ArrayLike, colour: str, size: float = 6, coarse: bool = False, **style: Any
+    ) -> None:
+        """One path of round line ends, which takes a fifth of the bytes that circles would.
+
+        `coarse` dots snap to whole pixels, where more of them coincide.
+        """
+        path = "".join(f"M{pixel}h0" for pixel in dict.fromkeys(self._pixels(points, 0 if coarse else 1)))
         self._mark(path, stroke=colour, stroke_width=size, stroke_linecap="round", **style)
 
     def rings(self, points: ArrayLike, colour: str, radius: float) -> None:
@@ -124,7 +133,7 @@ class Chart:
 
     def text(self, point: Sequence[float] | Reals, text: str, colour: str = INK, down: float = -8) -> None:
         """Beside a point, on whichever side has room."""
-        x, y = self._places([point])[0]
+        x, y = self._places(point)[0]
         flip = x + 8 + _LETTER * len(text) > self._width
         place = {"x": round(x + (-6 if flip else 6)), "y": round(min(max(y + down, 13), self._height - 5))}
         halo = {"stroke": "#fff", "stroke_width": 3, "paint_order": "stroke", "stroke_linejoin": "round"}
@@ -161,8 +170,8 @@ class Chart:
         x, y = np.asarray(points, float).reshape(-1, 2).T
         return np.column_stack([self.x.share(x) * self._width, (1 - self.y.share(y)) * self._height])
 
-    def _pixels(self, points: ArrayLike) -> list[str]:
-        return [f"{x:g} {y:g}" for x, y in self._places(points).round(1).tolist()]
+    def _pixels(self, points: ArrayLike, decimals: int = 1) -> list[str]:
+        return [f"{x:g} {y:g}" for x, y in self._places(points).round(decimals).tolist()]
 
     def _mark(self, path: str, tip: str = "", **style: Any) -> None:
         mark = _element(self._plot, "path", d=path, stroke_linejoin="round", **style)

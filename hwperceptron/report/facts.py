@@ -7,14 +7,20 @@ from typing import Any
 from hwperceptron import data
 from hwperceptron.data.table import counted, listed
 from hwperceptron.export import describe
+from hwperceptron.model import Model
 from hwperceptron.report.page import Figure, Table, Tile
 from hwperceptron.report.words import short
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 
 
-def subject(table: data.Table | None) -> str:
-    return short(PurePath(table.reading.source).name, 80) if table else "arrays"
+def subject(source: str) -> str:
+    return "Data given in Python" if source == "X" else short(PurePath(source).name, 80)
+
+
+def in_bank(model: Model, bank: int) -> str:
+    return f" in bank {bank:,}, the busiest of {model.spec.banks:,}" * (model.inlet.banks > 1)
 
 
 def core_tile(spec: CoreSpec, topic: str = "Core") -> Tile:
@@ -28,8 +34,10 @@ def core_tile(spec: CoreSpec, topic: str = "Core") -> Tile:
     return Tile(topic, f"{spec.inputs:,} x {spec.input_format}", ", ".join(parts))
 
 
-def core_figure(spec: CoreSpec, weights: Weights | None = None, title: str = "Core") -> Figure:
-    return Figure(title, Table(describe.summary(spec, weights), style="facts"))
+def core_figure(
+    spec: CoreSpec, weights: Weights | None = None, title: str = "Core", topology: Topology = ALONE
+) -> Figure:
+    return Figure(title, Table(describe.summary(spec, weights, topology), style="facts"))
 
 
 def data_figure(

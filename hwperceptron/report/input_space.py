@@ -1,5 +1,6 @@
 """The data, with each unit's line and the lines that it went through."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,8 @@ from hwperceptron.fixed import Reals
 from hwperceptron.report import polygons
 from hwperceptron.report.chart import BLUE, GREY, INK, ORANGE, PALETTE, Axis, Chart
 from hwperceptron.report.page import SIZES, Figure, Gallery, Key, Width
-from hwperceptron.report.scene import Scene, Unit
+from hwperceptron.report.scene import MOST_ROWS, Sample, Scene, Unit
+from hwperceptron.values import Flags
 
 _MOST_LINES = 24
 _PANEL_ROWS = 400
@@ -40,16 +42,16 @@ def input_space(scene: Scene, width: Width = "full") -> list[Figure]:
     if len(scene.classes) == 2:
         chart = _unit_chart(scene, units[0], ORANGE, BLUE, SIZES[width])
         classes = [Key(f"class {scene.class_name(0)}", BLUE), Key(f"class {scene.class_name(1)}", ORANGE)]
-        return [Figure("Input space", chart, caption, classes + keys, width)]
+        return [Figure(_space(scene), chart, caption, classes + keys, width)]
 
     size = (340, 280) if len(units) <= 3 else (205, 195)
     panels = [
-        (scene.class_name(unit.label), _unit_chart(scene, unit, PALETTE[unit.label], GREY, size))
+        (f"class {scene.class_name(unit.label)}", _unit_chart(scene, unit, PALETTE[unit.label], GREY, size))
         for unit in units
     ]
     if len(units) < len(scene.classes):
         caption += f" The first {len(units)} of {len(scene.classes):,} units are shown."
-    title, rest = "Input space: each class against the rest", Key("other classes", GREY)
+    title, rest = f"{_space(scene)}: each class against the rest", Key("other classes", GREY)
     together = [_all_units(scene)] if sample.inputs == 2 else []
     return [*together, Figure(title, Gallery(panels), caption, [rest, *keys], width="full")]
 
@@ -92,78 +94,99 @@ def _widest(x: Any, mean: Reals, along: Reals) -> Reals:
     return direction
 
 
+class Sheet:
+    """A chart of the sample as seen for one unit, on which rows and planes are drawn."""
+
+    def __init__(self, scene: Scene, unit: Unit, size: tuple[int, int], panel: bool = False) -> None:
+        self._scene, self._panel = scene, panel
+        self.view = view = view_for(scene, unit)
+        count, named = len(view.points), size[0] > 300 or scene.sample.inputs <= 2
+        axes = (
+            Axis.around(name * named, values, 0.3 if count <= 16 else 0.06, whole=not (values % 1).any())
+            for name, values in zip(view.names, view.points.T, strict=True)
+        )
+        self.chart = Chart(next(axes), next(axes), *size)
+        self._dot = (14 if count <= 16 else 7 if count <= 300 else 5) * (0.7 if panel else 1)
+
+    def rows(self, chosen: Flags, colour: str) -> None:
+        points = self.view.points[chosen]
+        step = max(1, -(-len(points) // _PANEL_ROWS)) if self._panel else 1
+        self.chart.dots(points[::step], colour, self._dot, opacity=0.75)
+
+    def every_class(self) -> list[Key]:
+        """Each of the first few in a colour of its own."""
+        scene, labels = self._scene, self._scene.sample.labels
+        colours = PALETTE[: len(scene.classes)]
+        self.rows(labels >= len(colours), GREY)
+        for label, colour in enumerate(colours):
+            self.rows(labels == label, colour)
+        keys = [Key(f"class {scene.class_name(label)}", colour) for label, colour in enumerate(colours)]
+        return keys + [Key("other classes", GREY)] * (len(scene.classes) > len(colours))
+
+    def circle(self, rows: Sequence[int]) -> None:
+        self.chart.rings(self.view.points[np.isin(self._scene.sample.rows, rows)], INK, self._dot / 2 + 2)
+
+    def plane(self, plane: Reals, colour: str, width: float, **style: Any) -> None:
+        if (ends := polygons.crossing(self.chart.box, self.view.line(plane))) is not None:
+            self.chart.line(ends, colour, width, **style)
+
+    def trail(self, trail: Sequence[tuple[str, Reals]], most: int) -> None:
+        shown = np.linspace(0, len(trail) - 1, min(most, len(trail))).round().astype(int)
+        for rank, index in enumerate(shown, 1):
+            when, plane = trail[index]
+            self.plane(plane, INK, 1, opacity=f"{0.1 + 0.4 * rank / len(shown):.2f}", tip=when)
+
+
 def _unit_chart(scene: Scene, unit: Unit, colour: str, others: str, size: tuple[int, int]) -> Chart:
-    view, fires, panel = view_for(scene, unit), scene.fires(unit), len(scene.classes) > 2
-    chart = _blank(scene, view, size)
+    panel = len(scene.classes) > 2
+    sheet, fires = Sheet(scene, unit, size, panel), scene.fires(unit)
     if unit.plane is not None:
-        chart.area(polygons.above(chart.box, view.line(unit.plane)), colour, 0.08)
-    for rows, shade in ((~fires, others), (fires, colour)):
-        points = view.points[rows]
-        points = points[:: -(-len(points) // _PANEL_ROWS) or 1] if panel else points
-        chart.dots(points, shade, _dot_size(scene) * (0.7 if panel else 1), opacity=0.75)
-    most = _MOST_LINES // 2 if panel or scene.sample.inputs > 2 else _MOST_LINES
-    shown = np.unique(np.linspace(0, len(unit.trail) - 1, min(most, len(unit.trail))).round().astype(int))
-    for rank, index in enumerate(shown, 1):
-        when, plane = unit.trail[index]
-        _draw(chart, view.line(plane), INK, 1, opacity=f"{0.1 + 0.4 * rank / len(shown):.2f}", tip=when)
+        sheet.chart.area(polygons.above(sheet.chart.box, sheet.view.line(unit.plane)), colour, 0.08)
+    sheet.rows(~fires, others)
+    sheet.rows(fires, colour)
+    sheet.trail(unit.trail, _MOST_LINES // 2 if panel or scene.sample.inputs > 2 else _MOST_LINES)
     if unit.plane is not None:
-        _draw(chart, view.line(unit.plane), INK, 2 if panel else 2.8, tip=scene.plane_name)
+        sheet.plane(unit.plane, INK, 2 if panel else 2.8, tip=scene.plane_name)
     if unit.circled:
-        points = view.points[np.isin(scene.sample.rows, unit.circled)]
-        chart.rings(points, INK, _dot_size(scene) * (0.7 if panel else 1) / 2 + 2)
-    return chart
+        sheet.circle(unit.circled)
+    return sheet.chart
 
 
 def _all_units(scene: Scene) -> Figure:
-    view, labels = view_for(scene, scene.units[0]), scene.sample.labels
-    chart = _blank(scene, view, SIZES["full"])
-    chart.dots(view.points[labels >= len(scene.units)], GREY, _dot_size(scene), opacity=0.5)
+    sheet = Sheet(scene, scene.units[0], SIZES["full"])
+    keys = sheet.every_class()
     for unit in scene.units:
-        colour = PALETTE[unit.label]
-        chart.dots(view.points[scene.fires(unit)], colour, _dot_size(scene), opacity=0.75)
         if unit.plane is not None:
-            _draw(chart, view.line(unit.plane), colour, 2, tip=scene.class_name(unit.label))
-    keys = [Key(scene.class_name(unit.label), PALETTE[unit.label]) for unit in scene.units]
+            sheet.plane(unit.plane, PALETTE[unit.label], 2, tip=f"class {scene.class_name(unit.label)}")
     caption = (
         "Each line has the colour of its class. Where several units fire, or none, the largest sum wins."
     )
-    return Figure("Input space: all units", chart, caption, keys, width="full")
+    return Figure(f"{_space(scene)}: all units", sheet.chart, caption, keys, "full")
 
 
-def _blank(scene: Scene, view: View, size: tuple[int, int]) -> Chart:
-    pad = 0.3 if len(view.points) <= 16 else 0.06
-    named = size[0] > 300 or scene.sample.inputs <= 2
-    axes = (
-        Axis.around(name * named, values, pad, whole=not (values % 1).any())
-        for name, values in zip(view.names, view.points.T, strict=True)
-    )
-    return Chart(next(axes), next(axes), *size)
+def sampled(sample: Sample, most: int = MOST_ROWS) -> str:
+    """A sentence for a caption, if some rows are not drawn."""
+    partial = len(sample.rows) < sample.total or len(sample.rows) > most
+    return f" The dots are a sample of the {sample.total:,} rows." * partial
 
 
-def _dot_size(scene: Scene) -> float:
-    rows = len(scene.sample.rows)
-    return 14 if rows <= 16 else 7 if rows <= 300 else 5
-
-
-def _draw(chart: Chart, line: Reals, colour: str, width: float, **style: Any) -> None:
-    if (ends := polygons.crossing(chart.box, line)) is not None:
-        chart.line(ends, colour, width, **style)
+def _space(scene: Scene) -> str:
+    return "The last layer's inputs" if scene.fired else "Input space"
 
 
 def _caption(scene: Scene) -> str:
     sample, planes = scene.sample, [unit.plane is not None and unit.plane[:-1].any() for unit in scene.units]
     parts = ["A unit fires on the tinted side of its line."] * any(planes)
     if sample.inputs <= 2:
-        parts.append("Inputs are in the data's own units.")
+        parts += ["Rows are quantised, and shown in the data's own units."] * (not scene.fired)
     else:
-        across = ["the distance from the unit's plane, so each row is on its true side"] * any(planes)
+        across = ["the distance from the unit's plane, so that each row is on its true side"] * any(planes)
         across += ["the direction from the other rows' mean to that of the class"] * (not all(planes))
+        what = "hidden units' fire bits" if scene.fired else "quantised inputs"
         parts.append(
-            f"A projection of {sample.inputs:,} inputs. Across: {'; with no plane, '.join(across)}. "
+            f"A projection of {sample.inputs:,} {what}. Across: {'; with no plane, '.join(across)}. "
             "Up: the direction at right angles to that in which the rows spread most."
         )
         if any(unit.trail for unit in scene.units):
             parts.append("Earlier lines are where earlier planes cut this sheet.")
-    if len(sample.rows) < sample.total or (len(scene.classes) > 2 and len(sample.rows) > _PANEL_ROWS):
-        parts.append(f"The dots are a sample of the {sample.total:,} rows, before quantisation.")
-    return " ".join(parts)
+    return " ".join(parts) + sampled(sample, _PANEL_ROWS if len(scene.classes) > 2 else MOST_ROWS)

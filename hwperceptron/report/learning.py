@@ -7,7 +7,7 @@ import numpy as np
 
 from hwperceptron.data.table import counted
 from hwperceptron.report.chart import BLUE, GREEN, GREY, ORANGE, Axis, Chart
-from hwperceptron.report.page import Cell, Figure, Key, Table
+from hwperceptron.report.page import Cell, Figure, Key, Table, Tone
 from hwperceptron.report.pictures import heat_map
 from hwperceptron.report.words import percent, short
 from hwperceptron.training import Epoch, Score, Scores
@@ -20,7 +20,7 @@ _ROW_SETS = ("Training", "Test")
 
 
 def mistakes_per_epoch(
-    history: Sequence[Epoch], unquantised: Sequence[Epoch], rows: int, kept_epoch: int
+    history: Sequence[Epoch], unquantised: Sequence[int], rows: int, kept_epoch: int
 ) -> list[Figure]:
     if not history:
         return []
@@ -28,14 +28,16 @@ def mistakes_per_epoch(
     if any(each.updates != each.mistakes for each in history):
         curves.append(("updates", GREY, [(each.number, each.updates) for each in history]))
     if unquantised:
-        curves.append(("mistakes in float", ORANGE, [(each.number, each.mistakes) for each in unquantised]))
+        curves.append(("mistakes in float", ORANGE, list(enumerate(unquantised, history[0].number))))
     every = np.concatenate([points for _, _, points in curves])
     chart = Chart(
         Axis.around("epoch", every[:, 0], 0.03, whole=True),
         Axis.from_zero(f"mistakes in {counted(rows, 'row')}", every[:, 1], whole=True),
     )
-    for _, colour, points in reversed(curves):
-        chart.line(envelope(np.array(points)), colour, 2 if len(points) < 100 else 1.2, colour == ORANGE)
+    for _, colour, points in sorted(curves, key=lambda curve: curve[1] != GREY):
+        chart.line(
+            envelope(np.array(points)), colour, 2 if len(points) < 100 else 1.2, dashed=colour == ORANGE
+        )
     if len(history) <= _MOST_DOTS:
         for each in history:
             tip = f"epoch {each.number:,}: {counted(each.mistakes, 'mistake')}"
@@ -90,7 +92,7 @@ def confusion(scores: Scores, classes: Sequence[Any]) -> list[Figure]:
 
     def cell(true: int, said: int) -> Cell:
         count = counts[true, said]
-        tone = "warn" if count and true != said else ""
+        tone: Tone = "warn" if count and true != said else ""
         return Cell(f"{count:,}" if count else "·", tone, heat=float(np.sqrt(shares[true, said])))
 
     order = range(len(names))
@@ -112,9 +114,9 @@ def _per_class(counts: Any, names: Sequence[str], where: str) -> Figure:
             f"{true[label]:,}",
             Cell(percent(right[label] / true[label]), bar=right[label] / true[label]),
             percent(right[label] / said[label]) if said[label] else "none",
-            names[wrong[label].argmax()] if wrong[label].any() else "",
+            f"class {names[wrong[label].argmax()]}" if wrong[label].any() else "",
         ]
-        for label in shown
+        for label in shown.tolist()
     ]
     title = f"The {_MOST_LISTED} classes with the lowest recall" if many else "Each class"
     return Figure(

@@ -1,5 +1,7 @@
 """Convex polygons, as their corners in turn, cut by planes in any number of dimensions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hwperceptron.fixed import Reals
@@ -18,9 +20,24 @@ def crossing(corners: Reals, plane: Reals) -> Reals | None:
     return ends if len(ends) == 2 else None
 
 
+def regions(corners: Reals, planes: Sequence[Reals]) -> list[Reals]:
+    """The pieces that the planes cut a polygon in two dimensions into."""
+    pieces, sliver = [corners], 1e-9 * area(corners)
+    for plane in planes:
+        whole, pieces = pieces, []
+        for piece in whole:
+            if crossing(piece, plane) is None:
+                pieces.append(piece)
+            else:
+                pieces += [
+                    half for half in (above(piece, plane), above(piece, -plane)) if area(half) > sliver
+                ]
+    return pieces
+
+
 def area(corners: Reals) -> float:
     """Of a polygon in two dimensions."""
-    x, y = corners.T
+    x, y = (corners - corners[:1]).T
     return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)
 
 

@@ -1,5 +1,6 @@
 """What a run does not record, found by playing its opening again: each update, and each latency."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +14,8 @@ from hwperceptron.simulation import Statistics, Traffic
 from hwperceptron.training import Run
 from hwperceptron.training.loop import epoch_order
 from hwperceptron.values import Exemplars, Indices, Weights
+
+Trail = list[tuple[str, Reals]]
 
 _MOST_EXEMPLARS = 2000
 _MOST_VALUES = 1 << 20
@@ -36,40 +39,36 @@ class Opening:
         used, order = np.unique(order[:most], return_inverse=True)
         assert rows.labels is not None
         return cls(
-            Exemplars.quantise(run.spec, rows.x[used], rows.labels[used], banks=rows.banks[used]), order
+            Exemplars.quantise(
+                run.model.topology.inlet(run.spec), rows.x[used], rows.labels[used], banks=rows.banks[used]
+            ),
+            order,
         )
 
 
-def planes(weights: Weights, bank: int, units: int, columns: Indices) -> Reals:
-    """A row for each of the first `units`: its weights on these inputs, and then its bias."""
-    return np.column_stack([weights.w[bank, :units][:, columns], weights.bias[bank, :units]])
-
-
-def trails(
-    run: Run, opening: Opening, bank: int, units: int, columns: Indices
-) -> list[list[tuple[str, Reals]]]:
-    """For each unit, planes that it went through, from first to last and each with when it was reached.
+def trails(run: Run, opening: Opening, planes: Callable[[Weights], Reals]) -> list[Trail]:
+    """For each row of what `planes` makes of the weights, the values that it went through, and when.
 
     The golden model replays the opening; the run has shown it equal to the core. Later planes are the
     core's own, from the ends of epochs.
     """
+    moments, done = [("at the start", planes(run.start.last))], 0
+    units, size = moments[0][1].shape
     if not run.history:
         return [[] for _ in range(units)]
-    moments, done = [("at the start", planes(run.start.last, bank, units, columns))], 0
     if run.stream.exemplars == len(run.history) * len(run.table):  # or else some were dropped
         golden, count = Golden(run.spec, run.start.last), len(opening.order)
-        dense = _STEP_BY_STEP if len(columns) <= 8 else 1
-        for stop in np.unique([*range(1, min(count, dense)), *np.geomspace(1, count, 20).round()]).astype(
-            int
-        ):
-            golden.present(opening.exemplars, opening.order[done:stop])
-            moments.append((f"after exemplar {stop:,}", planes(golden.weights, bank, units, columns)))
+        rule = run.model.topology.rule(golden)
+        dense = _STEP_BY_STEP if size <= 8 else 1
+        for stop in sorted({*range(1, min(count, dense)), *map(round, np.geomspace(1, count, 20))}):
+            rule.present(opening.exemplars, opening.order[done:stop])
+            moments.append((f"after exemplar {stop:,}", planes(golden.weights)))
             done = stop
     later = run.history[done // len(run.table) : -1]
     for epoch in later[:: -(-len(later) // _MOST_EPOCHS) or 1]:
         if epoch.weights is not None:
-            moments.append((f"after epoch {epoch.number:,}", planes(epoch.weights, bank, units, columns)))
-    moments.append((f"after epoch {run.state.epochs:,}", planes(run.state.last, bank, units, columns)))
+            moments.append((f"after epoch {epoch.number:,}", planes(epoch.weights)))
+    moments.append((f"after epoch {run.state.epochs:,}", planes(run.state.last)))
     return [
         [
             (when, now[unit])
@@ -81,13 +80,15 @@ def trails(
 
 
 def metered(run: Run, opening: Opening) -> Statistics:
-    """The opening, back to back through the model's core with meters on. It only infers if it never learnt."""
+    """The opening, back to back through the model's core with meters on. It learns if that core did."""
     learns = bool(run.history) and not run.model.spec.frozen
-    spec = run.model.spec
+    spec, topology = run.model.spec, run.model.topology
     exemplars = opening.exemplars if learns else opening.exemplars.inferring()
     if spec.events != run.spec.events:
-        exemplars = Exemplars.quantise(spec, exemplars.x * exemplars.step, banks=exemplars.banks)
+        exemplars = Exemplars.quantise(run.model.inlet, exemplars.x * exemplars.step, banks=exemplars.banks)
     # Every engine gives the same cycles, so the quickest serves whichever the run used.
-    with CheckedCore(spec, "jit", run.start.last if learns else run.model.weights, Traffic()) as core:
-        core.present(pack(spec, exemplars), opening.order, keep=False)
+    with CheckedCore(
+        spec, "jit", run.start.last if learns else run.model.weights, Traffic(), topology=topology
+    ) as core:
+        core.present(pack(run.model.inlet, exemplars), opening.order, keep=False)
         return core.statistics()

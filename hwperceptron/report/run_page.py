@@ -4,14 +4,15 @@ import numpy as np
 
 from hwperceptron.analysis import explain
 from hwperceptron.data.table import counted
+from hwperceptron.model import Model
+from hwperceptron.networks import Chain, Madaline
 from hwperceptron.report import facts, learning, replay, weights
-from hwperceptron.report.input_space import input_space
+from hwperceptron.report.geometry import geometry
 from hwperceptron.report.page import Figure, Page, Tile
-from hwperceptron.report.scene import MOST_UNITS, Sample, Scene, Unit
 from hwperceptron.report.timing import timing
-from hwperceptron.report.weight_space import weight_space
 from hwperceptron.report.words import percent, short
 from hwperceptron.simulation import Statistics
+from hwperceptron.topology import ALONE
 from hwperceptron.training import Run
 
 
@@ -19,22 +20,24 @@ def run_page(run: Run) -> Page:
     model, opening = run.model, replay.Opening.of(run)
     statistics = run.stream.statistics or replay.metered(run, opening)
     bank = int(np.bincount(run.rows.banks).argmax())
-    history = learning.mistakes_per_epoch(run.history, [], len(run.table), run.state.best_epoch)
+    history = learning.mistakes_per_epoch(
+        run.history, run.unquantised_mistakes, len(run.table), run.state.best_epoch
+    )
     return Page(
         "Run",
-        facts.subject(run.table),
+        facts.subject(run.table.reading.source),
         _headline(run),
-        [_conformance(run), _accuracy(run), _cycles(run, statistics), facts.core_tile(model.spec)],
+        [_conformance(run), _accuracy(run), _cycles(run, statistics), _core(model)],
         _notes(run),
         {
             "Learning": [*history, learning.against_float(run.scores, run.unquantised)],
-            "Geometry": _geometry(run, opening, bank),
+            "Geometry": geometry(run, opening, bank),
             "Classes": learning.confusion(run.scores, model.classes.labels),
             "Weights": _weights(run, bank),
             "Timing": timing(statistics, _measured(run, statistics)),
-            "Setup": [facts.core_figure(model.spec, model.weights), _data(run)],
+            "Setup": [facts.core_figure(model.spec, model.weights, topology=model.topology), _data(run)],
         },
-        [short(warning, 400) for warning in run.warnings],
+        _warnings(run, statistics),
     )
 
 
@@ -77,11 +80,25 @@ def _cycles(run: Run, statistics: Statistics) -> Tile:
 
 
 def _notes(run: Run) -> list[str]:
+    if network := run.model.topology.describe(run.model.spec):
+        return [f"Network: {'; '.join(network)}."]
     if run.state.converged or not run.history or run.spec.banks > 1 or run.spec.margin:
         return []
     assert run.rows.labels is not None
     why = explain(run.rows.x, run.rows.labels, run.spec, run.stream.saturations)
     return [why] if why else []
+
+
+def _warnings(run: Run, statistics: Statistics) -> list[str]:
+    warnings = [short(warning, 400) for warning in run.warnings]
+    if saturations := run.stream.saturations:
+        warnings.append(
+            f"weights hit the limits of {run.spec.weight_format} ({counted(saturations, 'saturation')}); "
+            "a wider --weight-format avoids that"
+        )
+    if statistics.dropped:
+        warnings.append(f"the FIFO was full, and dropped {counted(statistics.dropped, 'exemplar')}")
+    return warnings
 
 
 def _measured(run: Run, statistics: Statistics) -> str:
@@ -100,31 +117,33 @@ def _measured(run: Run, statistics: Statistics) -> str:
     )
 
 
-def _geometry(run: Run, opening: replay.Opening, bank: int) -> list[Figure]:
-    model, labels = run.model, facts.unit_labels(run.spec)[:MOST_UNITS]
-    sample = Sample.of(run.rows.x, run.rows.labels, np.flatnonzero(run.rows.banks == bank))
-    kept = replay.planes(model.weights, bank, len(labels), sample.columns)
-    trails = replay.trails(run, opening, bank, len(labels), sample.columns)
-    units = [Unit(*parts) for parts in zip(labels, kept, trails, strict=True)]
-    scene = Scene(sample, units, model.classes.labels, model.encoder, f"kept weights{_in_bank(run, bank)}")
-    cones = weight_space(scene, model.spec)
-    return input_space(scene, cones[0].width if cones else "full") + cones
-
-
 def _weights(run: Run, bank: int) -> list[Figure]:
-    model, stream, where = run.model, run.stream, _in_bank(run, bank)
-    w, names = model.weights.w[bank], [short(model.classes.labels[k]) for k in facts.unit_labels(run.spec)]
+    model, stream, where = run.model, run.stream, facts.in_bank(run.model, bank)
+    w, bias = model.weights.w[bank], model.weights.bias[bank]
+    units = [f"class {short(model.classes.labels[label])}" for label in facts.unit_labels(run.spec)]
+    if isinstance(model.topology, Madaline):
+        w, bias = model.weights.w[:, 0], model.weights.bias[:, 0]
+        units = [f"hidden unit {number + 1}" for number in range(len(w))]
+    behind = isinstance(model.topology, Chain)  # the weights that learn are on fire bits
+
+    def input_name(index: int) -> str:
+        return f"hidden unit {index + 1}" if behind else model.encoder.input(index).name
+
     learnt = bool(run.history) and not model.spec.frozen
     peak, saturations = (stream.weight_bits, stream.saturations) if learnt else (None, 0)
     return [
-        weights.weight_range([model.weights], model.spec.weight_format, peak, saturations),
-        weights.largest_weights(w, model.weights.bias[bank], model.encoder, names, where),
-        *weights.weight_pictures(w, names, run.table.image_shape, model.encoder, where),
+        weights.weight_range(model.weights, model.spec.weight_format, peak, saturations),
+        weights.largest_weights(w, bias, input_name, units, where),
+        *([] if behind else weights.weight_pictures(w, units, run.table.image_shape, model.encoder, where)),
     ]
 
 
-def _in_bank(run: Run, bank: int) -> str:
-    return f" in bank {bank:,}, the busiest of {run.spec.banks:,}" * (run.spec.banks > 1)
+def _core(model: Model) -> Tile:
+    if model.topology == ALONE:
+        return facts.core_tile(model.spec)
+    hidden = model.spec.banks if isinstance(model.topology, Madaline) else model.spec.inputs
+    detail = f"{counted(hidden, 'hidden unit')}; the layer that learns has {model.spec.weight_format} weights"
+    return facts.core_tile(model.inlet, "Network")._replace(detail=detail)
 
 
 def _data(run: Run) -> Figure:
@@ -132,7 +151,7 @@ def _data(run: Run) -> Figure:
     order = f"shuffled with seed {state.seed}" if state.shuffle else "in file order"
     more = [
         ("Rows", f"{len(run.table):,} to learn from{tested}"),
-        ("Clipped", f"{counted(run.clipped, 'training input')} outside {run.spec.input_format}"),
+        ("Clipped", f"{counted(run.clipped, 'training input')} outside {run.model.inlet.input_format}"),
         ("Training", f"{order}; keep {state.keep}; {run.cores.engine} engine"),
     ]
     return facts.data_figure(run.table, run.model.encoder, run.model.classes.labels, more)

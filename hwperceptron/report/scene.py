@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hwperceptron.analysis.constraints import dense, used_columns
+from hwperceptron.analysis.rounding import quantised
 from hwperceptron.data import Encoder
 from hwperceptron.fixed import Reals
 from hwperceptron.report.words import short
+from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Flags, Indices
 
 MOST_ROWS = 1200
@@ -21,7 +23,7 @@ _FEWEST_ROWS = 60
 
 @dataclass(frozen=True)
 class Sample:
-    """Some rows, the same ones every time. Of sparse data, only the inputs that those rows use."""
+    """Some rows as the core sees them, the same every time. Of sparse data, only the inputs that they use."""
 
     x: Any
     labels: Indices
@@ -31,21 +33,32 @@ class Sample:
     inputs: int
 
     @classmethod
-    def of(cls, x: Any, labels: Any, among: Indices | None = None, keep: Sequence[int] = ()) -> Self:
-        """Rows from `among`, by default from all. Those in `keep` and a few of each class are sure to be."""
+    def of(
+        cls,
+        spec: CoreSpec,
+        x: Any,
+        labels: Any,
+        among: Indices | None = None,
+        keep: Sequence[int] = (),
+        total: int = 0,
+    ) -> Self:
+        """Rows from `among`, by default from all. Those in `keep` and a few of each class are sure to be.
+
+        Give the `total` if `x` is itself a sample.
+        """
         among, inputs = np.arange(x.shape[0]) if among is None else among, x.shape[1]
         count = min(MOST_ROWS, max(_FEWEST_ROWS, _MOST_VALUES * x.shape[0] // max(1, x.size)))
         shuffled = np.random.default_rng(0).permutation(among)
         order = labels[shuffled]
         rare = [shuffled[order == label][:5] for label in range(MOST_UNITS)]
         rows = np.unique(np.concatenate([shuffled[:count], *rare, np.array(keep[:count], np.int64)]))
-        x = x[rows]
+        x = quantised(x[rows], spec)
         if isinstance(x, np.ndarray) or inputs <= FEW_INPUTS:
             x, columns = dense(x), np.arange(inputs)
         else:
             columns = used_columns(x)
             x = type(x)((x.data, np.searchsorted(columns, x.indices), x.indptr), (len(rows), len(columns)))
-        return cls(x, labels[rows].astype(np.int64), rows, columns, len(among), inputs)
+        return cls(x, labels[rows].astype(np.int64), rows, columns, total or len(among), inputs)
 
 
 class Unit(NamedTuple):
@@ -64,6 +77,7 @@ class Scene:
     classes: Sequence[Any]
     encoder: Encoder | None
     plane_name: str
+    fired: bool = False  # the inputs are the fire bits of hidden units
 
     def fires(self, unit: Unit) -> Flags:
         return np.asarray(self.sample.labels == unit.label)
@@ -72,4 +86,6 @@ class Scene:
         return short(self.classes[label])
 
     def input_name(self, index: int) -> str:
-        return f"input {index + 1}" if self.encoder is None else short(self.encoder.input(index).name)
+        if self.encoder is None:
+            return f"{'hidden unit' if self.fired else 'input'} {index + 1}"
+        return short(self.encoder.input(index).name)

@@ -21,14 +21,11 @@ def timing(statistics: Statistics, source: str) -> list[Figure]:
         if not row or cycles != marks["median"]:
             chart.rule(cycles, f"{name} {cycles:,}", row=row)
     caption = "From an exemplar's arrival to the last beat of its result, with any wait behind others."
-    figures = [
-        Figure("Latency", chart, caption),
-        Figure("Throughput and stalls", _stalls(statistics), source),
-    ]
+    figures = [Figure("Latency", chart, caption)]
     if statistics.occupancy and statistics.occupancy.total:
         chart = _histogram(statistics.occupancy, "exemplars in the FIFO", "cycles")
         figures.append(Figure("FIFO occupancy", chart, f"It held {statistics.occupancy.max:,} at most."))
-    return figures
+    return [*figures, Figure("Throughput and stalls", _stalls(statistics), source)]
 
 
 def _stalls(statistics: Statistics) -> Table:

@@ -1,17 +1,15 @@
-"""Weight space for tiny problems: each exemplar is a plane through the origin, and good weights form a cone."""
+"""Weight space for tiny problems: each exemplar is a plane, and the good weights form a cone."""
 
 import numpy as np
 
 from hwperceptron.analysis.constraints import Constraints
 from hwperceptron.analysis.nearest import nearest_point
-from hwperceptron.analysis.rounding import quantised
 from hwperceptron.analysis.separability import decide
 from hwperceptron.fixed import Reals
 from hwperceptron.report import polygons
 from hwperceptron.report.chart import BLUE, GREEN, GREY, INK, ORANGE, RED, Axis, Chart
 from hwperceptron.report.page import SIZES, Figure, Key, Width
 from hwperceptron.report.scene import FEW_INPUTS, Scene, Unit
-from hwperceptron.spec import CoreSpec
 
 MOST_PLANES = 100
 _MOST_NAMED = 8
@@ -19,12 +17,12 @@ _MOST_UNITS = 3
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], float)
 
 
-def weight_space(scene: Scene, spec: CoreSpec) -> list[Figure]:
+def weight_space(scene: Scene) -> list[Figure]:
     """Nothing, unless there are few inputs and few different rows."""
     sample = scene.sample
-    if sample.inputs > FEW_INPUTS or len(sample.rows) < sample.total or spec.units > _MOST_UNITS:
+    if sample.inputs > FEW_INPUTS or len(sample.rows) < sample.total or len(scene.units) > _MOST_UNITS:
         return []
-    x = np.column_stack([quantised(sample.x, spec), np.ones(len(sample.x))])
+    x = np.column_stack([sample.x, np.ones(len(sample.x))])
     if len(np.unique(x, axis=0)) > MOST_PLANES:
         return []
     figures = []
@@ -32,9 +30,9 @@ def weight_space(scene: Scene, spec: CoreSpec) -> list[Figure]:
         fires = scene.fires(unit)
         demands = np.unique(np.where(fires[:, None], x, -x), axis=0)
         verdict = decide(Constraints.of(x[:, :-1]).signed(fires), [nearest_point])
-        inside = verdict.plane and np.append(verdict.plane.weights, verdict.plane.bias)
-        solid = inside is not None and sample.inputs == 2 and spec.units == 1
-        width: Width = "third" if solid or spec.units > 1 else "half"
+        inside = np.append(verdict.plane.weights, verdict.plane.bias) if verdict.plane else None
+        solid = inside is not None and sample.inputs == 2 and len(scene.units) == 1
+        width: Width = "third" if solid or len(scene.units) > 1 else "half"
         figures.append(_section(scene, unit, demands, inside, verdict.separable, width))
         if solid and inside is not None:
             figures.append(_solid(scene, unit, demands, inside))
@@ -64,7 +62,7 @@ def _section(
     for number, (demand, line) in enumerate(zip(demands, lines, strict=True)):
         colour, row = ORANGE if demand[-1] > 0 else BLUE, _row(demand)
         if (ends := polygons.crossing(chart.box, line)) is not None:
-            chart.line(ends, colour, 1.8 if few else 0.7, tip=row)
+            chart.line(ends, colour, 1.8 if few else 0.6, tip=row)
             if few:
                 chart.text(ends[0] + (0.08 + 0.07 * (number % 3)) * (ends[1] - ends[0]), row, colour)
         elif few and not line[:2].any():
@@ -108,11 +106,11 @@ def _solid(scene: Scene, unit: Unit, demands: Reals, inside: Reals) -> Figure:
     known = np.vstack([path, axis if unit.plane is None else unit.plane])
     reach = 1.35 * (float(np.linalg.norm(known, axis=1).max()) or 1)
     # Looking from the side, and from a little above, lays the cone across the picture.
-    turn = np.arctan2(axis[1], axis[0]) + 0.75
+    turn = (np.arctan2(axis[1], axis[0]) // (np.pi / 2) + 0.3) * np.pi / 2  # no axis is seen end on
     right = np.array([np.cos(turn), np.sin(turn), 0])
-    camera = np.array([right, 0.3 * np.cross((0, 0, 1), right) + (0, 0, 0.95)]).T
+    camera = np.array([right, 0.45 * np.cross((0, 0, 1), right) + (0, 0, 0.9)]).T
     faces = cone_faces(demands, axis, reach)
-    arms = np.eye(3) * reach * 0.8
+    arms = np.eye(3) * reach * 0.9
     size = SIZES["third"]
     seen = np.vstack([known, arms, -arms / 3, *faces]) @ camera
     centre, half = (seen.max(0) + seen.min(0)) / 2, (np.ptp(seen, axis=0) / size).max() * 0.58

@@ -1,7 +1,7 @@
 """Figures of the weights: how much of their range they use, the largest, and as pictures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -21,10 +21,10 @@ _MOST_PIXELS = 96
 _SMALLEST_SIDE = 5  # below which a square number of inputs is too likely to be chance
 
 
-def widths(weights: Sequence[Weights], form: Format) -> Indices:
+def widths(weights: Weights, form: Format) -> Indices:
     """How many weights and biases need each number of bits. Those that are zero count as needing none."""
     counts = np.zeros(form.bits + 1, np.int64)
-    for values in (part.reshape(-1) for each in weights for part in (each.w, each.bias)):
+    for values in (weights.w.reshape(-1), weights.bias.reshape(-1)):
         for start in range(0, values.size, _BLOCK):
             block = values[start : start + _BLOCK]
             codes = block[block != 0] / form.step
@@ -33,7 +33,7 @@ def widths(weights: Sequence[Weights], form: Format) -> Indices:
     return counts
 
 
-def weight_range(weights: Sequence[Weights], form: Format, peak: int | None, saturations: int) -> Figure:
+def weight_range(weights: Weights, form: Format, peak: int | None, saturations: int) -> Figure:
     """`peak` is the most bits that any weight needed during learning, if that is known."""
     counts = widths(weights, form)
     used = int(np.flatnonzero(counts).max())
@@ -45,13 +45,12 @@ def weight_range(weights: Sequence[Weights], form: Format, peak: int | None, sat
     if needed < form.bits:
         chart.area(np.maximum(chart.box, (needed + 0.5, 0)), GREY, 0.2)
         keys.append(Key("never used" if peak else "not used by these weights", GREY, "area"))
-    for bits in np.flatnonzero(counts[1:]) + 1:
+    for bits in (np.flatnonzero(counts[1:]) + 1).tolist():
         colour = RED if saturations and bits == form.bits else BLUE
         chart.bar(bits, 0.8, counts[bits], colour, f"{counts[bits]:,} need {counted(bits, 'bit')}")
     if peak and not saturations:
         chart.rule(peak + 0.5, f"peak in learning: {counted(peak, 'bit')}")
-    low = min(min(each.w.min(), each.bias.min()) for each in weights)
-    high = max(max(each.w.max(), each.bias.max()) for each in weights)
+    low, high = min(weights.w.min(), weights.bias.min()), max(weights.w.max(), weights.bias.max())
     caption = (
         f"{form} holds {form.min:g} to {form.max:g}. The kept weights span {low + 0.0:g} to {high + 0.0:g}"
         + f", and {counts[0]:,} of {counts.sum():,} {'is' if counts[0] == 1 else 'are'} zero"
@@ -59,30 +58,33 @@ def weight_range(weights: Sequence[Weights], form: Format, peak: int | None, sat
         + "."
     )
     if saturations:
+        keys.append(Key("weights that fill the word", RED))
         caption += f" Learning hit the limits: {counted(saturations, 'saturation')}."
     elif peak and peak < form.bits:
         caption += f" This run would have been the same with {Format(peak, form.fraction)}."
     return Figure("Use of the weight range", chart, caption, keys)
 
 
-def largest_weights(w: Reals, bias: Reals, encoder: Encoder, units: Sequence[str], where: str) -> Figure:
-    """`w` has a row for each of the `units`, which are named by their classes."""
+def largest_weights(
+    w: Reals, bias: Reals, input_name: Callable[[int], str], units: Sequence[str], where: str
+) -> Figure:
+    """`w` has a row for each of the named `units`."""
     flat = w.reshape(-1)
     at = np.arange(flat.size) if flat.size <= _MOST_LISTED else np.flatnonzero(flat)
     if len(at) > _MOST_LISTED:
         at = np.sort(at[np.argpartition(-abs(flat[at]), _MOST_LISTED)[:_MOST_LISTED]])
     if flat.size > _MOST_LISTED:
         at = at[np.argsort(-abs(flat[at]), kind="stable")]
-    entries = [(short(encoder.input(k % w.shape[1]).name), k // w.shape[1], flat[k]) for k in at.tolist()]
+    entries = [(short(input_name(k % w.shape[1])), k // w.shape[1], flat[k]) for k in at.tolist()]
     entries += [("bias", 0, bias[0])] * (len(units) == 1)
     scale = max((abs(value) for _, _, value in entries), default=0) or 1
     several = len(units) > 1
     rows: list[list[str | Cell]] = [
-        [name, *[units[unit]] * several, Cell(f"{value + 0.0:.10g}", bar=value / scale)]
+        [name, *[units[unit]] * several, Cell(f"{value + 0.0:.6g}", bar=value / scale)]
         for name, unit, value in entries
     ]
     title = "Kept weights" if flat.size <= _MOST_LISTED else "Largest weights"
-    towards = "the unit's class" if several else f"class {units[0]}"
+    towards = "the unit's firing" if several else units[0]
     caption = f"They act on the inputs as the core gets them. A positive weight speaks for {towards}."
     return Figure(title + where, Table(rows, ["Input", *["Unit"] * several, "Weight"]), caption)
 
@@ -110,5 +112,5 @@ def weight_pictures(
     caption = f"Each unit's weights, as {shape[0]} by {shape[1]} pixels on a scale of its own."
     caption += " The inputs are taken for an image because their number is a square." * (shape != known)
     caption += f" The first {len(panels)} of {len(units):,} units are shown." * (len(panels) < len(units))
-    keys = [Key("speaks for the class", BLUE), Key("against it", ORANGE)]
+    keys = [Key("positive: speaks for it", BLUE), Key("negative: against it", ORANGE)]
     return [Figure(f"Weights as pictures{where}", Gallery(panels), caption, keys, width="full")]

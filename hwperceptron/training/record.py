@@ -13,7 +13,7 @@ from hwperceptron.model import CoreCache, Model, Rows, State, formats
 from hwperceptron.spec import CoreSpec
 from hwperceptron.training.learners import Stream, Unquantised, float_classes, share_right
 from hwperceptron.training.loop import Epoch, kept, learn
-from hwperceptron.values import Indices
+from hwperceptron.values import Indices, Weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +68,26 @@ class Run:
     @cached_property
     def unquantised(self) -> Scores:
         """Of the same run on unrounded inputs with unbounded weights. Any gap is quantisation loss."""
-        if self._lossless():
+        if self._float_run is None:
             return self.scores
-        state, topology = self.start, self.model.topology
-        learner = Unquantised(self.spec, state.last, self.rows, topology)
-        for _, reached in learn(learner, self.start, self.epoch_limit):
+        weights, topology = self._float_run[0], self.model.topology
+        return self._scored(lambda rows: float_classes(self.spec, weights, rows, topology))
+
+    @property
+    def unquantised_mistakes(self) -> list[int]:
+        """In each epoch of that run."""
+        return self._float_run[1] if self._float_run else [epoch.mistakes for epoch in self.history]
+
+    @cached_property
+    def _float_run(self) -> tuple[Weights, list[int]] | None:
+        if self._lossless():
+            return None
+        state, mistakes = self.start, []
+        learner = Unquantised(self.spec, state.last, self.rows, self.model.topology)
+        for epoch, reached in learn(learner, self.start, self.epoch_limit):
             state = reached
-        return self._scored(lambda rows: float_classes(self.spec, kept(state), rows, topology))
+            mistakes.append(epoch.mistakes)
+        return kept(state), mistakes
 
     def _scored(self, classify: Callable[[Rows], Codes]) -> Scores:
         train, test = self.rows, self.test_rows

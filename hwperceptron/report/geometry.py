@@ -1,0 +1,111 @@
+"""The geometry of a run: of a core alone, or of the layers of a network."""
+
+import numpy as np
+
+from hwperceptron.fixed import Reals
+from hwperceptron.golden import Golden
+from hwperceptron.model import Model, Rows
+from hwperceptron.networks import Chain, Madaline
+from hwperceptron.report import facts, polygons, replay
+from hwperceptron.report.chart import GREY, INK, PALETTE
+from hwperceptron.report.input_space import Sheet, input_space, sampled
+from hwperceptron.report.page import SIZES, Figure, Key, Width
+from hwperceptron.report.scene import MOST_UNITS, Sample, Scene, Unit
+from hwperceptron.report.weight_space import weight_space
+from hwperceptron.topology import ALONE
+from hwperceptron.training import Run
+from hwperceptron.training.learners import float_classes
+from hwperceptron.values import Exemplars, Indices, Weights
+
+_MOST_HIDDEN = 32  # lines, which make up to 529 regions
+_MOST_MOVES = 6
+
+
+def geometry(run: Run, opening: replay.Opening, bank: int) -> list[Figure]:
+    model, topology = run.model, run.model.topology
+    sample = Sample.of(model.inlet, run.rows.x, run.rows.labels, np.flatnonzero(run.rows.banks == bank))
+    if topology == ALONE:
+        name = f"kept weights{facts.in_bank(model, bank)}"
+        scene = Scene(
+            sample, _units(run, opening, bank, sample.columns), model.classes.labels, model.encoder, name
+        )
+        cones = weight_space(scene)
+        return input_space(scene, cones[0].width if cones else "full") + cones
+    if isinstance(topology, Madaline):
+        return [
+            _hidden_units(run, sample, _banks(model.weights), replay.trails(run, opening, _banks), "full")
+        ]
+    if not isinstance(topology, Chain) or topology.recurrent:
+        return []
+    width: Width = "half" if model.spec.units == 1 else "full"
+    first = _planes(topology.hidden[0].weights, 0, None, sample.columns)
+    fired = Sample.of(model.spec, _fire_bits(model, topology, sample.x), sample.labels, total=sample.total)
+    scene = Scene(
+        fired, _units(run, opening, 0, fired.columns), model.classes.labels, None, "kept weights", True
+    )
+    return [_hidden_units(run, sample, first, [], width), *input_space(scene, width)]
+
+
+def _planes(weights: Weights, bank: int, units: int | None, columns: Indices) -> Reals:
+    """A row for each of the first `units`: its weights on these inputs, and then its bias."""
+    return np.column_stack([weights.w[bank, :units][:, columns], weights.bias[bank, :units]])
+
+
+def _banks(weights: Weights) -> Reals:
+    """The same for a Madaline, whose hidden units are its banks."""
+    return np.column_stack([weights.w[:, 0], weights.bias[:, 0]])
+
+
+def _units(run: Run, opening: replay.Opening, bank: int, columns: Indices) -> list[Unit]:
+    labels = facts.unit_labels(run.spec)[:MOST_UNITS]
+
+    def planes(weights: Weights) -> Reals:
+        return _planes(weights, bank, len(labels), columns)
+
+    parts = zip(labels, planes(run.model.weights), replay.trails(run, opening, planes), strict=True)
+    return [Unit(*each) for each in parts]
+
+
+def _fire_bits(model: Model, chain: Chain, x: Reals) -> Reals:
+    """What the last layer gets for these rows."""
+    readers = [*(layer.spec for layer in chain.hidden[1:]), model.spec]
+    for layer, reader in zip(chain.hidden, readers, strict=True):
+        fire = Golden(layer.spec, layer.weights).present(Exemplars.quantise(layer.spec, x)).fire
+        x = np.where(fire, 1.0, reader.input_format.min)
+    return x
+
+
+def _hidden_units(
+    run: Run, sample: Sample, planes: Reals, trails: list[replay.Trail], width: Width
+) -> Figure:
+    """The rows and the first layer's lines, which cut the inputs into regions that each get one answer."""
+    model = run.model
+    scene = Scene(sample, [], model.classes.labels, model.encoder, "")
+    sheet = Sheet(scene, Unit(1, None), SIZES[width])
+    lines = [sheet.view.line(plane) for plane in planes[:_MOST_HIDDEN]]
+    if sample.inputs > 2:
+        caption = (
+            f"A projection of {sample.inputs:,} quantised inputs. Across: from the mean of the other rows to "
+            f"that of class {scene.class_name(1)}. Up: the direction at right angles to that in which the "
+            "rows spread most. Each line is where a hidden unit's plane cuts this sheet."
+        )
+    elif len(planes) > _MOST_HIDDEN:
+        caption = "Each line is a hidden unit."
+    else:
+        caption = (
+            "Each line is a hidden unit. Each region is tinted with the class that the network gives it."
+        )
+        regions = polygons.regions(sheet.chart.box, lines)
+        inputs = np.array([region.mean(axis=0) for region in regions]) @ sheet.view.basis + sheet.view.origin
+        rows = Rows(inputs, None, np.zeros(len(inputs), np.int64))
+        answers = float_classes(model.spec, model.weights, rows, model.topology)
+        for region, label in zip(regions, answers.tolist(), strict=True):
+            sheet.chart.area(region, (*PALETTE, GREY)[min(label, len(PALETTE))], 0.16)
+    keys = sheet.every_class()
+    for trail in trails[:_MOST_HIDDEN]:
+        sheet.trail(trail, _MOST_MOVES)
+    for number, plane in enumerate(planes[:_MOST_HIDDEN], 1):
+        sheet.plane(plane, INK, 2 if len(planes) <= 8 else 0.8, tip=f"hidden unit {number}")
+    keys += [Key("hidden unit", INK, "line")] + [Key("during learning", INK, "fade")] * any(trails)
+    caption += f" The first {_MOST_HIDDEN} of {len(planes):,} are shown." * (len(planes) > _MOST_HIDDEN)
+    return Figure("Input space: the hidden units", sheet.chart, caption + sampled(sample), keys, width)
