@@ -14,6 +14,7 @@ from hwperceptron.verification.stimulus import Scenario
 _TRIES = 1 << 12
 _MOST_VALUES = 1 << 19
 _UNITS_TRIED = 4
+_DESCENT_STEPS = 200
 
 
 class Corners(NamedTuple):
@@ -45,6 +46,7 @@ def frozen_corners(spec: CoreSpec, weights: Weights, seed: int) -> Corners:
             for v, z in aims
         ]
         together = [np.where(sign * w.sum(axis=0) > 0, form.max_code, low)[None] for sign in (1, -1)]
+        together.append(_quieten(script.inputs(64), w, bias, low, form.max_code))
         x = np.concatenate([highest, lowest, *together, low + stride * np.concatenate(tries)])
     found = sum_bins(x @ w.T + bias, z_range)
     rows = [x[hits.argmax()] for hits in found.values() if hits.any()]
@@ -70,3 +72,12 @@ def _aim(x: Indices, w: Indices, target: int, levels: int) -> Indices:
         short -= (moved - x[:, column]) * w[column]
         x[:, column] = moved
     return x
+
+
+def _quieten(x: Indices, w: Indices, bias: Indices, low: int, high: int) -> Indices:
+    """Move rows towards an input on which no unit fires, by ever smaller steps against the largest sum."""
+    point = x.astype(float)
+    for step in range(2, _DESCENT_STEPS):
+        z = point @ w.T + bias
+        point += (np.where(w[z.argmax(axis=1)] > 0, low, high) - point) * 2 / (step + 2)
+    return np.where(point > 0, 1, -1) if (low, high) == (-1, 1) else np.rint(point).astype(np.int64)

@@ -2,9 +2,8 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import pyrtl
 import simpy
@@ -29,17 +28,24 @@ _WAVEFORM_CYCLES = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """The core under test. `netlist` stands in for the spec's own; `straps` hold extra inputs of it."""
+    """The core under test. `circuit` has been `tapped`; `straps` hold any extra inputs that it has."""
 
     spec: CoreSpec
-    weights: Weights | None = None
-    engine: str = "jit"
-    netlist: pyrtl.Block | None = None
+    weights: Weights | None
+    engine: str
+    circuit: pyrtl.Block
     straps: Mapping[str, int] = field(default_factory=dict)
 
-    @cached_property
-    def circuit(self) -> pyrtl.Block:
-        return tapped(self.spec, self.netlist or build_core(self.spec, self.weights))
+    @classmethod
+    def of(
+        cls,
+        spec: CoreSpec,
+        weights: Weights | None = None,
+        engine: str = "jit",
+        netlist: pyrtl.Block | None = None,
+    ) -> Self:
+        """`netlist` stands in for the spec's own."""
+        return cls(spec, weights, engine, tapped(spec, netlist or build_core(spec, weights)))
 
 
 class Verdict(NamedTuple):

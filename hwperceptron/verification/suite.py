@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import shlex
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -122,8 +122,8 @@ def verify(
         weights = Weights.of(spec, weights.w, weights.bias)
     elif spec.frozen:
         weights = random_weights(spec, seed)
-    subject = Subject(spec, weights, engine, netlist)
-    coverage, scenarios = plan(subject, seed, exemplars)
+    subject = Subject.of(spec, weights, engine, netlist)
+    coverage, scenarios = plan(spec, weights, seed, exemplars, engine)
     played = []
     for scenario in itertools.chain(scenarios, soak(spec, seed, soak_exemplars)):
         started = time.perf_counter()
@@ -134,18 +134,19 @@ def verify(
     return Report(spec, engine, seed, played, coverage, None)
 
 
-def plan(subject: Subject, seed: int, exemplars: int | None = None) -> tuple[Coverage, Iterator[Scenario]]:
+def plan(
+    spec: CoreSpec, weights: Weights | None, seed: int, exemplars: int | None = None, engine: str = "jit"
+) -> tuple[Coverage, Iterator[Scenario]]:
     """Empty coverage for a core, and the scenarios that `verify` plays on it."""
-    spec, first = subject.spec, list[Iterable[Scenario]]()
-    coverage = Coverage(spec)
-    if spec.frozen and subject.weights is not None:
-        corners = frozen_corners(spec, subject.weights, seed)
-        coverage, first = Coverage(spec, corners.z_range, corners.unreachable), [[corners.scenario]]
+    coverage, first = Coverage(spec), []
+    if spec.frozen and weights is not None:
+        corners = frozen_corners(spec, weights, seed)
+        coverage, first = Coverage(spec, corners.z_range, corners.unreachable), [corners.scenario]
     if exemplars is None:
-        layout, usual = exemplar_layout(spec), _DEFAULT_EXEMPLARS.get(subject.engine, 0)
+        layout, usual = exemplar_layout(spec), _DEFAULT_EXEMPLARS.get(engine, 0)
         beats = layout.framing.beats * (layout.frames // 16 if spec.events else layout.frames)
         exemplars = max(100, usual * _USUAL_BEATS // max(_USUAL_BEATS, beats))
-    return coverage, itertools.chain(*first, directed(spec, seed), randomised(spec, seed, exemplars))
+    return coverage, itertools.chain(first, directed(spec, seed), randomised(spec, seed, exemplars))
 
 
 def replay(
@@ -153,7 +154,7 @@ def replay(
 ) -> Verdict:
     """Play a saved scenario again."""
     spec, weights, scenario = read_scenario(Path(path))
-    subject = Subject(spec, weights, engine, netlist)
+    subject = Subject.of(spec, weights, engine, netlist)
     if vcd is not None:
         check_ours(Path(vcd))
     verdict = run_scenario(subject, scenario)

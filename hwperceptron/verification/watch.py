@@ -11,7 +11,7 @@ from hwperceptron import engines
 from hwperceptron.engines.base import Words
 from hwperceptron.fixed import Reals
 from hwperceptron.hardware.weight_rows import BIAS, WEIGHT, address_bits
-from hwperceptron.hardware.wires import join, named
+from hwperceptron.hardware.wires import join, named, new_block
 from hwperceptron.packets import from_bytes
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices, Weights
@@ -24,7 +24,7 @@ def tapped(spec: CoreSpec, netlist: pyrtl.Block) -> pyrtl.Block:
     block = engines.link([netlist])
     if spec.frozen:
         return block
-    with pyrtl.set_working_block(block, no_sanity_check=True):
+    with new_block(), pyrtl.set_working_block(block, no_sanity_check=True):
         for store, lanes in ((WEIGHT, spec.lanes), (BIAS, 1)):
             if address_bits(spec)[store]:
                 (write,) = (net for net in block.logic_subset("@") if net.op_param[1].name == f"{store}_ram")

@@ -1,0 +1,58 @@
+"""Unbounded proofs of safety properties: Yosys turns Verilog into gates, and its ABC searches every state."""
+
+import enum
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hwperceptron import tools
+from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.registers import register_map
+from hwperceptron.spec import CoreSpec
+
+
+class Proof(enum.Enum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNDECIDED = "undecided"
+
+
+def bench_macros(spec: CoreSpec, spare_whims: int = 0) -> dict[str, object]:
+    """A core's sizes, as the bench in rtl/formal takes them."""
+    in_bits, address_bits = exemplar_layout(spec).framing.tdata_bits, register_map(spec).address_bits
+    bus_bits = in_bits + 2 * address_bits + 45  # TLAST, WDATA, WSTRB, four valids, three readies and reset
+    return {
+        "IN_BITS": in_bits,
+        "OUT_BITS": result_layout(spec).framing.tdata_bits,
+        "ADDRESS_BITS": address_bits,
+        "BUS_WHIMS": bus_bits,
+        "WHIM_BITS": bus_bits + spare_whims,
+    }
+
+
+def macro_text(macros: Mapping[str, object]) -> str:
+    return "".join(f"`define {name} {value}\n" for name, value in macros.items())
+
+
+def to_gates(folder: Path, commands: Sequence[str], top: str, zeroed: bool = False) -> str:
+    """BLIF for the design that these Yosys commands read. `top`'s one output is high when a property fails.
+
+    State that has no start value may start with any, unless it is `zeroed`.
+    """
+    script = [
+        *commands,
+        f"hierarchy -check -top {top}; proc; flatten; opt_clean; memory -nordff; wreduce; opt_expr; opt_clean",
+        f"techmap; setundef -zero{' -init' * zeroed}; dffunmap; aigmap; opt_clean -purge; write_blif -noalias {top}.blif",
+    ]
+    (folder / f"{top}.ys").write_text("\n".join(script), encoding="utf-8")
+    tools.run(["yosys", "-q", "-s", f"{top}.ys"], cwd=folder)
+    return (folder / f"{top}.blif").read_text(encoding="utf-8")
+
+
+def decide(folder: Path, blif: str, method: str) -> Proof:
+    """Whether the output stays low for ever, by these ABC commands."""
+    (folder / "problem.blif").write_text(blif, encoding="utf-8")
+    commands = f"read_blif problem.blif; undc; strash; zero; {method}; print_status"
+    status = (
+        tools.run(["yosys-abc", "-c", commands], cwd=folder).stdout.rpartition("Status = ")[2].split()[:1]
+    )
+    return {"1": Proof.HOLDS, "0": Proof.FAILS}.get("".join(status), Proof.UNDECIDED)

@@ -1,0 +1,65 @@
+"""Verify many random cores: directed corners, watched random traffic, then a long stream on each.
+
+python sim/campaign.py --specs 1000 --exemplars 100_000_000
+"""
+
+import argparse
+import functools
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from hwperceptron.errors import InputError
+from hwperceptron.parallel import parallel_map
+from hwperceptron.verification import Report, random_core, verify
+
+
+def check(seed: int, watched: int, soak: int, engine: str, out: Path) -> tuple[Counter[str], list[str]]:
+    """One core's totals, and what there is to say about it."""
+    started, (spec, weights) = time.process_time(), random_core(seed)
+    report: Report = verify(spec, weights, engine, watched, seed, soak_exemplars=soak, out=out / str(seed))
+    kind = "frozen" if spec.frozen else "event" if spec.events else "folded" if spec.folded else "parallel"
+    totals = Counter({name: getattr(report, name) for name in ("exemplars", "cycles", "mismatches")})
+    totals.update({"weight checks": report.weight_checks, "cores": 1, f"{kind} cores": 1})
+    totals["CPU milliseconds"] = round(1000 * (time.process_time() - started))
+    if failure := report.failure:
+        return totals, [f"seed {seed}: {failure.mismatch}", f"  {spec}", f"  {failure.command}"]
+    totals["cores with every reachable bin hit"] = not report.coverage.missed
+    return totals, [f"seed {seed}: missed {name}" for name in report.coverage.missed]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--specs", type=int, default=20, help="random cores")
+    parser.add_argument("--exemplars", type=int, default=2_000_000, help="at least so many in all")
+    parser.add_argument("--watched", type=int, default=500, help="per core, with every cycle recorded")
+    parser.add_argument("--seed", type=int, default=0, help="the first core's; the others count up")
+    parser.add_argument("--engine", default="jit")
+    parser.add_argument("--jobs", type=int, help="local processes (default: one per core)")
+    parser.add_argument("--scheduler", help="a Dask scheduler's address, in place of local processes")
+    parser.add_argument("--out", type=Path, default=Path("verify-failure"), help="where failures are saved")
+    args = parser.parse_args()
+    if args.specs < 1 or min(args.exemplars, args.watched, args.seed) < 0:
+        parser.error("give one spec or more, and no negative number")
+    soak = max(0, -(-args.exemplars // args.specs) - args.watched)
+    task = functools.partial(check, watched=args.watched, soak=soak, engine=args.engine, out=args.out)
+    totals: Counter[str] = Counter()
+    try:
+        for counts, notes in parallel_map(
+            task, range(args.seed, args.seed + args.specs), args.jobs, args.scheduler
+        ):
+            totals.update(counts)
+            for note in notes:
+                print(note, flush=True)
+            if totals["cores"] % 100 == 0:
+                print(f"{totals['cores']:,} cores, {totals['exemplars']:,} exemplars", file=sys.stderr)
+    except InputError as error:
+        parser.error(str(error))
+    for name, count in sorted(totals.items()):
+        print(f"{count:>15,}  {name}")
+    return int(totals["mismatches"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
