@@ -2,6 +2,8 @@
 
 import itertools
 
+import pyrtl
+
 from hwperceptron.export import describe, tables
 from hwperceptron.export.columns import Column, bank_names, columns
 from hwperceptron.export.render import markdown, render
@@ -14,7 +16,7 @@ from hwperceptron.topology import ALONE
 _MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
 
 
-def datasheet(spec: CoreSpec, name: str, model: Model | None = None) -> str:
+def datasheet(spec: CoreSpec, name: str, model: Model | None, block: pyrtl.Block) -> str:
     weights, topology = (model.weights, model.topology) if model else (None, ALONE)
     inlet, outlet = topology.inlet(spec), topology.outlet(spec)
     summary = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(spec, weights, topology))
@@ -30,7 +32,7 @@ def datasheet(spec: CoreSpec, name: str, model: Model | None = None) -> str:
         tables=tables,
         summary=tables.table(("Property", "Value"), summary),
         command=describe.command(spec, name, model is not None),
-        block=topology.netlist(spec, weights),
+        block=block,
         packet=exemplar_layout(inlet),
         result=result_layout(outlet),
         map=register_map(spec),

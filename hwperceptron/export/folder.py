@@ -12,7 +12,7 @@ from hwperceptron.export.names import DEFAULT_NAME, check_name
 from hwperceptron.export.render import render
 from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
 from hwperceptron.export.vectors import core_vectors
-from hwperceptron.export.verilog import core_verilog
+from hwperceptron.export.verilog import block_verilog, preamble
 from hwperceptron.files import MARK, check_ours, replacing
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
@@ -37,12 +37,13 @@ def core_files(source: CoreSpec | Model, name: str = DEFAULT_NAME) -> dict[Path,
     if spec.frozen and model is None:
         raise InputError("a frozen core is built round a model's weights; give the MODEL.json of run --out")
     weights, topology = (model.weights, model.topology) if model else (None, ALONE)
+    block = topology.netlist(spec, weights)
     return {
-        Path(f"{name}.v"): core_verilog(spec, name, weights, topology),
+        Path(f"{name}.v"): block_verilog(block, name, preamble(spec, name, weights, topology)),
         Path(f"{name}.h"): c_header(spec, name, model),
         Path(f"{name}.core"): fusesoc_core(name),
-        _DATASHEET: datasheet(spec, name, model),
-    } | bench_files(topology.netlist(spec, weights), name, core_vectors(spec, weights, topology))
+        _DATASHEET: datasheet(spec, name, model, block),
+    } | bench_files(block, name, core_vectors(spec, weights, topology))
 
 
 def fusesoc_core(name: str) -> str:

@@ -20,14 +20,16 @@ def core_verilog(
     spec: CoreSpec, name: str, weights: Weights | None = None, topology: Topology = ALONE
 ) -> str:
     """All of NAME.v, for a core that holds `weights` after reset."""
-    check_name(name)
-    about = [
+    return block_verilog(topology.netlist(spec, weights), name, preamble(spec, name, weights, topology))
+
+
+def preamble(spec: CoreSpec, name: str, weights: Weights | None, topology: Topology) -> list[str]:
+    return [
         *(f"{topic:<10}{text}" for topic, text in describe.summary(spec, weights, topology)),
         "",
         "To make this file again:",
         *(f"  {line}" for line in describe.command(spec, name, weights is not None)),
     ]
-    return block_verilog(topology.netlist(spec, weights), name, about)
 
 
 def block_verilog(block: pyrtl.Block, name: str, about: Iterable[str] = ()) -> str:
