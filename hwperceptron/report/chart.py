@@ -66,7 +66,8 @@ class Axis:
             values = [k * step for k in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
             if len(values) < 2 and least > self.whole:  # one tick gives no scale
                 return self.ticks(most + 1)
-        return [(value, compact(value) + self.suffix) for value in values]
+        digits = next(n for n in range(6, 18) if len({compact(value, n) for value in values}) == len(values))
+        return [(value, compact(value, digits) + self.suffix) for value in values]
 
 
 class Chart:
@@ -136,7 +137,7 @@ class Chart:
         x, y = self._places(point)[0]
         flip = x + 8 + _LETTER * len(text) > self._width
         place = {"x": round(x + (-6 if flip else 6)), "y": round(min(max(y + down, 13), self._height - 5))}
-        halo = {"stroke": "#fff", "stroke_width": 3, "paint_order": "stroke", "stroke_linejoin": "round"}
+        halo = {"stroke": "#fff", "stroke_width": 4, "paint_order": "stroke", "stroke_linejoin": "round"}
         anchor = "end" if flip else "start"
         _element(self._plot, "text", text, fill=colour, text_anchor=anchor, **place, **halo)
 

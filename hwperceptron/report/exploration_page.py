@@ -15,7 +15,8 @@ from hwperceptron.report.words import compact, percent, short
 _MOST_LISTED = 20
 _MOST_TIPS = 300
 _ZOOM = 12  # points of accuracy below the best, under which cores are of no interest
-_ESTIMATES = "A figure marked ~ is an estimate, or rests on an assumed clock."
+_PALE = "#a5c8f2"
+_ESTIMATES = "A figure marked ≈ is an estimate, or rests on an assumed clock."
 
 
 def exploration_page(found: Exploration) -> Page:
@@ -62,7 +63,7 @@ def _tiles(found: Exploration) -> list[Tile]:
         Tile(
             "Area on an ECP5",
             f"{_luts(core)} LUTs",
-            f"and {counted(core.dsps, 'DSP')}, {source}; the default has {_luts(default)} and {default.dsps:,}",
+            f"and {counted(core.dsps, 'DSP')}, {source}; the default has {_luts(default)} LUTs",
         ),
         Tile("Exemplars per second", _rate(core), f"{core.cycles:,.2f} cycles each at {clock}"),
     ]
@@ -113,10 +114,13 @@ def _scatter(
     # Thousands of cores fall on far fewer pixels.
     chart.dots(points(found.candidates), GREY, 4, coarse=True, opacity=0.5)
     chart.line(staircase(points(eligible), chart.x.high), INK, 1.2)
-    if len(found.front) > _MOST_TIPS:
-        chart.dots(points(found.front), BLUE, 5, coarse=True)
+    good = set(eligible)
+    short_of = [core for core in found.front if core not in good]
+    chart.dots(points(short_of), _PALE, 5, coarse=True)
+    if len(front := [core for core in found.front if core in good]) > _MOST_TIPS:
+        chart.dots(points(front), BLUE, 5, coarse=True)
     else:
-        for core in found.front:
+        for core in front:
             chart.dots(points([core]), BLUE, 6, tip=_tip(core))
     for value in needed:
         chart.line([(chart.x.low, value), (chart.x.high, value)], RED, 1.2, dashed=True)
@@ -129,8 +133,9 @@ def _scatter(
         if named:
             chart.dots(points([named]), "#fff", 16)
             chart.dots(points([named]), colour, 12, tip=_tip(named))
-            chart.text(points([named])[0], name, colour, down=20 if colour == ORANGE else -10)
+            chart.text(points([named])[0], name, INK, down=20 if colour == ORANGE else -10)
     keys = [Key("on the Pareto front", BLUE), Key("beaten by another", GREY)]
+    keys += [Key("on the front, but not accurate enough", _PALE)] * bool(short_of)
     return chart, keys + [Key("need", RED, "dash")] * bool(needed or budget)
 
 
@@ -174,7 +179,7 @@ def _table(cores: Sequence[tuple[str, Candidate]]) -> Table:
             percent(core.accuracy),
             f"{percent(min(core.fold_accuracies))} to {percent(max(core.fold_accuracies))}",
             Cell(_luts(core), bar=core.luts / most),
-            f"{'~' * (not core.synthesized)}{core.dsps:,}",
+            f"{'≈' * (not core.synthesized)}{core.dsps:,}",
             _rate(core),
         ]
         for name, core in cores
@@ -226,11 +231,11 @@ def _scored(found: Exploration) -> str:
 
 
 def _luts(core: Candidate) -> str:
-    return f"{'~' * (not core.synthesized)}{core.luts:,}"
+    return f"{'≈' * (not core.synthesized)}{core.luts:,}"
 
 
 def _rate(core: Candidate) -> str:
-    return "~" * (not core.placed) + compact(core.throughput, 3)
+    return "≈" * (not core.placed) + compact(core.throughput, 3)
 
 
 def _margin(core: Candidate) -> str:

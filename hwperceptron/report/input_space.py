@@ -176,7 +176,7 @@ def _space(scene: Scene) -> str:
 
 def _caption(scene: Scene) -> str:
     sample, planes = scene.sample, [unit.plane is not None and unit.plane[:-1].any() for unit in scene.units]
-    parts = ["A unit fires on the tinted side of its line."] * any(planes)
+    parts = ["A unit fires on its line and on the tinted side."] * any(planes)
     if sample.inputs <= 2:
         parts += ["Rows are quantised, and shown in the data's own units."] * (not scene.fired)
     else:

@@ -81,7 +81,7 @@ def confusion(scores: Scores, classes: Sequence[Any]) -> list[Figure]:
     score, where = (scores.test, "test") if scores.test else (scores.train, "training")
     counts, names = score.confusion(len(classes)), [short(label, 24) for label in classes]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    caption = "A row for each true class and a column for each predicted one, shaded by share of the row."
+    caption = "Rows are true classes and columns predicted ones, shaded by share of the row."
     if unseen := int(np.count_nonzero(score.labels < 0)):
         caption += f" Left out: {counted(unseen, 'row')} with a label that training never saw."
     title, per_class = f"Confusion matrix, {where} rows", _per_class(counts, names, where)

@@ -44,11 +44,10 @@ def run_page(run: Run) -> Page:
 def _headline(run: Run) -> str:
     if not run.history:
         return "The weights were only tested: this run learnt nothing."
-    outcome = "Converged" if run.state.converged else "Did not converge"
-    return (
-        f"{outcome} in {counted(run.state.epochs, 'epoch')}, with {counted(run.stream.updates, 'update')} "
-        f"in {counted(run.stream.exemplars, 'exemplar')} on the simulated core."
-    )
+    epochs, stream = counted(run.state.epochs, "epoch"), run.stream
+    outcome = f"Converged in {epochs}" if run.state.converged else f"Learnt for {epochs}, without converging"
+    work = f"{counted(stream.updates, 'update')} in {counted(stream.exemplars, 'exemplar')}"
+    return f"{outcome}: {work} on the simulated core{' since resuming' * bool(run.start.epochs)}."
 
 
 def _conformance(run: Run) -> Tile:
