@@ -1,8 +1,8 @@
 """What lies between the ports and the core that the host sees. `networks` has the ones with more in them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from hwperceptron.golden import Golden
 from hwperceptron.spec import CoreSpec
@@ -41,6 +41,9 @@ class Topology:
 
     def check(self, spec: CoreSpec) -> None:
         """Refuse a main core that does not fit."""
+
+    def check_change(self, spec: CoreSpec, options: Mapping[str, Any]) -> None:
+        """Refuse, in the network's terms, options that its main core cannot be given."""
 
     def inlet(self, spec: CoreSpec) -> CoreSpec:
         return spec

@@ -109,9 +109,8 @@ def main() -> int:
     print(f"stored in {found.epochs} epochs: {found.updates:,} updates, {found.cycles:,} cycles")
     print(f"stable: {found.stable} of {args.patterns} patterns in {args.units} units")
     print(f"recalled from {args.flipped} flipped bits: {found.recalled:.1%}")
-    print(
-        f"{found.flips:,} changes of state, {found.most_at_once} unit at a time; {found.rises} raised the energy"
-    )
+    print(f"{found.flips:,} changes of state, {found.most_at_once} unit at a time")
+    print(f"changes that raised the energy: {found.rises}")
     print(
         f"the Hebb rule: {stable(hebb(patterns), patterns)} of {args.patterns} stable; "
         f"it holds the first {hebb_capacity(patterns)} alone"

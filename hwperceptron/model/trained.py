@@ -115,6 +115,7 @@ class Model:
 
     def with_core(self, **options: Any) -> Self:
         """The same weights on a core with other options. A format that cannot hold them is refused."""
+        self.topology.check_change(self.spec, options)
         if options.get("frozen") or (self.spec.frozen and "frozen" in options):
             options = {"lanes": None} | options
         if options.get("frozen") or options.get("events") not in (None, self.spec.events):

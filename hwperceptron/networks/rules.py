@@ -1,5 +1,6 @@
 """The networks' golden models. Every sum and update in them is made by `Golden`."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from hwperceptron.golden import Golden
 from hwperceptron.values import Exemplars, Flags, Indices, Results
+
+_BLOCK = 1 << 20  # inputs that are copied at a time
 
 
 class ChainRule:
@@ -18,16 +21,15 @@ class ChainRule:
         rows = slice(None) if order is None else order
         x, step = exemplars.x[rows], exemplars.step
         labels, learn = exemplars.labels[rows], exemplars.learn[rows]
-        for core in self.cores:
-            batch = _exemplars(x, step, labels, learn & (core is self.cores[-1]))
-            results = self._steps(batch) if core is self.cores[0] else core.present(batch)
-            if core is not self.cores[-1]:
-                x, step = _inputs(self.cores[self.cores.index(core) + 1], results.fire), 1.0
+        first, *later = self.cores
+        results = self._steps(first, _exemplars(x, step, labels, learn & (not later)))
+        for core in later:
+            batch = _exemplars(_inputs(core, results.fire), 1.0, labels, learn & (core is later[-1]))
+            results = core.present(batch)
         return results
 
-    def _steps(self, batch: Exemplars) -> Results:
+    def _steps(self, core: Golden, batch: Exemplars) -> Results:
         """The first layer's results."""
-        core = self.cores[0]
         if self._state is None:
             return core.present(batch)
         x = np.hstack([batch.x * batch.step, np.zeros((len(batch), core.spec.units))])
@@ -51,16 +53,16 @@ class MadalineRule:
     def present(self, exemplars: Exemplars, order: Indices | None = None) -> Results:
         (hidden, vote), results = self.cores, Results.zeros(len(exemplars if order is None else order), 1)
         units = hidden.spec.banks
-        for k, row in _numbered(exemplars, order):
-            label = exemplars.labels[row]
-            copies = _exemplars(exemplars.x[[row] * units], exemplars.step, label, False, np.arange(units))
+        for places, rows in _groups(exemplars, order, units):
+            label, banks = exemplars.labels[rows[0]], np.arange(len(rows) * units) % units
+            copies = _exemplars(exemplars.x[rows.repeat(units)], exemplars.step, label, False, banks)
             asked = hidden.present(copies)
-            voted = vote.present(_exemplars(_inputs(vote, asked.fire.T), 1.0, 0, False))
-            results.z[k], results.fire[k] = voted.z[0], voted.fire[0]
-            if exemplars.learn[row] and voted.fire[0, 0] != label:
+            voted = vote.present(_exemplars(_inputs(vote, asked.fire.reshape(-1, units)), 1.0, 0, False))
+            results.z[places], results.fire[places] = voted.z, voted.fire
+            if exemplars.learn[rows[0]] and voted.fire[0, 0] != label:
                 nearest = np.where(asked.fire != label, np.abs(asked.z), np.inf).argmin()
                 copies.learn[nearest] = True
-                results.updated[k] = hidden.present(copies, np.array([nearest])).updated[0]
+                results.updated[places] = hidden.present(copies, np.array([nearest])).updated
         return results
 
 
@@ -72,30 +74,34 @@ class SymmetricRule:
         (core,) = self.cores
         units, w = core.spec.inputs, core.weights.w[:, 0]
         results = Results.zeros(len(exemplars if order is None else order), units)
-        visit = _exemplars(np.zeros((1, units), np.int8), 1.0, 0, False)
-        state = visit.x[0]
-        for k, row in _numbered(exemplars, order):
-            state[:] = exemplars.x[row] * exemplars.step
-            visit.learn[0] = learn = exemplars.learn[row]
+        for places, rows in _groups(exemplars, order, 1):
+            states, learn = (exemplars.x[rows] * exemplars.step).astype(np.int8), exemplars.learn[rows[0]]
             for _ in range(self._sweeps):
-                before = state.copy()
+                visit = _exemplars(states.copy(), 1.0, 0, learn)
                 for unit in range(units):
-                    visit.banks[0], visit.labels[0] = unit, state[unit] > 0
+                    visit.banks[:], visit.labels[:] = unit, visit.x[:, unit] > 0
                     visited = core.present(visit)
-                    results.z[k, unit], results.fire[k, unit] = visited.z[0, 0], visited.fire[0, 0]
+                    results.z[places, unit], results.fire[places, unit] = visited.z[:, 0], visited.fire[:, 0]
                     if visited.updated[0]:
                         w[unit, unit] = 0
                         w[:, unit] = w[unit]
-                        results.updated[k] = True
+                        results.updated[places] = True
                     if not learn:
-                        state[unit] = 1 if visited.fire[0, 0] else -1
-                if (state == before).all():
+                        visit.x[:, unit] = _inputs(core, visited.fire[:, 0])
+                changed = (visit.x != states).any(axis=1)
+                if not changed.any():
                     break
+                states, places = visit.x[changed], places[changed]
         return results
 
 
-def _numbered(exemplars: Exemplars, order: Indices | None) -> Iterator[tuple[int, int]]:
-    return enumerate(range(len(exemplars)) if order is None else order.tolist())
+def _groups(exemplars: Exemplars, order: Indices | None, copies: int) -> Iterator[tuple[Indices, Indices]]:
+    """Places in `order`, and their rows: one that learns alone, and those that only infer together."""
+    rows = np.arange(len(exemplars)) if order is None else np.asarray(order)
+    learning, most = np.flatnonzero(exemplars.learn[rows]), max(1, _BLOCK // (copies * exemplars.x.shape[1]))
+    edges = np.unique([*range(0, len(rows), most), *learning, *learning + 1, len(rows)])
+    for first, end in itertools.pairwise(edges):
+        yield np.arange(first, end), rows[first:end]
 
 
 def _inputs(core: Golden, fire: Flags) -> Any:

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,12 @@ _GLUE_CYCLES = 16  # more than a link, a visit's phases or an AXI4-Lite access t
 class _Network(Topology):
     def netlist(self, spec: CoreSpec, weights: Weights | None = None) -> pyrtl.Block:
         return _netlist(self, Layer(spec, weights or Weights.zeros(spec)))
+
+    def check_change(self, spec: CoreSpec, options: Mapping[str, Any]) -> None:
+        if options.get("frozen") and spec.banks > 1:
+            raise InputError("this network cannot be frozen; leave out --frozen, and send no learn flags")
+        if Format.parse(options.get("input_format") or spec.input_format) != spec.input_format:
+            raise InputError("a network keeps the input formats of its layers; leave out --input-format")
 
     def _build(self, spec: CoreSpec, weights: Weights) -> pyrtl.Block:
         raise NotImplementedError

@@ -52,6 +52,11 @@ def options(hidden):
     return {"hidden": int(hidden.split()[1]), "hidden_rule": "madaline" if "madaline" in hidden else None}
 
 
+def test_a_waveform_shows_the_glue(command, tmp_path):
+    command("run xor --hidden 3 --hidden-rule madaline --epochs 1 --vcd x.vcd")
+    assert "madaline_nearest" in (tmp_path / "x.vcd").read_text()
+
+
 def test_a_frozen_network_has_no_bus_and_the_same_answers(command, tmp_path):
     command("run xor --hidden 8 --frozen --out x")
     assert Model.load("x").spec.frozen
@@ -71,7 +76,7 @@ def test_a_frozen_network_has_no_bus_and_the_same_answers(command, tmp_path):
         ("xor --hidden 4 --weights 1,1", "leave out --hidden"),
         ("xor --hidden 4 --inputs 3", "--inputs 2"),
         ("xor --hidden 3 --hidden-rule madaline --margin 1", "leave out --margin"),
-        ("xor --hidden 3 --hidden-rule madaline --frozen", "frozen"),
+        ("xor --hidden 3 --hidden-rule madaline --frozen", "cannot be frozen"),
         ("iris --hidden 3 --hidden-rule madaline", "two classes"),
     ],
 )
