@@ -95,7 +95,7 @@ def _geometry(analysis: Analysis) -> list[Figure]:
     figures = input_space(scene, cones[0].width if cones else "full") + cones
     found = [(unit.label, plane[:-1]) for unit, plane in zip(shown, planes, strict=True) if plane is not None]
     if found and table and encoder:
-        w, names = np.array([w for _, w in found]), [f"class {scene.class_name(label)}" for label, _ in found]
+        w, names = np.array([w for _, w in found]), [scene.class_name(label) for label, _ in found]
         figures += weight_pictures(w, names, table.image_shape, encoder, ": the planes of widest margin")
     return figures
 

@@ -54,8 +54,8 @@ class Axis:
             return []
         if self.log and self.high > 5 * self.low:
             decades = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-            for digits in ((1, 2, 5), (1, 3), (1,)):
-                values = [v for e in decades for d in digits if self.low <= (v := d * 10.0**e) <= self.high]
+            for leading in ((1, 2, 5), (1, 3), (1,)):
+                values = [v for e in decades for d in leading if self.low <= (v := d * 10.0**e) <= self.high]
                 if len(values) <= most:
                     break
             values = values[:: -(-len(values) // most)]

@@ -86,7 +86,7 @@ def _hidden_units(
     if sample.inputs > 2:
         caption = (
             f"A projection of {sample.inputs:,} quantised inputs. Across: from the mean of the other rows to "
-            f"that of class {scene.class_name(1)}. Up: the direction at right angles to that in which the "
+            f"that of {scene.class_name(1)}. Up: the direction at right angles to that in which the "
             "rows spread most. Each line is where a hidden unit's plane cuts this sheet."
         )
     elif len(planes) > _MOST_HIDDEN:

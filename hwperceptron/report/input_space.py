@@ -41,12 +41,12 @@ def input_space(scene: Scene, width: Width = "full") -> list[Figure]:
     keys += [Key("rows that contradict each other", INK, "ring")] * any(unit.circled for unit in units)
     if len(scene.classes) == 2:
         chart = _unit_chart(scene, units[0], ORANGE, BLUE, SIZES[width])
-        classes = [Key(f"class {scene.class_name(0)}", BLUE), Key(f"class {scene.class_name(1)}", ORANGE)]
+        classes = [Key(scene.class_name(0), BLUE), Key(scene.class_name(1), ORANGE)]
         return [Figure(_space(scene), chart, caption, classes + keys, width)]
 
     size = (340, 280) if len(units) <= 3 else (205, 195)
     panels = [
-        (f"class {scene.class_name(unit.label)}", _unit_chart(scene, unit, PALETTE[unit.label], GREY, size))
+        (scene.class_name(unit.label), _unit_chart(scene, unit, PALETTE[unit.label], GREY, size))
         for unit in units
     ]
     if len(units) < len(scene.classes):
@@ -120,7 +120,7 @@ class Sheet:
         self.rows(labels >= len(colours), GREY)
         for label, colour in enumerate(colours):
             self.rows(labels == label, colour)
-        keys = [Key(f"class {scene.class_name(label)}", colour) for label, colour in enumerate(colours)]
+        keys = [Key(scene.class_name(label), colour) for label, colour in enumerate(colours)]
         return keys + [Key("other classes", GREY)] * (len(scene.classes) > len(colours))
 
     def circle(self, rows: Sequence[int]) -> None:
@@ -157,7 +157,7 @@ def _all_units(scene: Scene) -> Figure:
     keys = sheet.every_class()
     for unit in scene.units:
         if unit.plane is not None:
-            sheet.plane(unit.plane, PALETTE[unit.label], 2, tip=f"class {scene.class_name(unit.label)}")
+            sheet.plane(unit.plane, PALETTE[unit.label], 2, tip=scene.class_name(unit.label))
     caption = (
         "Each line has the colour of its class. Where several units fire, or none, the largest sum wins."
     )

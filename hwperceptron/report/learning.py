@@ -9,7 +9,7 @@ from hwperceptron.data.table import counted
 from hwperceptron.report.chart import BLUE, GREEN, GREY, ORANGE, Axis, Chart
 from hwperceptron.report.page import Cell, Figure, Key, Table, Tone
 from hwperceptron.report.pictures import heat_map
-from hwperceptron.report.words import percent, short
+from hwperceptron.report.words import class_name, percent, short
 from hwperceptron.training import Epoch, Score, Scores
 
 _MOST_POINTS = 400
@@ -84,7 +84,7 @@ def confusion(scores: Scores, classes: Sequence[Any]) -> list[Figure]:
     caption = "Rows are true classes and columns predicted ones, shaded by share of the row."
     if unseen := int(np.count_nonzero(score.labels < 0)):
         caption += f" Left out: {counted(unseen, 'row')} with a label that training never saw."
-    title, per_class = f"Confusion matrix, {where} rows", _per_class(counts, names, where)
+    title, per_class = f"Confusion matrix, {where} rows", _per_class(counts, classes, where)
     if len(classes) > _MOST_CELLS:
         signed = np.sqrt(shares) * np.where(np.eye(len(classes)), 1, -1)
         caption += " Right answers are blue and wrong ones orange."
@@ -102,7 +102,7 @@ def confusion(scores: Scores, classes: Sequence[Any]) -> list[Figure]:
     return [Figure(title, table, caption, width="full" if len(names) > _MOST_LISTED else "half"), per_class]
 
 
-def _per_class(counts: Any, names: Sequence[str], where: str) -> Figure:
+def _per_class(counts: Any, classes: Sequence[Any], where: str) -> Figure:
     right, true, said = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
     shown = np.flatnonzero(true)
     if many := len(shown) > _MOST_LISTED:
@@ -110,11 +110,11 @@ def _per_class(counts: Any, names: Sequence[str], where: str) -> Figure:
     wrong = counts - np.diag(right)
     rows: list[list[str | Cell]] = [
         [
-            names[label],
+            short(classes[label]),
             f"{true[label]:,}",
             Cell(percent(right[label] / true[label]), bar=right[label] / true[label]),
             percent(right[label] / said[label]) if said[label] else "none",
-            f"class {names[wrong[label].argmax()]}" if wrong[label].any() else "",
+            class_name(classes[wrong[label].argmax()]) if wrong[label].any() else "",
         ]
         for label in shown.tolist()
     ]

@@ -10,7 +10,7 @@ from hwperceptron.report import facts, learning, replay, weights
 from hwperceptron.report.geometry import geometry
 from hwperceptron.report.page import Figure, Page, Tile
 from hwperceptron.report.timing import timing
-from hwperceptron.report.words import percent, short
+from hwperceptron.report.words import class_name, percent, short
 from hwperceptron.simulation import Statistics
 from hwperceptron.topology import ALONE
 from hwperceptron.training import Run
@@ -119,7 +119,7 @@ def _measured(run: Run, statistics: Statistics) -> str:
 def _weights(run: Run, bank: int) -> list[Figure]:
     model, stream, where = run.model, run.stream, facts.in_bank(run.model, bank)
     w, bias = model.weights.w[bank], model.weights.bias[bank]
-    units = [f"class {short(model.classes.labels[label])}" for label in facts.unit_labels(run.spec)]
+    units = [class_name(model.classes.labels[label]) for label in facts.unit_labels(run.spec)]
     if isinstance(model.topology, Madaline):
         w, bias = model.weights.w[:, 0], model.weights.bias[:, 0]
         units = [f"hidden unit {number + 1}" for number in range(len(w))]

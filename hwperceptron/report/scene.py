@@ -10,7 +10,7 @@ from hwperceptron.analysis.constraints import dense, used_columns
 from hwperceptron.analysis.rounding import quantised
 from hwperceptron.data import Encoder
 from hwperceptron.fixed import Reals
-from hwperceptron.report.words import short
+from hwperceptron.report.words import class_name, short
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Flags, Indices
 
@@ -83,7 +83,7 @@ class Scene:
         return np.asarray(self.sample.labels == unit.label)
 
     def class_name(self, label: int) -> str:
-        return short(self.classes[label])
+        return class_name(self.classes[label])
 
     def input_name(self, index: int) -> str:
         if self.encoder is None:

@@ -77,11 +77,14 @@ def _section(
     )
     outcome = {
         True: "What no row rules out is the cone of weights that get every row right.",
-        False: "Together they rule out everything, here and in every other section: the cone is empty.",
+        False: f"Together they rule out everything{', in every section' * bool(held)}: the cone is empty.",
         None: "Whether any weights get every row right is undecided.",
     }[separable]
     caption = [f"A section at {held}."] * bool(held)
-    caption += ["Each quantised row is a plane through the origin, and rules out the grey side.", outcome]
+    caption += [
+        "Each row, as the core gets it, is a plane through the origin, and rules out the grey side.",
+        outcome,
+    ]
     title = "Weight space" + f" for {scene.class_name(unit.label)}" * (len(scene.classes) > 2)
     return Figure(title, chart, " ".join(caption + unseen), keys, width)
 

@@ -7,6 +7,11 @@ def short(text: object, most: int = 40) -> str:
     return shown if len(shown) <= most else f"{shown[: most - 1 - most // 3]}…{shown[-(most // 3) :]}"
 
 
+def class_name(label: object, most: int = 40) -> str:
+    """A number needs the word before it, or it would read as a count."""
+    return short(label, most) if isinstance(label, str) else f"class {label}"
+
+
 def printable(text: str) -> str:
     if text.isprintable():
         return text

@@ -193,7 +193,10 @@ def test_a_search_labels_estimates_and_says_when_nothing_fits(tmp_path):
     real = dataclasses.replace(core, synthesized=True, luts=1234)
     page = report_page(dataclasses.replace(found, recommended=real, finalists=[real], source=HOSTILE[2]))
     assert {"1,234 LUTs", HOSTILE[2]} <= set(Read(page.html()).texts)
-    assert "try --max-luts" in Read(report_html(explore("and", jobs=1, out=tmp_path, max_luts=0))).text
+    assert (
+        "no core meets the needs; try"
+        in Read(report_html(explore("and", jobs=1, out=tmp_path, max_luts=0))).text
+    )
 
 
 @pytest.mark.parametrize(
