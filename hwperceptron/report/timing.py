@@ -37,7 +37,7 @@ def _stalls(statistics: Statistics) -> Table:
     rows: list[list[str | Cell]] = [
         ["Exemplars answered", f"{statistics.answered:,}"],
         [f"Exemplars per second if clocked at {clock:g} MHz", compact(statistics.exemplars_per_second, 3)],
-        ["Latency: least, median, most", ", ".join(f"{latency[key]:,}" for key in ("min", "p50", "max"))],
+        ["Latency: least / median / most", " / ".join(f"{latency[key]:,}" for key in ("min", "p50", "max"))],
         ["Cycles", f"{statistics.cycles:,}"],
         ["with the core not ready for input", share(statistics.input_stall_cycles)],
         ["with the sink not ready for a result", share(statistics.output_stall_cycles)],

@@ -52,7 +52,7 @@ def weight_range(weights: Weights, form: Format, peak: int | None, saturations: 
         chart.rule(peak + 0.5, f"peak in learning: {counted(peak, 'bit')}")
     low, high = min(weights.w.min(), weights.bias.min()), max(weights.w.max(), weights.bias.max())
     caption = (
-        f"{form} holds {form.min:g} to {form.max:g}. The kept weights span {low + 0.0:g} to {high + 0.0:g}"
+        f"{form} holds {form.min:g} to {form.max:g}. Weights and biases span {low + 0.0:g} to {high + 0.0:g}"
         + f", and {counts[0]:,} of {counts.sum():,} {'is' if counts[0] == 1 else 'are'} zero"
         * bool(counts[0])
         + "."

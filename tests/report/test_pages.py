@@ -117,7 +117,7 @@ def test_latency_without_traffic_is_what_a_metered_run_measures():
     measured = train(**options, traffic=Traffic()).stream.statistics
     shown = cells(figures(train(**options))["Throughput and stalls"])
     latency = measured.latency.summary()
-    assert shown["Latency: least, median, most"] == [f"{latency['min']}, {latency['p50']}, {latency['max']}"]
+    assert shown["Latency: least / median / most"] == ["{min} / {p50} / {max}".format(**latency)]
     assert shown["updating weights or replaying"][0].startswith(f"{measured.replay_cycles:,} ")
 
 
