@@ -29,8 +29,11 @@ COMMANDS = {
     "export": "write a core as Verilog, with a test bench, a C driver and a datasheet",
     "verify": "run directed and random conformance tests on one core, with coverage",
     "replay": "play the stimulus of a failure that verify saved",
+    "vectors": "write stimulus and golden results for your own perceptron RTL",
+    "compare": "find the first difference between your RTL's results and the vectors",
     "synth": "measure a core's area and clock rate on an FPGA, with Yosys and nextpnr",
     "analyze": "prove whether one unit can learn DATA, and with what word widths",
+    "explore": "search for the smallest core that learns DATA well enough",
 }
 
 PROGRAM = "hwperceptron"

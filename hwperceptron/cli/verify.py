@@ -74,7 +74,8 @@ def _lines(report: "Report") -> Iterator[str]:
         for name, value in report.spec.options().items()
         if value is not None and value is not False
     }
-    yield f"Core       {', '.join(name if value is True else f'{name} {value}' for name, value in given.items())}"
+    words = (name if value is True else f"{name} {value}" for name, value in given.items())
+    yield f"Core       {', '.join(words)}"
     yield (
         f"Checked    {report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "
         f"scenarios, on {report.engine} with seed {report.seed}"
@@ -82,7 +83,7 @@ def _lines(report: "Report") -> Iterator[str]:
     if failure := report.failure:
         scenario = failure.scenario
         yield f"FAIL       {scenario.name}: {failure.mismatch}"
-        yield f"Stimulus   {failure.stimulus} (packets: {scenario.packets}, host accesses: {scenario.accesses})"
+        yield f"Stimulus   {failure.stimulus} (packets: {scenario.packets}, accesses: {scenario.accesses})"
         yield f"Waveform   {failure.waveform}"
         yield f"Replay     {failure.command}"
         return

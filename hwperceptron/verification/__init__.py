@@ -3,5 +3,15 @@
 from hwperceptron.verification.junit import junit_text
 from hwperceptron.verification.specs import random_core
 from hwperceptron.verification.suite import Failure, Report, replay, verify
+from hwperceptron.verification.vectors import compare_vectors, write_vectors
 
-__all__ = ["Failure", "Report", "junit_text", "random_core", "replay", "verify"]
+__all__ = [
+    "Failure",
+    "Report",
+    "compare_vectors",
+    "junit_text",
+    "random_core",
+    "replay",
+    "verify",
+    "write_vectors",
+]

@@ -7,11 +7,12 @@ import numpy as np
 
 from hwperceptron.conformance.compare import compare_beats, compare_weights
 from hwperceptron.conformance.scoreboard import Scoreboard
-from hwperceptron.fixed import Reals
+from hwperceptron.fixed import Codes, Reals
 from hwperceptron.simulation.sink import Answers
 from hwperceptron.spec import CoreSpec
-from hwperceptron.values import Exemplars, Indices, Results, Weights
+from hwperceptron.values import Exemplars, Flags, Indices, Results, Weights
 from hwperceptron.verification.coverage import FAULT_BINS, Coverage, sum_bins
+from hwperceptron.verification.decode import row_inputs
 from hwperceptron.verification.watch import WeightWatch
 
 _SMALL = 1 << 13  # with more weights than this, it is quicker to compare only those that either side touched
@@ -85,7 +86,10 @@ class Checker(Scoreboard):
             same = (ours.w == theirs.w).all()
         else:
             bank, index = watch.inputs_at(np.concatenate([np.zeros(0, np.int64), *written]))
-            spots = [(bank, index), *([self._touched] if self._touched else [])]
+            spots: list[tuple[Indices | int, Indices]] = [
+                (bank, index),
+                *([self._touched] if self._touched else []),
+            ]
             same = all((ours.w[b, :, i] == theirs.w[b, :, i]).all() for b, i in spots)
         if not (same and (ours.bias == theirs.bias).all()):
             compare_weights(ours, theirs, f"before exemplar {self.checked - self._answered + number}")
@@ -109,7 +113,7 @@ class Checker(Scoreboard):
         """Remember what the last exemplar's update should touch, for the next comparison."""
         if not results.updated[-1]:
             return
-        bank, (columns, codes) = int(exemplars.banks[row]), _inputs(exemplars, row)
+        bank, (columns, codes) = int(exemplars.banks[row]), row_inputs(exemplars, row)
         self._touched = bank, columns
         if clipped and self._coverage and min(self._coverage.hits[name] for name in _SATURATIONS) < _ENOUGH:
             correct, margin = _correct(self.spec, exemplars.labels[row : row + 1])[0], self.golden.margin
@@ -121,7 +125,7 @@ class Checker(Scoreboard):
             self._moves = _Moves(bank, columns, w, held.bias[bank] + change)
 
     def _count_product(self, coverage: Coverage, held: Weights, exemplars: Exemplars, row: int) -> None:
-        (columns, codes), form = _inputs(exemplars, row), self.spec.input_format
+        (columns, codes), form = row_inputs(exemplars, row), self.spec.input_format
         lowest = columns[codes == (form.min_code if form.signed or not self.spec.events else 1)]
         w = held.w[exemplars.banks[row]][:, lowest]
         coverage.count(lowest_input_times_lowest_weight=(w == self.spec.weight_format.min).any())
@@ -168,15 +172,7 @@ class Checker(Scoreboard):
         )
 
 
-def _inputs(exemplars: Exemplars, row: int) -> tuple[Indices, Indices]:
-    """The columns of an exemplar, and their codes."""
-    x = exemplars.x
-    if isinstance(x, np.ndarray):
-        return np.arange(x.shape[1]), x[row]
-    events = slice(x.indptr[row], x.indptr[row + 1])
-    return x.indices[events], x.data[events]
-
-
-def _correct(spec: CoreSpec, labels: np.ndarray) -> np.ndarray:
+def _correct(spec: CoreSpec, labels: Codes) -> Flags:
     """Which units should fire for each label."""
-    return np.equal(labels[:, None], np.arange(spec.units) + (spec.units == 1))
+    correct: Flags = labels[:, None] == np.arange(spec.units) + (spec.units == 1)
+    return correct

@@ -49,9 +49,18 @@ def decode(spec: CoreSpec, beats: Bytes) -> Packets:
     else:
         x = np.zeros((len(counts), spec.inputs), form.dtype)
         x[good] = codes.reshape(-1, spec.rows * spec.lanes)[:, : spec.inputs]
-    label, bank = (np.where(good, v, 0).astype(np.uint16) for v in (label * (label < spec.classes), bank))
-    exemplars = Exemplars(x, form.step, label, good & (learn == 1), bank)
+    labels, banks = (np.where(good, v, 0).astype(np.uint16) for v in (label * (label < spec.classes), bank))
+    exemplars = Exemplars(x, form.step, labels, good & (learn == 1), banks)
     return Packets(spec, exemplars, beats, starts, faults if len(bad) else None)
+
+
+def row_inputs(exemplars: Exemplars, row: int) -> tuple[Indices, Indices]:
+    """The columns of an exemplar, and their codes."""
+    x = exemplars.x
+    if isinstance(x, np.ndarray):
+        return np.arange(x.shape[1]), x[row]
+    events = slice(x.indptr[row], x.indptr[row + 1])
+    return x.indices[events], x.data[events]
 
 
 def _codes(spec: CoreSpec, frames: Bytes) -> np.ndarray:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hwperceptron import registers
 from hwperceptron.hardware import Timing
-from hwperceptron.layout import exemplar_layout
+from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.registers import WORD_BITS, Fault
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices
@@ -20,7 +20,7 @@ _MOMENTS = 24  # at which a reset or a write strikes a stream
 
 
 def directed(spec: CoreSpec, seed: int) -> Iterator[Scenario]:
-    streams = [_bad_packets, _back_pressure, _resets]
+    streams = [_bad_packets, _back_pressure, _resets, _cycle_counts]
     with_host = [_thresholds, _margins, _saturation, _extreme_sums, _registers, _addresses, _interruptions]
     for number, write in enumerate(streams if spec.frozen else with_host + streams):
         script = Script(spec, np.random.default_rng([seed, 0, number]))
@@ -238,3 +238,15 @@ def _back_pressure(script: Script) -> Pauses:
     for learn in (0.0, 0.2, 1.0):
         _stream(script, rows, learn)
     return Pauses(stalls=1 - 1 / min(500, 8 + 3 * frames))
+
+
+def _cycle_counts(script: Script) -> None:
+    """Latency and interval; and the update penalty, where no narrow stream hides part of it."""
+    spec, random, rows = script.spec, script.random, 40
+    x = script.inputs(rows)
+    if spec.max_events:
+        x[:] = 0
+        x[:, : min(spec.max_events, 3)] = _one_step(spec)
+    script.send(x, timed=True)
+    if not spec.frozen and exemplar_layout(spec).framing.beats == result_layout(spec).framing.beats == 1:
+        script.send(x, random.integers(spec.classes, size=rows), True, spec.banks - 1, timed=True)

@@ -59,7 +59,7 @@ def frozen_corners(spec: CoreSpec, weights: Weights, seed: int) -> Corners:
     possible = {name: can_sum_to(z) for name, z in SUM_BINS.items()}
     possible |= {"no_unit_fires": (bottoms < 0).all(), "several_units_fire": (tops >= 0).sum() > 1}
     if exhaustive:
-        possible = {name: hits.any() for name, hits in found.items()}
+        possible = {name: bool(hits.any()) for name, hits in found.items()}
     unreachable = {name: "no input does so with these weights" for name, can in possible.items() if not can}
     return Corners(script.scenario("corners of the weights"), z_range, unreachable)
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pyrtl
 import simpy
 
 from hwperceptron.conformance import CheckedDevice
 from hwperceptron.errors import MismatchError
-from hwperceptron.hardware import build_core
+from hwperceptron.hardware import Timing, build_core
+from hwperceptron.hardware.frozen import frozen_latency
+from hwperceptron.layout import exemplar_layout
 from hwperceptron.simulation import Device, Traffic
 from hwperceptron.simulation.trace import Probe
 from hwperceptron.spec import CoreSpec
@@ -94,16 +97,21 @@ def run_scenario(
     device, mismatch = _Device(subject, checker, traffic, probes), None
     try:
         with device:
-            device.env.run(device.env.process(_play(device, scenario)))
+            device.env.run(device.env.process(_play(device, scenario, subject.weights)))
     except MismatchError as error:
         mismatch = str(error)
     return Verdict(checker.checked, checker.weight_checks, device.cycle, mismatch)
 
 
-def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, Any, None]:
-    env, owed = device.env, []
+def _play(
+    device: CheckedDevice, scenario: Scenario, weights: Weights | None
+) -> Generator[simpy.Event, Any, None]:
+    env, owed = device.env, list[simpy.Event]()
     for step in (*scenario.steps, Drain()):
         match step:
+            case Send(_, _, True):
+                yield env.all_of(owed)
+                yield from _timed(device, step, weights)
             case Send(packets, order):
                 owed.append(device.send(packets, order, keep=False))
             case Access(rows):
@@ -117,3 +125,25 @@ def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, A
                 owed = []
     yield device.check_state()
     yield env.timeout(_AFTERMATH)
+
+
+def _timed(device: CheckedDevice, send: Send, weights: Weights | None) -> Generator[simpy.Event, Any, None]:
+    spec, timing = device.spec, Timing(device.spec)
+    yield device.check_state()
+    yield device.env.timeout(_AFTERMATH)
+    start, sent = device.env.now, device.send(send.packets, send.order)
+    if not spec.frozen:  # these accesses promise not to disturb the stream
+        addresses = [device.host.map[name].address for name in ("ERRORS", "CONTROL", "EXEMPLARS")]
+        yield device.host.access(addresses * 4, [True, False, False] * 4)
+    delivery = yield sent
+    frames = len(send.packets.beats) // len(send.packets) // exemplar_layout(spec).framing.beats
+    latency = frozen_latency(spec, weights) if spec.frozen and weights else timing.latency(frames)
+    updated = delivery.results.updated
+    due = latency + timing.interval(frames) * np.arange(len(updated))
+    due += timing.update_penalty(frames) * (np.cumsum(updated) - updated)
+    taken = delivery.cycles - start + 1
+    for k in np.flatnonzero(taken != due)[:1]:
+        raise MismatchError(
+            f"cycle {delivery.cycles[k]}: {k + 1} exemplars took {taken[k]} cycles in the hardware "
+            f"but {due[k]} by the datasheet"
+        )

@@ -9,10 +9,13 @@ import pyrtl
 
 from hwperceptron import engines
 from hwperceptron.engines.wiring import is_named
-from hwperceptron.hardware.wires import Wire, choose, const, drive, equals, new_block
+from hwperceptron.hardware.wires import Wire, any_of, choose, const, drive, equals, named
+from hwperceptron.verification.editing import edited
 
 SELECT = "mutant"
 """The input of a mutated netlist: k switches the kth fault on, counting from 1, and 0 none."""
+ACTIVE = "mutant_active"
+"""A wire of it that is high whenever the fault changes its own gate's output."""
 
 SWAP, STUCK, MUX, CONSTANT = KINDS = ("operator swapped", "bit stuck", "mux inverted", "constant changed")
 _SWAPS = {
@@ -66,11 +69,11 @@ def draw_mutants(core: pyrtl.Block, count: int, seed: int) -> list[Mutant]:
 
 def mutate(core: pyrtl.Block, mutants: Sequence[Mutant], switched: bool = True) -> pyrtl.Block:
     """A copy that holds every fault behind `SELECT`, so that it is compiled once; or with all of them on."""
-    block = engines.link([core])
-    drivers = {net.dests[0].name: net for net in block.logic if net.dests}
-    with new_block(), pyrtl.set_working_block(block, no_sanity_check=True):
+    with edited(core) as block:
+        drivers = {net.dests[0].name: net for net in block.logic if net.dests}
         select = pyrtl.Input(len(mutants).bit_length(), SELECT) if switched else None
         numbered = sorted(enumerate(mutants, 1), key=lambda item: item[1].wire)
+        active = []
         for name, group in itertools.groupby(numbered, lambda item: item[1].wire):
             net = drivers[name]
             block.logic.remove(net)
@@ -79,6 +82,8 @@ def mutate(core: pyrtl.Block, mutants: Sequence[Mutant], switched: bool = True) 
                 faulty = _faulty(net, sound, mutant)
                 value = faulty if select is None else choose(equals(select, number), faulty, value)
             drive(net.dests[0], value)
+            active.append(value != sound)
+        named(ACTIVE, any_of(active))
     return block
 
 
@@ -110,7 +115,7 @@ def _constants(net: pyrtl.LogicNet) -> list[int]:
 
 def _gate(net: pyrtl.LogicNet, op: str, arguments: Sequence[Wire]) -> Wire:
     output = Wire(len(net.dests[0]))
-    pyrtl.working_block().add_net(pyrtl.LogicNet(op, net.op_param, tuple(arguments), (output,)))
+    pyrtl.working_block().add_net(pyrtl.LogicNet(op, net.op_param, tuple(arguments), (output,)))  # type: ignore[call-arg,arg-type]
     return output
 
 

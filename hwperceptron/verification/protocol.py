@@ -1,6 +1,7 @@
 """A probe that checks the AXI handshake rules in every cycle, and counts the bins that depend on timing."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,16 +31,17 @@ class Protocol:
         self._coverage, self._frozen = coverage, spec.frozen
         self._channels = _STREAMS if spec.frozen else _STREAMS | _LITE
         ports = [prefix + s for prefix, held in self._channels.items() for s in ("valid", "ready", *held)]
-        self.signals = ["aresetn", *ports, *(() if spec.frozen else _INNER)]
+        self.signals: Sequence[str] = ["aresetn", *ports, *(() if spec.frozen else _INNER)]
         self._previous: dict[str, Words] = {}
         self._levels: dict[str, int] = {}
+        self._cleared = np.zeros(
+            0, np.int64
+        )  # per cycle, how many of the burst lie before the last reset's end
 
     def record(self, first_cycle: int, values: dict[str, Words]) -> None:
         # Row 0 is the cycle before the first; at power-up, a cycle of reset.
-        rows = {
-            name: np.concatenate([self._previous.get(name, np.zeros_like(words[:1])), words])
-            for name, words in values.items()
-        }
+        previous = self._previous or {name: np.zeros_like(words[:1]) for name, words in values.items()}
+        rows = {name: np.concatenate([previous[name], words]) for name, words in values.items()}
         self._previous = {name: words[-1:] for name, words in values.items()}
         flags = {name: words[:, 0] != 0 for name, words in rows.items()}
         was, now = (

@@ -40,8 +40,10 @@ def to_gates(folder: Path, commands: Sequence[str], top: str, zeroed: bool = Fal
     """
     script = [
         *commands,
-        f"hierarchy -check -top {top}; proc; flatten; opt_clean; memory -nordff; wreduce; opt_expr; opt_clean",
-        f"techmap; setundef -zero{' -init' * zeroed}; dffunmap; aigmap; opt_clean -purge; write_blif -noalias {top}.blif",
+        f"hierarchy -check -top {top}; proc; flatten; opt_clean; memory -nordff",
+        "wreduce; opt_expr; opt_clean; techmap",
+        "setundef -zero -init" if zeroed else "setundef -zero",
+        f"dffunmap; aigmap; opt_clean -purge; write_blif -noalias {top}.blif",
     ]
     (folder / f"{top}.ys").write_text("\n".join(script), encoding="utf-8")
     tools.run(["yosys", "-q", "-s", f"{top}.ys"], cwd=folder)

@@ -66,10 +66,14 @@ def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Scenario]:
 
 def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
     match step:
-        case Send(packets, order):
+        case Send(packets, order, timed):
             size, starts = exemplar_layout(spec).framing.tdata_bits // 8, packets.starts
             beats = (from_words(packets.beats[starts[row] : starts[row + 1], :size]) for row in order)
-            return {"send": [" ".join(f"{beat:0{2 * size}x}" for beat in packet) for packet in beats]}
+            return {
+                "timed" if timed else "send": [
+                    " ".join(f"{beat:0{2 * size}x}" for beat in packet) for packet in beats
+                ]
+            }
         case Access(rows):
             return {
                 "access": [f"write {a:x} {d:x} {s:x}" if w else f"read {a:x}" for a, w, d, s in rows.tolist()]
@@ -81,12 +85,14 @@ def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
 
 def _step(spec: CoreSpec, plain: dict[str, Any]) -> Step:
     ((kind, value),) = plain.items()
-    if kind == "send":
+    if kind in ("send", "timed"):
+        if not value:
+            raise ValueError("a step sends no packet")
         bits, beats = exemplar_layout(spec).framing.tdata_bits, []
         for packet in value:
             *body, last = (_whole(int(beat, 16), 1 << bits) for beat in packet.split())
             beats += [*body, last | 1 << bits]
-        return Send(decode(spec, to_words(beats, bits + 1)), np.arange(len(value)))
+        return Send(decode(spec, to_words(beats, bits + 1)), np.arange(len(value)), kind == "timed")
     if kind == "access":
         return Access(np.array([_access(spec, *text.split()) for text in value], np.int64).reshape(-1, 4))
     if kind == "drain":

@@ -91,6 +91,7 @@ class Script:
         banks: ArrayLike = 0,
         faults: Sequence[tuple[int, Fault]] = (),
         order: Indices | None = None,
+        timed: bool = False,
     ) -> None:
         """Send exemplars with noise in every bit that means nothing, spoiling those that `faults` number."""
         packed = pack(self.spec, self.exemplars(x, labels, learn, banks))
@@ -102,7 +103,7 @@ class Script:
             pieces += [beats[done:start], self._spoilt(beats[start:end], fault)]
             done = end
         packets = decode(self.spec, np.concatenate([*pieces, beats[done:]]))
-        self.steps.append(Send(packets, np.arange(len(packets)) if order is None else order))
+        self.steps.append(Send(packets, np.arange(len(packets)) if order is None else order, timed))
 
     def access(
         self,

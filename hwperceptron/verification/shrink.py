@@ -48,7 +48,7 @@ def _keeping(scenario: Scenario, kept: Indices) -> Scenario:
         scenario.steps, starts, np.split(kept, kept.searchsorted(starts[1:])), strict=False
     ):
         if len(items) and isinstance(step, Send):
-            steps.append(Send(step.packets, step.order[items - start]))
+            steps.append(dataclasses.replace(step, order=step.order[items - start]))
         elif len(items):
             steps.append(Access(step.rows[items - start]) if isinstance(step, Access) else step)
     return dataclasses.replace(scenario, steps=tuple(steps))

@@ -1,4 +1,4 @@
-"""Seeded random cores, for campaigns."""
+"""Seeded random cores and weights."""
 
 import contextlib
 
@@ -8,7 +8,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.fixed import Format, index_bits
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
-from hwperceptron.verification.suite import random_weights
+from hwperceptron.verification.script import Script
 
 _KINDS = {"parallel": 0.3, "folded": 0.35, "events": 0.25, "frozen": 0.1}
 
@@ -20,6 +20,13 @@ def random_core(seed: int) -> tuple[CoreSpec, Weights | None]:
         with contextlib.suppress(InputError):  # the draw could not be exact
             spec = _draw(random)
             return spec, random_weights(spec, seed) if spec.frozen or random.random() < 0.25 else None
+
+
+def random_weights(spec: CoreSpec, seed: int) -> Weights:
+    script, form = Script(spec, np.random.default_rng([seed, 4])), spec.weight_format
+    shape = (spec.banks, spec.units, spec.inputs)
+    bias = script.codes(form, shape[:2]) >> int(script.random.integers(form.bits))
+    return Weights(form.real(script.codes(form, shape)), form.real(bias))
 
 
 def _draw(random: np.random.Generator) -> CoreSpec:

@@ -9,10 +9,15 @@ from hwperceptron.values import Indices
 
 @dataclass(frozen=True, eq=False)
 class Send:
-    """Queue the packets numbered in `order` on the input stream, and go on at once."""
+    """Queue the packets numbered in `order` on the input stream, and go on at once.
+
+    A `timed` one has an idle core to itself, and must take the cycles that the datasheet's formulas give.
+    Its packets are all of one length.
+    """
 
     packets: Packets
     order: Indices
+    timed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,7 @@ class Scenario:
 
     name: str
     steps: tuple[Step, ...]
-    pauses: Pauses = Pauses()
+    pauses: Pauses
     watched: bool = True
 
     @property

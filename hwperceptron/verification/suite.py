@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyrtl
 
 from hwperceptron.errors import InputError
@@ -23,8 +22,8 @@ from hwperceptron.verification.frozen import frozen_corners
 from hwperceptron.verification.harness import Subject, Verdict, run_scenario
 from hwperceptron.verification.randomised import randomised, soak
 from hwperceptron.verification.saved import read_scenario, scenario_text
-from hwperceptron.verification.script import Script
 from hwperceptron.verification.shrink import shrink
+from hwperceptron.verification.specs import random_weights
 from hwperceptron.verification.stimulus import Scenario
 
 MAX_EXEMPLARS = 10**10
@@ -161,13 +160,6 @@ def replay(
     if vcd is not None:
         run_scenario(subject, scenario, vcd=Path(vcd), vcd_end=verdict.cycles + 1)
     return verdict
-
-
-def random_weights(spec: CoreSpec, seed: int) -> Weights:
-    script, form = Script(spec, np.random.default_rng([seed, 4])), spec.weight_format
-    shape = (spec.banks, spec.units, spec.inputs)
-    bias = script.codes(form, shape[:2]) >> int(script.random.integers(form.bits))
-    return Weights(form.real(script.codes(form, shape)), form.real(bias))
 
 
 def _failure(subject: Subject, scenario: Scenario, out: str | Path | None) -> Failure:

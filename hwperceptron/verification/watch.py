@@ -2,32 +2,34 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyrtl
 
-from hwperceptron import engines
 from hwperceptron.engines.base import Words
 from hwperceptron.fixed import Reals
 from hwperceptron.hardware.weight_rows import BIAS, WEIGHT, address_bits
-from hwperceptron.hardware.wires import join, named, new_block
+from hwperceptron.hardware.wires import join, named
 from hwperceptron.packets import from_bytes
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices, Weights
+from hwperceptron.verification.editing import edited
 
 _PORT = ("address", "data", "enable")
 
 
 def tapped(spec: CoreSpec, netlist: pyrtl.Block) -> pyrtl.Block:
     """A copy of a core with names on its RAMs' write ports and on its weight registers. No logic is added."""
-    block = engines.link([netlist])
     if spec.frozen:
-        return block
-    with new_block(), pyrtl.set_working_block(block, no_sanity_check=True):
+        return netlist
+    with edited(netlist) as block:
         for store, lanes in ((WEIGHT, spec.lanes), (BIAS, 1)):
             if address_bits(spec)[store]:
-                (write,) = (net for net in block.logic_subset("@") if net.op_param[1].name == f"{store}_ram")
+                (write,) = (
+                    net for net in block.logic if net.op == "@" and net.op_param[1].name == f"{store}_ram"
+                )
                 for part, wire in zip(_PORT, write.args, strict=True):
                     named(f"tap_{store}_{part}", wire)
             else:
@@ -49,7 +51,7 @@ class WeightWatch:
         self.window: tuple[float, float] = (0, math.inf if watching else 0)
         self._spec, self._bits = spec, address_bits(spec)
         ports = {store: _PORT if bits else ("data",) for store, bits in self._bits.items()}
-        self.signals = [
+        self.signals: Sequence[str] = [
             "aresetn",
             "commit",
             "update",

@@ -1,6 +1,7 @@
 // A core and a mutant of it, on the same legal traffic, never differ in a handshake or in valid data.
-// sim/mutation.py proves this of the mutants that `verify` does not catch.
-module miter (input aclk, input [`WHIM_BITS-1:0] whim, input [`MUTANT_BITS-1:0] mutant, output failed);
+// sim/mutation.py proves this of the mutants that `verify` does not catch. It is enough, and often easier,
+// to prove that `mutant_active` never rises.
+module miter (input aclk, input [`WHIM_BITS-1:0] whim, input [`MUTANT_BITS-1:0] mutant, output failed, mutant_active);
     `include "bench.svh"
     wire [OUT:0] m;
     wire [33:0] r;

@@ -1,4 +1,4 @@
-"""Prove the properties in this folder on exported Verilog. Needs Yosys, with the yosys-abc that it comes with.
+"""Prove the properties in this folder on exported Verilog. Needs Yosys and its yosys-abc.
 
 Every proof is unbounded, and starts from any power-up state. Each is shown not to be vacuous twice:
 its `covered` state must be reachable, and it must fail once a fault is planted in the core.

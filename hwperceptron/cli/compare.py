@@ -1,0 +1,24 @@
+"""`hwperceptron compare`: another simulator's results against those that `vectors` wrote."""
+
+import argparse
+
+from hwperceptron.cli.main import DONE, MISMATCH, Outcome
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("vectors", metavar="DIR", help="written by vectors")
+    parser.add_argument(
+        "results", metavar="RESULTS", help="a line of column names, then a line of decimals for each exemplar"
+    )
+
+
+def execute(args: argparse.Namespace) -> Outcome:
+    from hwperceptron.verification import compare_vectors
+
+    found = compare_vectors(args.vectors, args.results)
+    passed = f"PASS  {found.exemplars:,} exemplars, {len(found.columns)} columns, 0 mismatches"
+    return Outcome(
+        lambda: [f"FAIL  {found.mismatch}" if found.mismatch else passed],
+        lambda: found._asdict() | {"mismatches": int(bool(found.mismatch))},
+        MISMATCH if found.mismatch else DONE,
+    )

@@ -1,0 +1,25 @@
+"""`hwperceptron vectors`: stimulus and golden results for a perceptron that somebody else designed."""
+
+import argparse
+
+from hwperceptron.cli import options
+from hwperceptron.cli.main import Outcome
+from hwperceptron.cli.verify import add_subject, subject_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_subject(parser)
+    parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
+    parser.add_argument("--exemplars", metavar="N", type=options.whole, default=1000, help="default: 1,000")
+    options.add_seed_option(parser)
+
+
+def execute(args: argparse.Namespace) -> Outcome:
+    from hwperceptron.verification import write_vectors
+
+    spec, weights = subject_from(args)
+    files = write_vectors(spec, args.out, weights, args.exemplars, args.seed)
+    return Outcome(
+        lambda: [f"Wrote {path}" for path in files],
+        lambda: {"core": spec.options(), "exemplars": args.exemplars, "files": files},
+    )

@@ -1,0 +1,148 @@
+"""The golden model for somebody else's RTL: test vectors out, and their simulator's results in."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hwperceptron.corefile import core_text
+from hwperceptron.errors import InputError
+from hwperceptron.files import MARK, write_files
+from hwperceptron.fixed import Format, Reals
+from hwperceptron.golden import Golden
+from hwperceptron.spec import CoreSpec
+from hwperceptron.values import Exemplars, Weights
+from hwperceptron.verification.decode import row_inputs
+from hwperceptron.verification.randomised import stream
+from hwperceptron.verification.script import Script
+from hwperceptron.verification.specs import random_weights
+
+INPUTS, WEIGHTS, EXPECTED, CORE = "inputs.hex", "weights.hex", "expected.csv", "core.toml"
+MAX_VALUES = 20_000_000
+MOST_WEIGHT_COLUMNS = 1024
+_PHASE = 50  # exemplars drawn alike
+_LONGEST_LINE = 1 << 20
+
+
+class Comparison(NamedTuple):
+    exemplars: int  # that agreed
+    columns: list[str]
+    mismatch: str | None
+
+
+def write_vectors(
+    spec: CoreSpec, folder: str | Path, weights: Weights | None = None, exemplars: int = 1000, seed: int = 0
+) -> list[Path]:
+    """Write random exemplars rich in extreme values, and what the golden model makes of each."""
+    shown = spec.units * spec.inputs <= MOST_WEIGHT_COLUMNS and not spec.frozen
+    width = 2 * (spec.max_events or spec.inputs) + spec.units * (3 + shown * spec.inputs)
+    if not 1 <= exemplars <= (most := max(1, MAX_VALUES // width)):
+        raise InputError(f"vectors for this core hold 1 to {most:,} exemplars, not {exemplars:,}")
+    if weights is None and spec.frozen:
+        weights = random_weights(spec, seed)
+    weights = weights and Weights.of(spec, weights.w, weights.bias)
+    script, golden = Script(spec, np.random.default_rng([seed, 7])), Golden(spec, weights)
+    units = range(spec.units)
+    columns = [*(f"{name}{unit}" for name in ("z", "fire") for unit in units), "winner", "updated"]
+    if shown:
+        columns += [
+            *(f"b{unit}" for unit in units),
+            *(f"w{u}_{i}" for u in units for i in range(spec.inputs)),
+        ]
+    pairs = "count, then each event's index and value" if spec.events else f"{spec.inputs} inputs"
+    inputs = [f"// {MARK}. A line an exemplar: learn, label, bank, {pairs}."]
+    expected = [
+        f"# {MARK}. Values are whole numbers of steps; weights are those after the exemplar.",
+        ",".join(columns),
+    ]
+    for first in range(0, exemplars, _PHASE):
+        batch = script.exemplars(*stream(script, min(_PHASE, exemplars - first)))
+        for row in range(len(batch)):
+            inputs.append(_input_line(spec, batch, row))
+            result, bank = golden.present(batch, np.array([row])), batch.banks[row]
+            values = [result.z[0] / spec.z_step, result.fire[0], result.winner, result.updated]
+            if shown:
+                values += [
+                    v[bank].ravel() / spec.weight_format.step for v in (golden.weights.bias, golden.weights.w)
+                ]
+            expected.append(",".join(map(str, np.concatenate(values).astype(np.int64).tolist())))
+    texts = {INPUTS: inputs, EXPECTED: expected}
+    if weights is not None:
+        rows = np.concatenate([weights.bias[..., None], weights.w], axis=2).reshape(-1, 1 + spec.inputs)
+        texts[WEIGHTS] = [f"// {MARK}. A line a unit, bank by bank: the bias, then the weights."]
+        texts[WEIGHTS] += (" ".join(_hex(spec.weight_format, row)) for row in rows)
+    files = {Path(folder, name): "\n".join([*lines, ""]) for name, lines in texts.items()}
+    files[Path(folder, CORE)] = core_text(spec)
+    write_files(files)
+    return list(files)
+
+
+def compare_vectors(folder: str | Path, results: str | Path) -> Comparison:
+    """The first difference between the expected values and a simulator's, in the columns that it names."""
+    ours, theirs = _table(Path(folder, EXPECTED)), _table(Path(results))
+    known, (line, columns) = next(ours, (0, []))[1], next(theirs, (1, []))
+    positions = {name: position for position, name in enumerate(known)}
+    if wrong := [name for name in columns or [""] if name not in positions]:
+        raise InputError(
+            f"{results}, line {line}: {wrong[0][:40]!r} is not a column; start the file with names from "
+            f"{EXPECTED}, such as: {' '.join(known[:4])}"
+        )
+    done = 0
+    for golden, given in itertools.zip_longest(ours, theirs):
+        if golden is None or given is None:
+            count = f"ends after {done:,}" if given is None else f"goes on past the last of {done:,}"
+            return Comparison(done, columns, f"{results} {count} exemplars")
+        if len(golden[1]) != len(known):
+            raise InputError(
+                f"line {golden[0]} of {Path(folder, EXPECTED)} is damaged; write the vectors again"
+            )
+        place, cells = f"exemplar {done} (line {given[0]} of {results})", given[1]
+        if len(cells) != len(columns):
+            raise InputError(f"{place} has {len(cells)} values for {len(columns)} columns; give one for each")
+        for name, cell in zip(columns, cells, strict=True):
+            if _number(cell) != (due := golden[1][positions[name]]):
+                return Comparison(
+                    done, columns, f"{place}: {name} is {cell[:40]} but {due} in the golden model"
+                )
+        done += 1
+    if not done:
+        raise InputError(f"{Path(folder, EXPECTED)} holds no exemplars; write the vectors again")
+    return Comparison(done, columns, None)
+
+
+def _input_line(spec: CoreSpec, batch: Exemplars, row: int) -> str:
+    words = [f"{int(column[row]):x}" for column in (batch.learn, batch.labels, batch.banks)]
+    indices, codes = row_inputs(batch, row)
+    values = _hex(spec.input_format, spec.input_format.real(codes))
+    if spec.events:
+        values = [f"{len(indices):x}", *(f"{i:x} {value}" for i, value in zip(indices, values, strict=True))]
+    return " ".join([*words, *values])
+
+
+def _hex(form: Format, values: Reals) -> list[str]:
+    """Each value's bits, as the core would hold them."""
+    codes = (values > 0 if form.bipolar else values / form.step).astype(np.int64) & (1 << form.bits) - 1
+    return [f"{code:0{-(-form.bits // 4)}x}" for code in codes.tolist()]
+
+
+def _number(cell: str) -> str:
+    """A decimal in its shortest spelling. Anything else, such as Verilog's x, stays and so differs."""
+    return str(int(cell)) if re.fullmatch(r"[-+]?[0-9]{1,30}", cell) else cell
+
+
+def _table(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """The number and the cells of each line that is not blank or a comment."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
+                if len(line) == _LONGEST_LINE:
+                    raise InputError(f"line {number} of {path} is too long; give a line for each exemplar")
+                if (cells := line.replace(",", " ").split()) and not cells[0].startswith(("#", "//")):
+                    yield number, cells
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path}: {error.strerror}; give the folder that vectors wrote, then your results"
+        ) from None

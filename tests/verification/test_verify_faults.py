@@ -1,0 +1,140 @@
+"""Each check fails when a fault is planted for it, and a failure can be replayed."""
+
+import json
+import shlex
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from hwperceptron.cli.main import main
+from hwperceptron.errors import InputError, MismatchError
+from hwperceptron.hardware import Timing, build_core
+from hwperceptron.spec import REFERENCE_CORES, CoreSpec
+from hwperceptron.verification import harness, replay, verify
+from hwperceptron.verification.directed import directed
+from hwperceptron.verification.harness import Subject, run_scenario
+from hwperceptron.verification.mutants import STUCK, Mutant, mutate
+from hwperceptron.verification.protocol import Protocol
+from hwperceptron.verification.randomised import randomised
+from hwperceptron.verification.saved import scenario_text
+from hwperceptron.verification.script import Script
+from hwperceptron.verification.specs import random_weights
+
+GATE = REFERENCE_CORES["gate"]
+
+
+def stuck(spec, wire, bit, value):
+    """The core with a bit stuck, at a port or at the input of a register."""
+    core = build_core(spec)
+    net = next(net for net in core.logic if net.dests and net.dests[0].name == wire)
+    site = f"{net.args[0].name}__0" if net.op == "r" else f"tmp_{wire}__0"
+    return mutate(core, [Mutant(STUCK, site, bit=bit, value=value)], switched=False)
+
+
+@pytest.mark.parametrize(
+    ("spec", "wire"),
+    [
+        (GATE, "weight_1_0"),
+        (CoreSpec(2, 1, 1), "weight_new_0_0"),
+        (CoreSpec(9000, events=True), "weight_new_0_0"),
+    ],
+)
+def test_a_wrong_weight_is_seen_before_any_result_shows_it(spec, wire):
+    script = Script(spec, np.random.default_rng(0))
+    x = np.zeros((2, len(script.columns)), int)
+    x[0, 1] = 1  # this weight becomes -1; the second exemplar does not use it
+    script.send(x, 0, [True, False])
+    verdict = run_scenario(Subject.of(spec, netlist=stuck(spec, wire, 0, 0)), script.scenario("one update"))
+    assert verdict.mismatch.startswith(f"before exemplar 1, unit 0: weight {script.columns[1]} is ")
+
+
+def test_a_padding_bit_is_checked():
+    failure = verify(GATE, netlist=stuck(GATE, "m_axis_tdata", 5, 1)).failure
+    assert "byte 0 of beat 0 is 32 in the hardware but 0" in failure.mismatch
+    assert failure.scenario.packets == 1
+
+
+def test_a_cycle_too_many_is_seen(monkeypatch):
+    subject, latency = Subject.of(GATE), Timing.latency
+    monkeypatch.setattr(Timing, "latency", lambda self, frames: latency(self, frames) - 1)
+    scenario = next(s for s in directed(GATE, 0) if s.name == "cycle counts")
+    assert "by the datasheet" in run_scenario(subject, scenario).mismatch
+
+
+@pytest.mark.parametrize(
+    ("waves", "message"),
+    [
+        ({"m_axis_tvalid": "01100"}, "cycle 3: m_axis_tvalid fell before m_axis_tready rose"),
+        ({"m_axis_tvalid": "01111", "m_axis_tdata": "05567"}, "cycle 3: m_axis_tdata changed"),
+        (
+            {"m_axis_tvalid": "00110", "aresetn": "11001"},
+            "cycle 3: m_axis_tvalid is high after a cycle of reset",
+        ),
+        ({"s_axil_rvalid": "00011"}, "cycle 3: s_axil_rvalid is high before the s_axil_ar handshake"),
+        (
+            {"s_axil_awvalid": "01000", "s_axil_awready": "11111", "s_axil_bvalid": "00011"},
+            "cycle 3: s_axil_bvalid is high before the s_axil_w handshake",
+        ),
+    ],
+)
+@pytest.mark.parametrize("burst", [1, 5])
+def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
+    probe, waves = Protocol(GATE, None), {"aresetn": "11111"} | waves
+    values = {
+        name: np.array([[int(c)] for c in waves.get(name, "00000")], np.uint8) for name in probe.signals
+    }
+    with pytest.raises(MismatchError, match=message):
+        for first in range(0, 5, burst):
+            probe.record(first, {name: rows[first : first + burst] for name, rows in values.items()})
+
+
+def test_a_failure_is_shrunk_saved_and_replayed(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    faulty = stuck(GATE, "bias_0_0", 3, 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(harness, "build_core", lambda spec, weights: faulty)
+        assert main(["verify", "--core", "gate", "--json", "--out", "a b", "--junit", "j.xml"]) == 1
+        failure = json.loads(capsys.readouterr().out)["failure"]
+        assert failure["packets"] + failure["accesses"] == 1
+        assert "$enddefinitions" in (tmp_path / failure["waveform"]).read_text()
+        assert main(shlex.split(failure["command"])[1:]) == 1
+        assert failure["mismatch"] in capsys.readouterr().out
+    assert failure["command"] in ElementTree.parse("j.xml").find(".//failure").text
+    assert main([*shlex.split(failure["command"])[1:], "--vcd", "fixed.vcd"]) == 0
+    assert (tmp_path / "fixed.vcd").exists()
+
+
+def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
+    spec = CoreSpec(40, 2, events=True, max_events=5, banks=3, stream_width=8)
+    weights, path = random_weights(spec, 1), tmp_path / "saved.json"
+    for scenario in [*randomised(spec, 0, 100), list(directed(spec, 0))[-1]]:
+        path.write_text(scenario_text(spec, weights, scenario, None))
+        assert replay(path) == run_scenario(Subject.of(spec, weights), scenario)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"send": ["1ffff"]},
+        {"send": [""]},
+        {"send": []},
+        {"access": ["read fffff"]},
+        {"access": ["poke 0"]},
+        {"wait": -1},
+        {"jump": 1},
+        7,
+    ],
+)
+def test_a_damaged_step_is_refused(step, tmp_path):
+    saved = {
+        "format": 1,
+        "scenario": "",
+        "core": GATE.options(),
+        "pauses": {},
+        "weights": None,
+        "steps": [step],
+    }
+    (tmp_path / "bad.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="not a saved scenario"):
+        replay(tmp_path / "bad.json")

@@ -1,0 +1,59 @@
+"""The formal proofs, mutation testing and the campaign, run as a user runs them."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hwperceptron.hardware import build_core
+from hwperceptron.spec import REFERENCE_CORES
+from hwperceptron.verification.mutants import KINDS, STUCK, Mutant, draw_mutants
+from hwperceptron.verification.prover import Proof
+
+ROOT = Path(__file__).parents[2]
+PROVE = runpy.run_path(str(ROOT / "rtl" / "formal" / "prove.py"))
+GATE = REFERENCE_CORES["gate"]
+
+
+def script(*words):
+    done = subprocess.run([sys.executable, *words, "--jobs", "1"], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", PROVE["CLAIMS"])
+def test_a_property_is_proved_and_is_not_vacuous(name, need):
+    need("yosys", "yosys-abc")
+    assert PROVE["check"](PROVE["CLAIMS"][name]) == {
+        "holds": True,
+        "cover reached": True,
+        "planted fault found": True,
+    }
+
+
+def test_only_a_harmless_mutant_is_proved_harmless(need):
+    need("yosys", "yosys-abc")
+    equivalence = runpy.run_path(str(ROOT / "sim" / "mutation.py"))["equivalence"]
+    padding = [Mutant(STUCK, "tmp_m_axis_tdata__0", bit=5, value=value) for value in (0, 1)]
+    assert list(equivalence(GATE, padding, 60)) == [Proof.HOLDS, Proof.FAILS]
+
+
+def test_mutants_are_seeded_different_and_of_every_kind():
+    mutants = draw_mutants(build_core(GATE), 100, 3)
+    assert mutants == draw_mutants(build_core(GATE), 100, 3)
+    assert len(set(mutants)) == 100 and {mutant.kind for mutant in mutants} == set(KINDS)
+
+
+def test_most_mutants_are_caught(need):
+    need("yosys", "yosys-abc")
+    said = script("sim/mutation.py", "--mutants", "16", "--cores", "gate", "--seconds", "1")
+    assert int(re.search(r"16 mutants: (\d+) caught", said)[1]) >= 10
+
+
+def test_a_campaign_adds_up(tmp_path):
+    said = script("sim/campaign.py", "--specs", "2", "--exemplars", "20000", "--out", tmp_path)
+    totals = {name: int(count.replace(",", "")) for count, name in re.findall(r"([\d,]+)  (.*)", said)}
+    assert totals["cores"] == 2 and totals["exemplars"] >= 20000 and totals["mismatches"] == 0
