@@ -82,6 +82,11 @@ class Encoder:
         return len(self.scale)
 
     @property
+    def usual_scale(self) -> float:
+        """The one scale of very wide sparse data, or else 1."""
+        return scaling.usual(self.scale, 1.0)
+
+    @property
     def columns(self) -> int:
         """The feature columns of a table."""
         return len(self._kept)
@@ -148,7 +153,7 @@ class Encoder:
         return lines
 
     def to_json(self) -> dict[str, Any]:
-        """Exact. Only the values that differ from offset 0, scale 1 and fill 0 are listed."""
+        """Exact. Only the offsets, scales and fill values that are not the usual ones are listed."""
         return saved.write(self.layout, self.categories, self.offset, self.scale, self.fill, self.sparse)
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hwperceptron.data import cells, limits
+from hwperceptron.data import cells, limits, scaling
 from hwperceptron.data.table import Floats, Layout
 from hwperceptron.errors import InputError
 
@@ -23,8 +23,9 @@ def write(
     text = [{"column": column, "words": list(words)} for column, words in categories.items()]
     data = {"layout": place, "categories": text, "sparse": bool(sparse)}
     for (key, default), values in zip(_DEFAULTS.items(), (offset, scale, fill), strict=True):
-        inputs = np.flatnonzero(values != default)
-        data[key] = {"inputs": inputs.tolist(), "values": values[inputs].tolist()}
+        usual = scaling.usual(values, default)
+        inputs = np.flatnonzero(values != usual)
+        data[key] = {"usual": usual, "inputs": inputs.tolist(), "values": values[inputs].tolist()}
     return data
 
 
@@ -86,13 +87,15 @@ def _categories(data: Any, columns: int) -> Categories:
 
 def _values(data: Any, key: str, inputs: int) -> Floats:
     _check(
-        _has(data, "inputs", "values")
+        _has(data, "usual", "inputs", "values")
+        and _list_of([data["usual"]], int, float)
+        and abs(data["usual"]) <= _LARGEST
         and _rising(data["inputs"], inputs)
         and _list_of(data["values"], int, float)
         and len(data["values"]) == len(data["inputs"])
         and all(abs(value) <= _LARGEST for value in data["values"]),
         key,
     )
-    values = np.ones(inputs) if _DEFAULTS[key] else np.zeros(inputs)
+    values = np.full(inputs, float(data["usual"])) if data["usual"] else np.zeros(inputs)
     values[data["inputs"]] = data["values"]
     return values

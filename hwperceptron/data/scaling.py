@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hwperceptron.data import limits
 from hwperceptron.data.table import Floats, Matrix
 
 _NOISE = 4 * np.finfo(np.float64).eps
@@ -30,10 +31,21 @@ def fit_column(column: Floats, scaled: bool, centred: bool) -> tuple[float, floa
 
 
 def fit_sparse(values: Matrix) -> Floats:
-    """The scale of each column."""
+    """The scale of each column.
+
+    Very wide data gets one for all: most of its features are too rare to measure, and a scale for each
+    would make the model grow with the data and not with the weights.
+    """
     if _is_bits(values.data):
         return np.ones(values.shape[1])
+    if values.shape[1] > limits.MAX_COLUMNS:
+        return np.full(values.shape[1], _typical_sizes(values.data, np.zeros(values.nnz, np.int8), 1)[0])
     return _typical_sizes(values.data, values.indices, values.shape[1])
+
+
+def usual(values: Floats, otherwise: float) -> float:
+    """The value that all of many inputs share, if they do. Only those that differ from it need listing."""
+    return float(values[0]) if len(values) > limits.MAX_COLUMNS and (values == values[0]).all() else otherwise
 
 
 def _is_bits(values: Floats) -> bool:

@@ -19,11 +19,12 @@ class Column(NamedTuple):
 
 
 def columns(encoder: Encoder, plain: bool) -> Iterator[Column]:
-    """The feature columns in order. Those that become the same input unchanged come only if `plain`."""
+    """The feature columns in order. Those with nothing but the usual scale come only if `plain`."""
     layout, kept, first = encoder.layout, encoder.layout.kept, 0
     numbers: Sequence[int] = range(encoder.columns)
     if not plain and not encoder.categories:
-        numbers = np.flatnonzero((encoder.offset != 0) | (encoder.scale != 1) | (encoder.fill != 0)).tolist()
+        unusual = (encoder.offset != 0) | (encoder.scale != encoder.usual_scale) | (encoder.fill != 0)
+        numbers = np.flatnonzero(unusual).tolist()
     for number in numbers:
         name, words = layout.name(kept[number]), encoder.categories.get(number)
         first = first if encoder.categories else number

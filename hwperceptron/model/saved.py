@@ -17,7 +17,7 @@ from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 
 FILE_NAME = "model.json"
-VERSION = 2  # adds `network`; the file of a core alone is still version 1
+VERSION = 1
 MAX_BYTES = 1 << 30
 
 _SAME = "weights"  # stands for a copy of the kept weights
@@ -40,7 +40,7 @@ def text(
 
     parts = {
         "about": MARK,
-        "version": 1 if topology == ALONE else VERSION,
+        "version": VERSION,
         "core": spec.options(),
         "classes": classes.to_json(),
         "weights": weights_json(spec, weights),
@@ -118,7 +118,7 @@ def read(path: Path, model: Callable[..., T]) -> T:
         part("classes", Classes.from_json),
         part("bank", _bank, optional=True),
         part("state", lambda data: _state(spec, weights, data), optional=True),
-        part("network", _network) if version > 1 or "network" in parts else ALONE,
+        part("network", _network) if "network" in parts else ALONE,
     )
     try:
         return model(spec, weights, *others)

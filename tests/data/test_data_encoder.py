@@ -122,7 +122,7 @@ def test_sparse_data_stays_sparse_and_saves_small():
     inputs = Encoder.from_json(json.loads(saved)).transform(table)
     assert len(saved) < 400
     assert inputs.indices.tolist() == [5, 5, 4_000_000]
-    assert inputs.data == pytest.approx([1 / 5, 7 / 5, 1])
+    assert inputs.data == pytest.approx(np.array([1, 7, 1]) / 17**0.5)
 
 
 def test_keeping_zeros_is_the_same_for_dense_and_sparse_sources():

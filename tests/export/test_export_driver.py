@@ -6,6 +6,7 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_size_t, c_uint
 
 import numpy as np
 import pytest
+import scipy.sparse
 import simpy
 from exported import STRICT, assert_header_compiles
 
@@ -86,6 +87,14 @@ def test_c_packs_every_row_of_real_data_as_python_does(driver, data, options):
     exemplars = Exemplars.quantise(model.spec, rows.x, rows.labels)
     assert len(exemplars) > 500
     assert_packs_alike(driver(model.spec, model), model.spec, table.values, exemplars)
+
+
+def test_very_wide_data_has_one_scale_and_a_small_header(driver):
+    x = scipy.sparse.random_array((6, 100_000), density=0.001, format="csr", rng=0) * 50
+    model = train(x, [0, 1] * 3, epochs=0).model
+    assert len(model.text()) < 2000 and len(c_header(model.spec, "d", model)) < 30_000
+    exemplars = Exemplars.quantise(model.spec, x / np.sqrt((x.data**2).mean()))
+    assert_packs_alike(driver(model.spec, model), model.spec, x.toarray(), exemplars)
 
 
 @pytest.mark.parametrize("events", [False, True])

@@ -22,7 +22,6 @@ def test_a_file_holds_the_network_exactly(network, tmp_path):
     again = Model.load(tmp_path)
     assert (again.topology, again.spec, again.weights) == (network.topology, network.spec, network.weights)
     assert again.text() == network.text()
-    assert json.loads(network.text())["version"] == 2  # so that no reader takes the main core for the whole
 
 
 def places(data):
