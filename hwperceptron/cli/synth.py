@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hwperceptron.cli import options
+from hwperceptron.cli.export import _on_core
 from hwperceptron.cli.main import BAD_INPUT, DONE, Outcome, warn
 
 if TYPE_CHECKING:
@@ -68,10 +69,7 @@ def _core(args: argparse.Namespace) -> "CoreSpec | Model":
 
     if args.model is None:
         return options.core_from(args)
-    model, given = Model.load(args.model), options.core_options(args)
-    if given.get("frozen", model.spec.frozen):
-        model = model.freeze(given.pop("weight_format", None))
-    return model.with_core(**given)
+    return _on_core(Model.load(args.model), options.core_options(args))
 
 
 def _lines(result: "Synthesis") -> Iterator[str]:

@@ -17,6 +17,7 @@ from hwperceptron.synthesis.pace import UPDATE_SHARES, Pace, simulate_pace
 from hwperceptron.synthesis.parts import DEFAULT_PART, Area, Part, find_part
 from hwperceptron.synthesis.shortage import Shortage, placed_shortage, shortages
 from hwperceptron.synthesis.toolchain import find_program
+from hwperceptron.topology import ALONE
 from hwperceptron.values import Weights
 
 MAX_SEEDS = 100
@@ -89,8 +90,10 @@ def synthesize(
 
     It is placed and routed with the seeds 1 to `seeds`, unless `area_only` is set or it does not fit.
     """
+    topology = core.topology if isinstance(core, Model) else ALONE
     if isinstance(core, Model):
-        core, weights = core.spec, core.weights if weights is None else weights
+        weights = core.weights if weights is None else weights
+        core = core.spec
     if core.frozen and weights is None:
         raise InputError(
             "a frozen core's area depends on its weights; give a model, such as build/model.json"
@@ -101,10 +104,10 @@ def synthesize(
     progress("finding the tools (YoWASP takes a minute or two on first use)")
     yosys = find_program("yosys", toolchain)
     nextpnr = None if area_only else find_program(f"nextpnr-{target.family}", toolchain)
-    pace = simulate_pace(core, weights, updating)
+    pace = simulate_pace(core, weights, updating, topology=topology)
 
     progress(f"synthesizing with {yosys.version}")
-    mapped = flow.map_cells(core_verilog(core, _TOP, weights), _TOP, target, yosys)
+    mapped = flow.map_cells(core_verilog(core, _TOP, weights, topology), _TOP, target, yosys)
     result = Synthesis(
         core, target, mapped.area, pace, [yosys.version], shortages(core, mapped.area, target), []
     )

@@ -9,6 +9,7 @@ from hwperceptron.conformance import CheckedCore
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, pack
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Weights
 
 UPDATE_SHARES = (0.0, 0.05, 0.25)
@@ -24,14 +25,25 @@ class Pace(NamedTuple):
 
 
 def simulate_pace(
-    spec: CoreSpec, weights: Weights | None = None, shares: Sequence[float] = UPDATE_SHARES
+    spec: CoreSpec,
+    weights: Weights | None = None,
+    shares: Sequence[float] = UPDATE_SHARES,
+    events: int | None = None,
+    topology: Topology = ALONE,
 ) -> Pace:
-    """Have a random choice of exemplars update. A frozen core needs its `weights`, and never updates."""
+    """Have a random choice of exemplars update. A frozen core needs its `weights`, and never updates.
+
+    An event core is sent `events` in each exemplar, or as many as it takes.
+    """
     if not all(0 <= share <= 1 for share in shares):
         raise InputError("a share of exemplars that update must be from 0 to 1, such as 0.05")
-    packets, cycles = _contradiction(spec), {}
-    count = max(_FEWEST_EXEMPLARS, min(_MOST_EXEMPLARS, _BEATS // int(packets.starts[1]) // 100 * 100))
-    with CheckedCore(spec.replace(margin=None), weights=weights if spec.frozen else None) as core:
+    inlet = topology.inlet(spec)
+    packets, cycles = _contradiction(inlet, events or inlet.max_events or inlet.inputs), {}
+    longest = int(packets.starts[1]) + topology.silence(spec)
+    count = max(_FEWEST_EXEMPLARS, min(_MOST_EXEMPLARS, _BEATS // longest // 100 * 100))
+    with CheckedCore(
+        spec.replace(margin=None), weights=weights if spec.frozen else None, topology=topology
+    ) as core:
         latency, lessons = core.present(packets, [2]).cycles, 0
         for share in [0.0] if spec.frozen else shares:
             # A last exemplar that only infers shows what the one before it cost.
@@ -45,9 +57,8 @@ def simulate_pace(
     return Pace(latency, cycles)
 
 
-def _contradiction(spec: CoreSpec) -> Packets:
-    """One longest input with label 0, with label 1, and to infer. In turn, the first two always update."""
-    active = spec.max_events or spec.inputs
+def _contradiction(spec: CoreSpec, active: int) -> Packets:
+    """One input with label 0, with label 1, and to infer. In turn, the first two always update."""
     form = spec.input_format
     x = np.full((3, active), form.step if form.max_code else form.min)
     if spec.events:

@@ -1,0 +1,35 @@
+"""LUTs for each part that `area` counts. Written by `sim/area_estimate.py --fit`."""
+
+COSTS = {
+    "frozen": {
+        "core": 23.411,
+        "sum_bits": 1.458,
+        "winner_bits": 1.696,
+        "serial_input": 0.0,
+        "serial_result_bits": 1.154,
+        "adders": 0.348,
+        "adder_bits": 1.032,
+    },
+    "learning": {
+        "core": 296.023,
+        "sum_bits": 0.0,
+        "winner_bits": 5.425,
+        "serial_input": 26.508,
+        "serial_result_bits": 1.673,
+        "synapses": 6.175,
+        "register_weight_bits": 3.52,
+        "ram_weight_bits": 8.369,
+        "bias_bits": 4.737,
+        "step_bits": 1.821,
+        "rate_adder_bits": 3.037,
+        "negation_bits": 1.805,
+        "tree_bits": 0.537,
+        "split_product_bits": 0.021,
+        "weight_lut_ram": 0.0,
+        "buffer_lut_ram": 3.537,
+        "queue_bits": 1.163,
+        "address_bits": 0.0,
+        "buffer_address_bits": 31.145,
+        "folded": 19.815,
+    },
+}

@@ -1,0 +1,121 @@
+"""Which trials a search makes, and the candidates that their scores stand for."""
+
+import math
+import statistics
+from collections.abc import Mapping
+from typing import Any
+
+from hwperceptron.errors import InputError
+from hwperceptron.explore import space
+from hwperceptron.explore.area import Estimate, estimate_area
+from hwperceptron.explore.result import Candidate
+from hwperceptron.explore.trials import Score, Study, assign_folds, splits
+from hwperceptron.hardware import Timing
+from hwperceptron.layout import exemplar_layout
+from hwperceptron.model.state import whole
+from hwperceptron.spec import CoreSpec
+from hwperceptron.training import Run
+from hwperceptron.training.derive import new_model
+from hwperceptron.training.tables import hold_out
+
+Scores = Mapping[CoreSpec, list[Score]]
+
+MAX_FOLDS = 20
+FEWEST_ROWS = 20  # for cross-validation; fewer are most likely a truth table, of which every row is needed
+_EPOCHS, _TRUTH_TABLE_EPOCHS = 20, 100
+_QUICK_MULTIPLIERS = 128  # more take longer to compile than they save
+
+
+class Plan:
+    """First every input format with ample weights; then narrower weights for the input formats that pay."""
+
+    def __init__(
+        self,
+        start: Run,
+        given: Mapping[str, Any],
+        training: dict[str, Any],
+        folds: int,
+        max_rows: int,
+        mhz: float,
+    ) -> None:
+        if not 2 <= whole("folds", folds) <= MAX_FOLDS:
+            raise InputError(f"folds must be from 2 to {MAX_FOLDS}, not {folds}; the default is 5")
+        if whole("max_rows", max_rows) < FEWEST_ROWS:
+            raise InputError(f"max_rows must be {FEWEST_ROWS} or more, not {max_rows}; the default is 5,000")
+        self._default, self._frozen, self._mhz = start.spec, bool(given.get("frozen")), mhz
+        self._fixed = {name for name, value in given.items() if value is not None or name == "margin"}
+        self.events = max(1, round(start.rows.values.size / len(start.table))) if start.spec.events else None
+        self.folds, self.warnings = folds, list[str]()
+
+        table, seed, scale = start.table, training["seed"], training["scale"]
+        if len(table) > max_rows:
+            table = hold_out(table, max_rows / len(table), seed)[1]
+            self.warnings.append(
+                f"the search uses {len(table):,} of the {len(start.table):,} rows; see --max-rows"
+            )
+        if len(table) < FEWEST_ROWS:
+            self.folds = 1
+            self.warnings.append(f"with under {FEWEST_ROWS} rows, accuracy is that on the training rows")
+        epochs = training["epochs"] or (_EPOCHS if self.folds > 1 else _TRUTH_TABLE_EPOCHS)
+        fold_of_row = assign_folds(table, self.folds, seed)
+
+        options = start.spec.options() | {"inputs": None, "lanes": None, "margin": "auto"}
+        fitted = [
+            new_model(rows, options, scale, start.model.classes, None)[0].spec
+            for rows, _ in splits(table, fold_of_row)
+        ]
+        auto = statistics.fmean(spec.margin or 0 for spec in fitted)
+        margins = [start.spec.margin] if "margin" in self._fixed else space.margins(auto)
+        lanes = min(max(1, _QUICK_MULTIPLIERS // start.spec.units), *(spec.inputs for spec in fitted))
+        frozen_formats = list(space.FROZEN_FORMATS) if self._frozen else []
+        if self._frozen:
+            wanted = {name: given.get(name) for name in ("weight_format", "lanes")}
+            constant = start.spec.replace(frozen=True, events=given.get("events") or False, **wanted)
+            frozen_formats = [constant.weight_format] if "weight_format" in self._fixed else frozen_formats
+        lanes = 1 if self.events else lanes
+        self.study = Study(table, fold_of_row, training | {"epochs": epochs}, margins, frozen_formats, lanes)
+
+    def first_trials(self) -> list[CoreSpec]:
+        spec = self._default.replace(margin=None)
+        if "input_format" in self._fixed:
+            return [spec]
+        weights = spec.weight_format if "weight_format" in self._fixed and not self._frozen else None
+        return [spec, *space.possible(spec, "input_format", space.input_formats(spec), weight_format=weights)]
+
+    def second_trials(self, scores: Scores) -> list[CoreSpec]:
+        """An input format pays if it scores better than all that have no more bits."""
+        if self._frozen or "weight_format" in self._fixed:
+            return []
+        best = {spec: max(statistics.fmean(score.accuracies) for score in scores[spec]) for spec in scores}
+        trials, record = [], -math.inf
+        for spec in sorted(best, key=lambda spec: (spec.input_format.bits, -best[spec])):
+            if best[spec] > record:
+                record = best[spec]
+                trials += space.possible(spec, "weight_format", space.weight_formats(spec))
+        return trials
+
+    def candidates(self, scores: Scores) -> list[Candidate]:
+        found = []
+        for spec, score in ((trial, score) for trial, row in scores.items() for score in row):
+            if not self._frozen:
+                counts = [spec.lanes] if "lanes" in self._fixed else space.lane_counts(spec)
+                cores = space.possible(spec, "lanes", counts, margin=score.margin)
+            else:
+                formats = [score.frozen_format] if score.frozen_format else []
+                cores = space.possible(
+                    spec, "weight_format", formats, margin=score.margin, frozen=True, lanes=None
+                )
+            found += [self._candidate(core, score) for core in cores]
+        if not found:
+            raise InputError("these weights are too many for a frozen core; leave out --frozen")
+        return found
+
+    def default(self, scores: Scores) -> Candidate:
+        """Its margin is the first that was tried, and its score comes before any frozen one."""
+        return self._candidate(self._default, scores[self._default.replace(margin=None)][0])
+
+    def _candidate(self, spec: CoreSpec, score: Score) -> Candidate:
+        area = estimate_area(spec) if score.frozen_luts is None else Estimate(score.frozen_luts, 0)
+        frames, timing = 1 + self.events if self.events else exemplar_layout(spec).frames, Timing(spec)
+        cycles = max(timing.interval(frames), frames + score.updating * timing.update_penalty(frames))
+        return Candidate(spec, tuple(score.accuracies), score.updating, *area, float(cycles), self._mhz)

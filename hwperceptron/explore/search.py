@@ -1,0 +1,145 @@
+"""`explore`: from data and needs to a recommended core."""
+
+import dataclasses
+import functools
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from hwperceptron.corefile import core_text
+from hwperceptron.data import Table
+from hwperceptron.errors import InputError
+from hwperceptron.explore import choice
+from hwperceptron.explore.area import estimate_area
+from hwperceptron.explore.journal import Journal, Progress
+from hwperceptron.explore.plan import Plan
+from hwperceptron.explore.result import Candidate, Exploration, Needs
+from hwperceptron.files import check_ours, write_files
+from hwperceptron.model import Model
+from hwperceptron.model.saved import FILE_NAME as MODEL_FILE
+from hwperceptron.spec import CoreSpec
+from hwperceptron.synthesis import simulate_pace
+from hwperceptron.synthesis import synthesize as measure
+from hwperceptron.synthesis.toolchain import find_program
+from hwperceptron.training import train
+
+CORE_FILE, JOURNAL_FILE = "core.toml", "trials.json"
+_SYNTHESIZED_FINALISTS = 3
+
+
+def explore(
+    data: Any,
+    y: ArrayLike | None = None,
+    *,
+    label: str | int | None = None,
+    drop: Iterable[str | int] | str = (),
+    min_accuracy: float | None = None,
+    max_luts: int | None = None,
+    max_dsps: int | None = None,
+    min_throughput: float | None = None,
+    clock: float = 100.0,
+    synthesize: bool = False,
+    place: bool = False,
+    folds: int = 5,
+    max_rows: int = 5000,
+    epochs: int | None = None,
+    keep: str = "best",
+    scale: str = "auto",
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+    **core: Any,
+) -> Exploration:
+    """Search formats, margin and lanes by training on the simulated core, and recommend one core.
+
+    `data` is what `train` takes. `core` takes the options of `CoreSpec`; one that is given is not searched.
+    The rest are the options of `hwperceptron explore`. With `out`, finished trials are kept in that folder.
+    """
+    started, needs = time.perf_counter(), Needs(min_accuracy, max_luts, max_dsps, min_throughput)
+    if not 0 < clock < 1e6:
+        raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock:g}")
+    if unknown := sorted(core.keys() - {field.name for field in dataclasses.fields(CoreSpec)}):
+        raise InputError(f"{unknown[0]!r} is neither an option of explore nor a core option; leave it out")
+    if epochs == 0:
+        raise InputError("a search must train its cores; use 1 epoch or more")
+    paths = {} if out is None else {name: Path(out, name) for name in (CORE_FILE, MODEL_FILE, JOURNAL_FILE)}
+    for path in paths.values():
+        check_ours(path)
+    for program in ["yosys"] * (synthesize or place) + ["nextpnr-ecp5"] * place:
+        find_program(program)  # a missing tool is found before the search, not after it
+
+    # No epochs: this only reads the rows, checks the options and derives what `run` would.
+    training: dict[str, Any] = {"keep": keep, "scale": scale, "seed": seed}
+    learning = {name: value for name, value in core.items() if name != "frozen"}
+    if core.get("frozen"):
+        learning |= {"weight_format": None, "lanes": None, "events": False}
+    start = train(data, y, label=label, drop=drop, epochs=0, details=False, **training, **learning)
+    plan = Plan(start, core, training | {"epochs": epochs}, folds, max_rows, clock)
+    journal = Journal(plan.study, paths.get(JOURNAL_FILE), jobs, scheduler, progress)
+    journal.run(plan.first_trials())
+    journal.run(plan.second_trials(journal.scores))
+
+    candidates = plan.candidates(journal.scores)
+    needs = choice.settled(needs, candidates)
+    trained = functools.cache(functools.partial(_trained, start.table, plan.study.training))
+    build = functools.partial(_built, trained=trained, events=plan.events, synthesize=synthesize, place=place)
+    finalists = choice.finalists(
+        candidates, needs, build, _SYNTHESIZED_FINALISTS if synthesize or place else 1
+    )
+    built = {finalist.spec: finalist for finalist in finalists}
+    candidates = [built.get(candidate.spec, candidate) for candidate in candidates]
+    recommended = choice.best(finalists, needs)
+    model = None if recommended is None else trained(recommended.spec)
+    files = (
+        {paths[CORE_FILE]: core_text(model.spec), paths[MODEL_FILE]: model.text()} if model and paths else {}
+    )
+    write_files(files)
+    return Exploration(
+        source=start.table.reading.source,
+        rows=len(plan.study.table),
+        folds=plan.folds,
+        training=plan.study.training,
+        needs=needs,
+        default=plan.default(journal.scores),
+        candidates=candidates,
+        front=choice.pareto_front(candidates),
+        finalists=finalists,
+        recommended=recommended,
+        shortfall=None if recommended else choice.shortfall(candidates, needs, finalists),
+        model=model,
+        trials=len(journal.scores),
+        resumed=journal.resumed,
+        warnings=start.warnings + plan.warnings,
+        written=list(files),
+        seconds=time.perf_counter() - started,
+    )
+
+
+def _trained(table: Table, training: dict[str, Any], spec: CoreSpec) -> Model:
+    run = train(table, details=False, **training, **spec.options())
+    if spec.frozen:
+        run.model.infer(run.rows)  # its own circuit has not yet been checked on these rows
+    return run.model
+
+
+def _built(
+    core: Candidate, trained: Callable[[CoreSpec], Model], events: int | None, synthesize: bool, place: bool
+) -> Candidate:
+    """With the figures of its own circuit: for a frozen core, one with the weights from all the rows."""
+    spec = core.spec
+    weights = trained(spec).weights if spec.frozen else None
+    (cycles,) = simulate_pace(spec, weights, [core.updating], events).cycles.values()
+    core = dataclasses.replace(core, cycles=cycles, simulated=True, luts=estimate_area(spec, weights).luts)
+    if not (synthesize or place):
+        return core
+    real = measure(spec, weights, area_only=not place, seeds=1, updating=())
+    luts, _, dsps, _ = real.area
+    return dataclasses.replace(
+        core, luts=luts, dsps=dsps, synthesized=True, mhz=real.mhz or core.mhz, placed=real.mhz is not None
+    )

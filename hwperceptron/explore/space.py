@@ -1,0 +1,60 @@
+"""The values of each option that the search tries."""
+
+import contextlib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from hwperceptron.errors import InputError
+from hwperceptron.fixed import Format
+from hwperceptron.model.formats import BIPOLAR
+from hwperceptron.spec import MAX_MULTIPLIERS, CoreSpec
+
+_INPUT_BITS = (2, 3, 4, 5, 6, 8, 12)
+_SPARE_WEIGHT_BITS = (0, 1, 2, 3, 4, 6)  # beyond those that one update takes
+_MARGIN_FACTORS = (0.25, 1, 4)
+
+FROZEN_FORMATS = tuple(Format(bits) for bits in (2, 3, 4, 5, 6, 8, 12))
+"""Weights are scaled to fill a frozen core's format, so its fraction makes no difference."""
+
+
+def input_formats(spec: CoreSpec) -> list[Format]:
+    """The spec's own, and narrower ones with its range or half of it, for as long as the fraction lasts."""
+    form = spec.input_format
+    formats = [BIPOLAR] if form.signed and not spec.events else []
+    for bits in (bits for bits in _INPUT_BITS if bits < form.bits):
+        fraction = form.fraction - (form.bits - bits)
+        formats += [Format(bits, max(0, fraction + finer), form.signed) for finer in (0, 1)]
+    return list(dict.fromkeys([*formats, form]))
+
+
+def weight_formats(spec: CoreSpec) -> list[Format]:
+    """Narrower than the spec's own, on the same grid."""
+    x, form = spec.input_format, spec.weight_format
+    update = max(spec.gain * max(-x.min_code - 1, x.max_code), spec.bias_gain).bit_length() + 1
+    return [
+        Format(update + spare, form.fraction) for spare in _SPARE_WEIGHT_BITS if update + spare < form.bits
+    ]
+
+
+def margins(auto: float) -> list[float | None]:
+    """None, and round numbers about the margin `auto`."""
+    return list(dict.fromkeys([None, *(float(f"{auto * factor:.2g}") for factor in _MARGIN_FACTORS)]))
+
+
+def lane_counts(spec: CoreSpec) -> list[int]:
+    """Steps of about 1.4 times, each with the fewest lanes that give its number of rows."""
+    if spec.events:
+        return [1]
+    most = min(spec.inputs, MAX_MULTIPLIERS // spec.units)
+    steps = {min(most, round(2 ** (half / 2))) for half in range(2 * most.bit_length() + 1)}
+    return sorted({math.ceil(spec.inputs / math.ceil(spec.inputs / lanes)) for lanes in steps})
+
+
+def possible(spec: CoreSpec, name: str, values: Iterable[Any], **changes: Any) -> list[CoreSpec]:
+    """`spec` with each value of one option, but for those that give no valid core."""
+    specs = []
+    for value in values:
+        with contextlib.suppress(InputError):
+            specs.append(spec.replace(**{name: value}, **changes))
+    return specs

@@ -1,0 +1,95 @@
+"""Scoring one pair of formats by cross-validation on the simulated core. Workers run this."""
+
+import contextlib
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hwperceptron.data import Classes, Table
+from hwperceptron.errors import InputError
+from hwperceptron.explore.area import estimate_area
+from hwperceptron.fixed import Format
+from hwperceptron.model import CoreCache, Model, formats
+from hwperceptron.spec import CoreSpec
+from hwperceptron.training import Run, train
+from hwperceptron.values import Indices
+
+
+class Score(NamedTuple):
+    """Plain values, so that JSON holds them."""
+
+    margin: float | None
+    frozen_format: str | None  # None for the learning core itself
+    accuracies: list[float]
+    updating: float
+    frozen_luts: int | None  # estimated from the first fold's weights
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that the trials of one search share."""
+
+    table: Table
+    fold_of_row: Indices
+    training: dict[str, Any]
+    margins: list[float | None]
+    frozen_formats: list[Format]
+    lanes: int  # results are the same at every lane count, so all trials use one that simulates quickly
+
+    def trial(self, spec: CoreSpec) -> list[Score]:
+        """Train a learning core at each margin; score it, and its weights frozen in each format."""
+        derived = {"inputs": None, "units": None}  # a fold may lack a rare category
+        options: dict[str, Any] = spec.options() | derived | {"lanes": self.lanes, "stream_width": None}
+        scores = []
+        with contextlib.closing(CoreCache()) as cores:
+            for margin in self.margins:
+                settings = self.training | options | {"margin": margin, "engine": cores, "details": False}
+                runs = [
+                    train(rows, test=test, classes=np.unique(np.asarray(self.table.labels)), **settings)
+                    for rows, test in splits(self.table, self.fold_of_row)
+                ]
+                updating = sum(run.stream.updates for run in runs) / sum(run.stream.exemplars for run in runs)
+                scores.append(
+                    Score(margin, None, [_accuracy(run, run.model) for run in runs], updating, None)
+                )
+                for form in self.frozen_formats:
+                    try:
+                        first = runs[0].model.freeze(form).with_core(stream_width=spec.stream_width)
+                        luts = estimate_area(first.spec, first.weights).luts
+                    except InputError:  # past a frozen core's limits
+                        continue
+                    accuracies = [_accuracy(run, _as_if_frozen(run.model, form)) for run in runs]
+                    scores.append(Score(margin, str(form), accuracies, 0.0, luts))
+        return scores
+
+
+def assign_folds(table: Table, folds: int, seed: int) -> Indices:
+    """Each row's fold. Every class is dealt out evenly."""
+    labels = Classes.fit(table).indices(table.labels)
+    shuffled = np.random.default_rng([seed, 0]).permutation(len(table))
+    fold_of_row = np.empty(len(table), np.int64)
+    fold_of_row[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(table)) % folds
+    return fold_of_row
+
+
+def splits(table: Table, fold_of_row: Indices) -> list[tuple[Table, Table]]:
+    """Training and test rows for each fold. A single fold is both."""
+    if not fold_of_row.any():
+        return [(table, table)]
+    return [(table.take(fold_of_row != k), table.take(fold_of_row == k)) for k in np.unique(fold_of_row)]
+
+
+def _as_if_frozen(model: Model, form: Format) -> Model:
+    """The frozen core's weights, scaled onto the learning core: the same classes, and no new circuit."""
+    frozen, own = model.freeze(form), model.spec.weight_format
+    if form.bits > own.bits:
+        return frozen
+    weights = formats.rounded(frozen.weights, own, own.step / form.step)[0]
+    return dataclasses.replace(model, weights=weights)
+
+
+def _accuracy(run: Run, model: Model) -> float:
+    assert run.test_rows is not None
+    return float(np.mean(model.infer(run.test_rows, run.cores).predicted == run.test_rows.labels))
