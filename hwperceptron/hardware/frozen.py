@@ -17,7 +17,7 @@ from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 
-MAX_DIGITS = 40_000
+MAX_DIGITS = 20_000
 """Signed binary digits that are not zero, over all weights. Each takes up to one adder."""
 
 

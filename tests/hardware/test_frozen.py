@@ -139,5 +139,5 @@ def test_zero_weights_cost_nothing():
 
 def test_too_many_digits_are_refused():
     spec = frozen(MAX_DIGITS // 4 + 1, w="s8/0")
-    with pytest.raises(InputError, match=r"40,004 signed binary digits.*narrower"):
+    with pytest.raises(InputError, match=r"20,004 signed binary digits.*narrower"):
         build_core(spec, Weights.of(spec, 0b1010101))
