@@ -44,10 +44,13 @@ def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
     if args.model is None:
         return options.core_from(args), None
     from hwperceptron.model import Model
+    from hwperceptron.topology import ALONE
 
     model = Model.load(args.model).with_core(**options.core_options(args))
     if model.topology.describe(model.spec):
         warn("this covers the network's main core alone; the exported test bench checks the whole")
+    if model.topology != ALONE:
+        warn("this model is a network; only its main core is taken, and run and predict check the whole")
     return model.spec, model.weights
 
 
