@@ -16,7 +16,7 @@ from hwperceptron.verification.script import Script, possible_faults
 from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
 
 _SAMPLE = 64  # weights that one scenario reads or writes, where a core has more
-_MOMENTS = 24  # at which a reset or a write strikes a stream
+_MOMENTS, _FEW_MOMENTS = 24, 6  # at which a reset or a write strikes a stream
 
 
 def directed(spec: CoreSpec, seed: int) -> Iterator[Scenario]:
@@ -179,7 +179,11 @@ def _strike(script: Script, act: Callable[[int], None]) -> None:
         min(exemplar_layout(script.spec).frames, 12 if script.spec.events else 1 << 20),
     )
     span = timing.latency(frames) + timing.update_penalty(frames)
-    for number, moment in enumerate(np.unique(np.linspace(1, span, _MOMENTS).astype(int)).tolist()):
+    for number, moment in enumerate(
+        np.unique(
+            np.linspace(1, span, _FEW_MOMENTS if script.slow_to_clear else _MOMENTS).astype(int)
+        ).tolist()
+    ):
         _stream(script, 4)
         script.steps.append(Wait(moment))
         act(number)

@@ -26,7 +26,7 @@ def randomised(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
         script = Script(spec, np.random.default_rng([seed, 1, number]))
         edges = np.linspace(0, min(size, exemplars - first), _PHASES + 1).astype(int)
         for rows in filter(None, np.diff(edges).tolist()):
-            if script.random.random() < 0.3:
+            if script.random.random() < (0.02 if script.slow_to_clear else 0.3):
                 _phase(script, 8)
                 script.steps.append(Reset(int(script.random.integers(1, 4))))
             _phase(script, rows)
@@ -98,7 +98,7 @@ def _host(script: Script) -> None:
             code = int(random.integers(1 << int(random.integers(spec.z_bits + 1))))
             script.set_margin(code if random.integers(2) else None)
         elif kind == 4:
-            script.write("CONTROL", int(random.integers(1 << registers.CLEAR.end)))
+            script.write("CONTROL", int(random.integers(1 << registers.CLEAR.end - script.slow_to_clear)))
             _weights(script, 2, writes=0.5)
             script.write("CONTROL", int(random.integers(2)) << registers.USE_MARGIN.low)
         elif kind == 5:

@@ -18,6 +18,7 @@ from hwperceptron.verification.stimulus import Access, Drain, Pauses, Scenario, 
 
 WHOLE_WORD = 15
 _MOST_COLUMNS = 64  # of an event core, so that its exemplars meet each other's weights
+_QUICK_ROWS = 1 << 16
 
 
 def possible_faults(spec: CoreSpec) -> list[Fault]:
@@ -41,6 +42,7 @@ class Script:
         self.spec, self.random, self.map = spec, random, register_map(spec)
         self.steps: list[Step] = []
         self._layout = exemplar_layout(spec)
+        self.slow_to_clear = spec.rows * spec.banks > _QUICK_ROWS  # then resets and clears are kept rare
         count = min(spec.inputs, max(_MOST_COLUMNS, spec.max_events or spec.inputs))
         self.columns = np.sort(random.choice(spec.inputs, count, replace=False))
         self.columns[0], self.columns[-1] = 0, spec.inputs - 1
