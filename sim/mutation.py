@@ -110,7 +110,7 @@ def main() -> int:
     parser.add_argument("--mutants", type=int, default=40, help="in all, shared among the cores")
     parser.add_argument("--cores", nargs="+", choices=CORES, default=list(CORES))
     parser.add_argument("--seed", type=int, default=0, help="chooses the mutants")
-    parser.add_argument("--seconds", type=int, default=10, help="for each search of a proof")
+    parser.add_argument("--seconds", type=int, default=2, help="for each search of a proof")
     parser.add_argument("--jobs", type=int, help="local processes (default: one per core)")
     parser.add_argument("--scheduler", help="a Dask scheduler's address, in place of local processes")
     parser.add_argument("--verbose", action="store_true", help="also list the harmless survivors")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hwperceptron.checks import whole
 from hwperceptron.engines.wiring import from_words, to_words
 from hwperceptron.errors import InputError
 from hwperceptron.files import MARK
@@ -54,7 +55,7 @@ def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Scenario]:
             weights = Weights.of(spec, w, given["bias"])
         *chances, seed = Pauses(**saved["pauses"])
         gaps, stalls, host = map(float, chances)
-        pauses = Pauses(gaps, stalls, host, _whole(seed, 1 << 64))
+        pauses = Pauses(gaps, stalls, host, whole("seed", seed))
         steps = tuple(_step(spec, step) for step in saved["steps"])
         return spec, weights, Scenario(str(saved["scenario"]), steps, pauses)
     except OSError as error:
@@ -90,7 +91,7 @@ def _step(spec: CoreSpec, plain: dict[str, Any]) -> Step:
             raise ValueError("a step sends no packet")
         bits, beats = exemplar_layout(spec).framing.tdata_bits, []
         for packet in value:
-            *body, last = (_whole(int(beat, 16), 1 << bits) for beat in packet.split())
+            *body, last = (whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in packet.split())
             beats += [*body, last | 1 << bits]
         return Send(decode(spec, to_words(beats, bits + 1)), np.arange(len(value)), kind == "timed")
     if kind == "access":
@@ -99,18 +100,13 @@ def _step(spec: CoreSpec, plain: dict[str, Any]) -> Step:
         return Drain()
     if kind not in ("wait", "reset"):
         raise ValueError(f"{kind!r} is not a step")
-    return (Wait if kind == "wait" else Reset)(_whole(value, _MOST_CYCLES))
+    return (Wait if kind == "wait" else Reset)(whole(kind, value, 0, _MOST_CYCLES))
 
 
 def _access(spec: CoreSpec, verb: str, address: str, data: str = "0", strobe: str = "f") -> list[int]:
     limits = (1 << register_map(spec).address_bits, 1 << WORD_BITS, 16)
     at, *rest = (
-        _whole(int(text, 16), limit) for text, limit in zip((address, data, strobe), limits, strict=True)
+        whole(verb, int(text, 16), 0, limit - 1)
+        for text, limit in zip((address, data, strobe), limits, strict=True)
     )
     return [at, ["read", "write"].index(verb), *rest]
-
-
-def _whole(value: Any, limit: int) -> int:
-    if not isinstance(value, int) or not 0 <= value < limit:
-        raise ValueError(f"{value!r} is not a whole number below {limit:,}")
-    return value

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pyrtl
 
-from hwperceptron.errors import InputError
+from hwperceptron.checks import whole
 from hwperceptron.files import check_ours, write_files
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.spec import CoreSpec
@@ -114,9 +114,9 @@ def verify(
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one
     is given. A frozen core with no weights gets random ones.
     """
-    for name, count in (("exemplars", exemplars or 0), ("soak", soak_exemplars)):
-        if not 0 <= count <= MAX_EXEMPLARS:
-            raise InputError(f"{name} must be from 0 to {MAX_EXEMPLARS:,}, not {count:,}")
+    whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
+    whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
+    whole("seed", seed)
     if weights is not None:
         weights = Weights.of(spec, weights.w, weights.bias)
     elif spec.frozen:
@@ -173,8 +173,11 @@ def _failure(subject: Subject, scenario: Scenario, out: str | Path | None) -> Fa
     if out is None:
         return failure
     stimulus, waveform = Path(out, STIMULUS), Path(out, WAVEFORM)
-    write_files({stimulus: scenario_text(subject.spec, subject.weights, short, failure.mismatch)})
-    run_scenario(subject, short, vcd=waveform, vcd_end=verdict.cycles + 1)
+    try:
+        write_files({stimulus: scenario_text(subject.spec, subject.weights, short, failure.mismatch)})
+        run_scenario(subject, short, vcd=waveform, vcd_end=verdict.cycles + 1)
+    except InputError as error:  # the mismatch is the bigger news
+        raise MismatchError(f"{failure.mismatch}. The failure was not saved: {error}") from None
     name = f"./{stimulus}" if str(stimulus).startswith("-") else str(stimulus)
     command = shlex.join(["hwperceptron", "replay", name, "--engine", subject.engine])
     return dataclasses.replace(failure, stimulus=stimulus, waveform=waveform, command=command)

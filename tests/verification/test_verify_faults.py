@@ -105,6 +105,13 @@ def test_a_failure_is_shrunk_saved_and_replayed(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "fixed.vcd").exists()
 
 
+def test_a_failure_that_cannot_be_saved_is_still_a_mismatch(tmp_path):
+    (tmp_path / "failure.json").write_text("mine")
+    with pytest.raises(MismatchError, match=r"golden model.*not saved"):
+        verify(GATE, netlist=stuck(GATE, "bias_0_0", 3, 0), out=tmp_path)
+    assert (tmp_path / "failure.json").read_text() == "mine"
+
+
 def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
     spec = CoreSpec(40, 2, events=True, max_events=5, banks=3, stream_width=8)
     weights, path = random_weights(spec, 1), tmp_path / "saved.json"
