@@ -2,12 +2,12 @@
 
 import dataclasses
 import math
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
+from hwperceptron.checks import flag, not_negative, whole
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import MAX_BITS, MAX_FRACTION, Format, index_bits, signed_bits
 
@@ -69,19 +69,19 @@ class CoreSpec:
         def put(**fields: Any) -> None:
             vars(self).update(fields)
 
-        put(events=_flag("events", events), frozen=_flag("frozen", frozen))
+        put(events=flag("events", events), frozen=flag("frozen", frozen))
         put(
-            inputs=_count("inputs", inputs, MAX_EVENT_INPUTS),
-            units=_count("units", units, MAX_UNITS),
-            banks=_count("banks", banks, MAX_BANKS),
+            inputs=whole("inputs", inputs, 1, MAX_EVENT_INPUTS),
+            units=whole("units", units, 1, MAX_UNITS),
+            banks=whole("banks", banks, 1, MAX_BANKS),
             input_format=Format.parse(input_format),
             rate=binary_rate(rate),
-            margin=None if margin is None else _real("margin", margin),
+            margin=None if margin is None else not_negative("margin", margin),
             stream_width=None if stream_width is None else _stream_width(stream_width),
         )
-        put(lanes=self._default_lanes() if lanes is None else _count("lanes", lanes, MAX_MULTIPLIERS))
+        put(lanes=self._default_lanes() if lanes is None else whole("lanes", lanes, 1, MAX_MULTIPLIERS))
         if max_events is not None:
-            put(max_events=min(self.inputs, _count("max_events", max_events, MAX_EVENTS)))
+            put(max_events=min(self.inputs, whole("max_events", max_events, 1, MAX_EVENTS)))
         else:
             put(max_events=min(self.inputs, DEFAULT_MAX_EVENTS) if events else None)
         self._check_shape()
@@ -166,7 +166,9 @@ class CoreSpec:
 
     def margin_code(self, margin: float) -> int:
         """The code that the same sums lie within as lie within `margin`."""
-        return min(math.floor(Fraction(_real("margin", margin)) * 2**self.z_fraction), 1 << self.z_bits - 1)
+        return min(
+            math.floor(Fraction(not_negative("margin", margin)) * 2**self.z_fraction), 1 << self.z_bits - 1
+        )
 
     def _default_lanes(self) -> int:
         if self.events or self.frozen:
@@ -235,7 +237,7 @@ class CoreSpec:
 
 def binary_rate(rate: float) -> float:
     """The rate that a core uses: as given if whole or of up to 8 significant bits, else rounded to 4."""
-    value = _real("rate", rate)
+    value = not_negative("rate", rate)
     if value == 0:
         raise InputError("rate must be above 0; the default is 1")
     mantissa, exponent = math.frexp(value)
@@ -244,26 +246,8 @@ def binary_rate(rate: float) -> float:
     return math.ldexp(round(mantissa * 16), exponent - 4)
 
 
-def _count(name: str, value: Any, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
-    return int(value)
-
-
-def _real(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value < 0 or not value < 2.0**1000:
-        raise InputError(f"{name} must be a finite number that is not negative, not {value!r}")
-    return float(value)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if value not in (True, False):
-        raise InputError(f"{name} must be true or false, not {value!r}")
-    return bool(value)
-
-
 def _stream_width(value: Any) -> int:
-    if _count("stream_width", value, MAX_STREAM_WIDTH) % 8:
+    if whole("stream_width", value, 1, MAX_STREAM_WIDTH) % 8:
         raise InputError(f"stream_width is in bits and must be whole bytes, not {value}; try 32 or 64")
     return int(value)
 

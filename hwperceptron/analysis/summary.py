@@ -10,7 +10,7 @@ from hwperceptron.analysis.diagnosis import SETTLE
 from hwperceptron.analysis.proofs import Contradiction, Plane
 from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.separability import Verdict
-from hwperceptron.data.table import counted, listed
+from hwperceptron.words import counted, listed
 
 _ANSWERS = {True: "yes", False: "no", None: "undecided"}
 _MOST_SHOWN = 8

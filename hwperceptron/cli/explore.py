@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hwperceptron.cli import options
 from hwperceptron.cli.main import BAD_INPUT, DONE, Outcome, warn
+from hwperceptron.words import counted, percent
 
 if TYPE_CHECKING:
     from hwperceptron.explore import Candidate, Exploration
@@ -97,7 +98,7 @@ def _lines(found: "Exploration") -> Iterator[str]:
         margin = "none" if spec.margin is None else f"{spec.margin:g}"
         yield (
             f"{'*' if core is found.recommended else ' '} {spec.input_format!s:9}{spec.weight_format!s:9}"
-            f"{margin:>6}{spec.lanes:7}{core.accuracy:10.1%}{f'{area}{core.luts:,}':>9}"
+            f"{margin:>6}{spec.lanes:7}{percent(core.accuracy):>10}{f'{area}{core.luts:,}':>9}"
             f"{f'{area}{core.dsps}':>7}{f'{rate}{core.throughput / 1e6:.4g}':>15}"
         )
     yield ""
@@ -115,7 +116,7 @@ def _order(core: "Candidate") -> tuple[int, float, float, str]:
 
 def _figures(core: "Candidate") -> str:
     return (
-        f"{core.accuracy:.1%} accuracy; {core.luts:,} LUTs and {core.dsps} DSP{'s' * (core.dsps != 1)} "
+        f"{percent(core.accuracy)} accuracy; {core.luts:,} LUTs and {counted(core.dsps, 'DSP')} "
         f"({'Yosys' if core.synthesized else 'estimate'}); {core.throughput / 1e6:.4g} M exemplars/s "
         f"at {core.mhz:g} MHz ({'nextpnr' if core.placed else 'assumed'})"
     )

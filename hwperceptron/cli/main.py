@@ -22,6 +22,7 @@ from typing import Any, NoReturn
 
 from hwperceptron import __version__
 from hwperceptron.errors import InputError, MismatchError
+from hwperceptron.words import printable
 
 COMMANDS = {
     "run": "learn DATA on the simulated core, check every exemplar, and report",
@@ -52,13 +53,6 @@ class Outcome:
 def warn(message: str) -> None:
     """Tell the user something on standard error, which `--json` leaves free."""
     print(f"{PROGRAM}: {printable(message)}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """`text` with control characters spelt out, so that a user's label cannot steer the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

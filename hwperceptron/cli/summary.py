@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from hwperceptron.analysis import explain
-from hwperceptron.data.table import counted, listed
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
 from hwperceptron.training import Run, Scores
+from hwperceptron.words import counted, listed, percent
 
 _MARGIN, _WIDTH = 13, 110
 _FEW_WEIGHTS = 8
@@ -208,8 +208,6 @@ def _accuracies(scores: Scores | None) -> dict[str, float | None]:
 
 
 def _percentages(scores: Scores) -> str:
-    def percent(share: float) -> str:
-        return f"{share if share == 1 else min(share, 0.999):.1%}"  # 100% only if every row is right
 
     test = f", {percent(scores.test.accuracy)} test" if scores.test else ""
     return f"{percent(scores.train.accuracy)} training{test}"

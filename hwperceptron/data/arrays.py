@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from hwperceptron.data import limits
 from hwperceptron.data.assemble import whole_table
 from hwperceptron.data.grid import Column, Grid, Text, text_column
-from hwperceptron.data.table import Floats, Layout, Matrix, Reading, Table, counted
+from hwperceptron.data.table import Floats, Layout, Matrix, Reading, Table
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted
 
 _NUMERIC = "biuf"
 

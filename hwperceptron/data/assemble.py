@@ -8,8 +8,9 @@ from hwperceptron.data import cells, limits
 from hwperceptron.data.cells import quoted
 from hwperceptron.data.columns import ColumnReader, MixedColumnError, why_useless
 from hwperceptron.data.grid import Grid
-from hwperceptron.data.table import Floats, Layout, Table, counted, listed
+from hwperceptron.data.table import Floats, Layout, Table
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted, listed
 
 
 def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int]) -> Table:

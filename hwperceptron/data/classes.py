@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from hwperceptron.data import cells
 from hwperceptron.data.arrays import label_array
-from hwperceptron.data.table import Table, listed
+from hwperceptron.data.table import Table
 from hwperceptron.errors import InputError
+from hwperceptron.words import listed
 
 Label: TypeAlias = bool | int | float | str
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from hwperceptron.data import cells
 from hwperceptron.data.cells import quoted
 from hwperceptron.data.grid import Column, Grid, Text
-from hwperceptron.data.table import Floats, counted, listed
+from hwperceptron.data.table import Floats
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted, listed
 
 _FEW = 20
 """Up to this many different values can be categories, however short the table."""

@@ -8,11 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hwperceptron.checks import one_of
 from hwperceptron.data import cells, limits, saved, scaling
 from hwperceptron.data.assemble import match_columns
 from hwperceptron.data.columns import why_useless
-from hwperceptron.data.table import Floats, Layout, Matrix, Table, counted, listed
+from hwperceptron.data.table import Floats, Layout, Matrix, Table
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted, listed
+
+SCALES = ("auto", "none")
 
 
 class Input(NamedTuple):
@@ -45,8 +49,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, table: Table, scale: str = "auto", keep_zeros: bool = False) -> "Encoder":
-        if scale not in ("auto", "none"):
-            raise InputError(f"scale {scale!r} is not known; give auto or none")
+        one_of("scale", scale, SCALES)
         if not len(table):
             raise InputError("there are no training rows; hold out fewer")
         if table.doubts:

@@ -11,8 +11,9 @@ from hwperceptron.data.assemble import matched_table, training_table
 from hwperceptron.data.builtin import BUILT_IN, read_built_in
 from hwperceptron.data.encoder import Encoder
 from hwperceptron.data.grid import Grid, Hints
-from hwperceptron.data.table import Table, counted, listed
+from hwperceptron.data.table import Table
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted, listed
 
 Source = str | os.PathLike[str]
 

@@ -9,18 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hwperceptron.data import limits
+from hwperceptron.words import counted, listed
 
 Floats: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = Any
 """A 2-D float64 array, or a SciPy CSR array with sorted indices and no stored zeros."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Sequence[str], most: int = 6) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 @dataclass

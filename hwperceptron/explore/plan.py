@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Mapping
 from typing import Any
 
+from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
 from hwperceptron.explore import space
 from hwperceptron.explore.area import Estimate, estimate_area
@@ -12,7 +13,6 @@ from hwperceptron.explore.result import Candidate
 from hwperceptron.explore.trials import Score, Study, assign_folds, splits
 from hwperceptron.hardware import Timing
 from hwperceptron.layout import exemplar_layout
-from hwperceptron.model.state import whole
 from hwperceptron.spec import CoreSpec
 from hwperceptron.training import Run
 from hwperceptron.training.derive import new_model
@@ -38,10 +38,8 @@ class Plan:
         max_rows: int,
         mhz: float,
     ) -> None:
-        if not 2 <= whole("folds", folds) <= MAX_FOLDS:
-            raise InputError(f"folds must be from 2 to {MAX_FOLDS}, not {folds}; the default is 5")
-        if whole("max_rows", max_rows) < FEWEST_ROWS:
-            raise InputError(f"max_rows must be {FEWEST_ROWS} or more, not {max_rows}; the default is 5,000")
+        whole("folds", folds, 2, MAX_FOLDS)
+        whole("max_rows", max_rows, FEWEST_ROWS)
         self._default, self._frozen, self._mhz = start.spec, bool(given.get("frozen")), mhz
         self._fixed = {name for name, value in given.items() if value is not None or name == "margin"}
         self.events = max(1, round(start.rows.values.size / len(start.table))) if start.spec.events else None

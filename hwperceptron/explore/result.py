@@ -1,13 +1,12 @@
 """What a search is asked for, and what it finds."""
 
 import dataclasses
-import math
-import numbers
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hwperceptron.checks import not_negative
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
@@ -65,8 +64,8 @@ class Needs:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) < math.inf):
-                raise InputError(f"{name} must be a finite number that is not negative, not {value!r}")
+            if value is not None:
+                not_negative(name, value)
         if (self.min_accuracy or 0) > 1:
             raise InputError(f"min_accuracy is a share from 0 to 1, such as 0.95, not {self.min_accuracy:g}")
 

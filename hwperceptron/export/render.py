@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from hwperceptron.files import MARK
+from hwperceptron.words import printable
 
 
 def render(template: str, **values: Any) -> str:
@@ -21,7 +22,7 @@ def c_string(text: object) -> str:
 
 def markdown(text: object) -> str:
     """Text for a table cell, with no markup or line break in it."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    shown = printable(str(text), keep="")
     return re.sub(r"[\\`*_\[\]<>|&~$:@]", lambda found: f"&#{ord(found[0])};", shown)
 
 

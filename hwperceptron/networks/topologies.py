@@ -2,13 +2,13 @@
 
 import functools
 import itertools
-import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pyrtl
 
+from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import Format
 from hwperceptron.golden import Golden
@@ -164,7 +164,7 @@ class Symmetric(_Network):
     sweeps: int = 64
 
     def __post_init__(self) -> None:
-        vars(self)["sweeps"] = count("sweeps", self.sweeps, 1, MAX_SWEEPS)
+        vars(self)["sweeps"] = whole("sweeps", self.sweeps, 1, MAX_SWEEPS)
 
     @property
     def classifies(self) -> bool:
@@ -203,12 +203,6 @@ class Symmetric(_Network):
         return symmetric(self.inlet(spec), self.outlet(spec), self.sweeps, spec, weights)
 
 
-def count(name: str, value: Any, least: int, most: int = MAX_UNITS) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(value)
-
-
 _changed: Callable[..., CoreSpec] = functools.lru_cache(maxsize=64)(CoreSpec.replace)
 
 
@@ -221,7 +215,7 @@ def _vote(units: int) -> Layer:
 def _check_banked(spec: CoreSpec) -> None:
     if spec.frozen or spec.events:
         raise InputError("this network is built round a dense core that learns; leave out frozen and events")
-    count("the number of units", spec.banks, 2)
+    whole("the number of units", spec.banks, 2, MAX_UNITS)
 
 
 def _longest(spec: CoreSpec, weights: Weights | None = None) -> int:

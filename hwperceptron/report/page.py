@@ -10,7 +10,7 @@ import jinja2
 from hwperceptron import __version__
 from hwperceptron.files import MARK
 from hwperceptron.report.chart import Chart
-from hwperceptron.report.words import printable
+from hwperceptron.words import printable
 
 Tone = Literal["", "good", "warn", "bad"]
 Width = Literal["third", "half", "full"]

@@ -3,17 +3,17 @@
 import numpy as np
 
 from hwperceptron.analysis import explain
-from hwperceptron.data.table import counted
 from hwperceptron.model import Model
 from hwperceptron.networks import Chain, Madaline
 from hwperceptron.report import facts, learning, replay, weights
 from hwperceptron.report.geometry import geometry
 from hwperceptron.report.page import Figure, Page, Tile
 from hwperceptron.report.timing import timing
-from hwperceptron.report.words import class_name, percent, short
+from hwperceptron.report.words import class_name, short
 from hwperceptron.simulation import Statistics
 from hwperceptron.topology import ALONE
 from hwperceptron.training import Run
+from hwperceptron.words import counted, percent
 
 
 def run_page(run: Run) -> Page:

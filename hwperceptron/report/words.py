@@ -1,5 +1,7 @@
 """Numbers and users' text, as a page shows them."""
 
+from hwperceptron.words import printable
+
 
 def short(text: object, most: int = 40) -> str:
     """A label or a name that fits in a chart or a cell, with control characters spelt out."""
@@ -7,19 +9,9 @@ def short(text: object, most: int = 40) -> str:
     return shown if len(shown) <= most else f"{shown[: most - 1 - most // 3]}…{shown[-(most // 3) :]}"
 
 
-def class_name(label: object, most: int = 40) -> str:
+def class_name(label: object) -> str:
     """A number needs the word before it, or it would read as a count."""
-    return short(label, most) if isinstance(label, str) else f"class {label}"
-
-
-def printable(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
-
-
-def percent(share: float) -> str:
-    return f"{share if share == 1 else min(share, 0.999):.1%}"  # 100% only if every row is right
+    return short(label) if isinstance(label, str) else f"class {label}"
 
 
 def compact(value: float, digits: int = 6) -> str:

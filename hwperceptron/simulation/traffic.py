@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import Reals
 from hwperceptron.packets import Bytes
@@ -113,10 +114,8 @@ class Traffic:
 
     def __post_init__(self) -> None:
         _positive("clock rate", self.clock_mhz)
-        if self.fifo is not None and not (
-            isinstance(self.fifo, numbers.Integral) and 0 < self.fifo <= MAX_FIFO
-        ):
-            raise InputError(f"the FIFO's depth must be from 1 to {MAX_FIFO:,} exemplars, not {self.fifo}")
+        if self.fifo is not None:
+            whole("fifo", self.fifo, 1, MAX_FIFO)
         if self.drop and self.fifo is None:
             raise InputError("only a FIFO can drop exemplars; give its depth too")
         if not 0 <= self.vcd_window[0] < self.vcd_window[1]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
 from hwperceptron.export.verilog import core_verilog
 from hwperceptron.model import Model
@@ -98,8 +99,7 @@ def synthesize(
         raise InputError(
             "a frozen core's area depends on its weights; give a model, such as build/model.json"
         )
-    if not 1 <= seeds <= MAX_SEEDS:
-        raise InputError(f"seeds must be from 1 to {MAX_SEEDS}, not {seeds}; --area-only skips placing")
+    whole("seeds", seeds, 1, MAX_SEEDS)
     target = find_part(part)
     progress("finding the tools (YoWASP takes a minute or two on first use)")
     yosys = find_program("yosys", toolchain)

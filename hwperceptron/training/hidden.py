@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from hwperceptron.checks import one_of, whole
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import Format, Reals, signed_bits
 from hwperceptron.model import Model, Rows, formats
 from hwperceptron.networks import Chain, Layer, Madaline
-from hwperceptron.networks.topologies import count
-from hwperceptron.spec import MAX_MULTIPLIERS, CoreSpec
+from hwperceptron.spec import MAX_MULTIPLIERS, MAX_UNITS, CoreSpec
 from hwperceptron.topology import ALONE
 from hwperceptron.training.derive import fitted_spec
 from hwperceptron.values import Weights
@@ -40,18 +40,17 @@ def with_hidden(
     assert model.state is not None
     given = {name: value for name, value in options.items() if value is not None}
     plain, topology = model.spec, ALONE
-    if rule not in (None, *RULES):
-        raise InputError(f"hidden_rule must be one of {', '.join(RULES)}, not {rule!r}")
+    rule = one_of("hidden_rule", "fixed" if rule is None else rule, RULES)
     if model.bank is not None:
         raise InputError("hidden units take one set of weights; leave out --bank")
     if rule == "madaline":
         derived = {name: getattr(plain, name) for name in (*_FIRST, "units")}
         spec, topology = (
-            fitted_spec(given | derived | {"banks": count("hidden", hidden, 2)}, rows),
+            fitted_spec(given | derived | {"banks": whole("hidden", hidden, 2, MAX_UNITS)}, rows),
             Madaline(),
         )
     else:
-        hidden = count("hidden", hidden, 1)
+        hidden = whole("hidden", hidden, 1, MAX_UNITS)
         topology = Chain((random_layer(plain, rows.x, hidden, seed, given.get("lanes")),))
         last = {"inputs": hidden, "units": plain.units, "input_format": formats.BIPOLAR, "lanes": None}
         spec = fitted_spec(given | last, Rows(np.ones((1, hidden)), None, rows.banks[:1]))

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hwperceptron.checks import whole
 from hwperceptron.data import Classes, Encoder
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, State, formats
 from hwperceptron.networks import Chain, Layer, Symmetric
-from hwperceptron.networks.topologies import count
-from hwperceptron.spec import CoreSpec
+from hwperceptron.spec import MAX_UNITS, CoreSpec
 from hwperceptron.topology import Topology
 from hwperceptron.training.given import reals, shaped
 from hwperceptron.training.record import Run
@@ -50,7 +50,7 @@ def symmetric(weights: ArrayLike, threshold: ArrayLike = 0.0, sweeps: int = 64, 
     w = reals("weights", weights)
     if w.ndim != 2 or not np.array_equal(w, w.T) or w.diagonal().any():
         raise InputError("give a square table of weights that equals its transpose, with a diagonal of zeros")
-    units = count("the number of units", len(w), 2)
+    units = whole("the number of units", len(w), 2, MAX_UNITS)
     shape = {"inputs": units, "banks": units, "lanes": min(units, _MEMORY_LANES)}
     spec = CoreSpec.from_options(shape | {"input_format": formats.BIPOLAR} | core)
     topology = Symmetric(sweeps)
@@ -70,7 +70,7 @@ def store(patterns: ArrayLike, memory: Model | None = None, epochs: int | None =
     if x.ndim != 2 or not len(x) or not (np.abs(x) == 1).all():
         raise InputError("give one or more patterns, each a row of -1 and +1")
     if memory is None:
-        units = count("the number of units", x.shape[1], 2)
+        units = whole("the number of units", x.shape[1], 2, MAX_UNITS)
         memory = symmetric(np.zeros((units, units)), margin=units)
     if not isinstance(memory.topology, Symmetric):
         raise InputError("patterns are stored in a symmetric network; give one, or leave the memory out")

@@ -7,11 +7,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from hwperceptron.checks import whole
 from hwperceptron.data import Classes, Table, read_table
 from hwperceptron.data.arrays import label_array
 from hwperceptron.errors import InputError
 from hwperceptron.model import CoreCache, Model, State, formats
-from hwperceptron.model.state import share, whole
+from hwperceptron.model.state import share
 from hwperceptron.training.derive import new_model, resumed_model
 from hwperceptron.training.given import starting_from
 from hwperceptron.training.hidden import input_options, resumed_options, with_hidden

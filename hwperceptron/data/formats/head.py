@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from hwperceptron.data import cells, limits
 from hwperceptron.data.grid import Hints
-from hwperceptron.data.table import counted
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted
 
 Row = tuple[int, list[str]]
 """The number of the line on which a row ends, and its cells."""

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from hwperceptron.data import limits
 from hwperceptron.data.arrays import array_column, label_array
 from hwperceptron.data.grid import Column, Grid
-from hwperceptron.data.table import Reading, Table, listed
+from hwperceptron.data.table import Reading, Table
 from hwperceptron.errors import InputError
+from hwperceptron.words import listed
 
 _FEATURES = ("x", "x_train", "data", "features", "inputs", "images", "train_images")
 _LABELS = ("y", "y_train", "target", "targets", "labels", "label", "train_labels")

@@ -18,8 +18,9 @@ import pyarrow.csv
 from hwperceptron.data import cells, limits
 from hwperceptron.data.formats.head import Head, Row, has_content, is_comment
 from hwperceptron.data.grid import Column, Grid, Text
-from hwperceptron.data.table import Reading, counted
+from hwperceptron.data.table import Reading
 from hwperceptron.errors import InputError
+from hwperceptron.words import counted
 
 _POOL = pa.system_memory_pool()
 _THREADS_FROM_BYTES = 2**24
