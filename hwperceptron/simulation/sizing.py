@@ -11,7 +11,7 @@ from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.spec import CoreSpec
 
 _WINDOW_BYTES = 1 << 21  # stays in the processor's cache
-_MAX_FIFO_BYTES = 1 << 28
+MAX_FIFO_BYTES = 1 << 28
 _NO_FIFO = 2  # one exemplar going in and the next waiting, so that there is no gap between them
 
 
@@ -22,7 +22,7 @@ def bench_shape(
     bits = {name: len(wire) for name, wire in _ports(netlist).items()}
     layout, fifo = exemplar_layout(spec), traffic and (traffic.fifo or _NO_FIFO)
     packet = layout.frames * layout.framing.beats
-    if (fifo or 0) * packet * (bits["s_axis_tdata"] // 8 + 1) > _MAX_FIFO_BYTES:
+    if (fifo or 0) * packet * (bits["s_axis_tdata"] // 8 + 1) > MAX_FIFO_BYTES:
         raise InputError(f"a FIFO of {fifo:,} such exemplars exceeds 256 MB; use a shallower one")
     roomy = min(1 << 17, 8 * _WINDOW_BYTES // max(bits["s_axis_tdata"], bits["m_axis_tdata"]))
     needed = 4 * max(packet * ((fifo or 0) // 2 + 1), result_layout(outlet).framing.beats)
