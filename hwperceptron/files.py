@@ -3,7 +3,8 @@
 import contextlib
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+import tempfile
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 
 from hwperceptron.errors import InputError
@@ -14,19 +15,29 @@ MARK = "Written by hwperceptron"
 _MARK_WITHIN = 1024
 
 
-def check_ours(path: Path) -> None:
-    """Refuse a path that holds something we did not write. Call it before long work, too."""
-    with _explained(path):
-        if not os.path.lexists(path):
-            blocker = next(parent for parent in path.absolute().parents if parent.exists())
-            if not blocker.is_dir():
-                raise InputError(f"{blocker} is a file, not a folder; choose another place to write")
-            return
-        if path.is_file() and not path.is_symlink():
-            with path.open("rb") as file:
-                if MARK.encode() in file.read(_MARK_WITHIN):
-                    return
-    raise InputError(f"{path} exists and hwperceptron did not write it; move it or choose another place")
+def check_writable(*paths: Path, ours: Container[Path] = ()) -> None:
+    """Refuse a path that cannot be written, or that holds somebody else's file. Call it before long work.
+
+    `ours` are files that we are known to have written, although they lack the mark.
+    """
+    for path in paths:
+        with _explained(path):
+            if os.path.lexists(path) and path not in ours and not is_marked(path):
+                raise InputError(
+                    f"{path} exists and hwperceptron did not write it; move it or choose another place"
+                )
+            folder = next(parent for parent in path.absolute().parents if parent.exists())
+            if not folder.is_dir():
+                raise InputError(f"{folder} is a file, not a folder; choose another place to write")
+            tempfile.TemporaryFile(dir=folder).close()  # permissions do not tell of every read-only place
+
+
+def is_marked(path: Path) -> bool:
+    """Whether `path` is a plain file with `MARK` near its top."""
+    if not path.is_file() or path.is_symlink():
+        return False
+    with path.open("rb") as file:
+        return MARK.encode() in file.read(_MARK_WITHIN)
 
 
 @contextlib.contextmanager
@@ -44,10 +55,9 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
 
 
-def write_files(contents: Mapping[Path, str]) -> None:
+def write_files(contents: Mapping[Path, str], ours: Container[Path] = ()) -> None:
     """Write several texts, each holding `MARK`. None is replaced until all have been written."""
-    for path in contents:
-        check_ours(path)
+    check_writable(*contents, ours=ours)
     with contextlib.ExitStack() as stack:
         for path, text in contents.items():
             stack.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")

@@ -18,9 +18,9 @@ def execute(args: argparse.Namespace) -> Outcome:
 
     if args.out:
         from hwperceptron import report
-        from hwperceptron.files import check_ours
+        from hwperceptron.files import check_writable
 
-        check_ours(args.out / report.ANALYSIS_FILE)
+        check_writable(args.out / report.ANALYSIS_FILE)
     core = options.core_options(args)
     analysis = analyze(args.data, label=args.label, drop=args.drop, scale=args.scale, **core)
     assert analysis.table is not None

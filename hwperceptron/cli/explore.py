@@ -64,9 +64,9 @@ def execute(args: argparse.Namespace) -> Outcome:
     settings = {name: value for name in _SETTINGS.split() if (value := getattr(args, name)) is not None}
     if args.out:
         from hwperceptron import report
-        from hwperceptron.files import check_ours
+        from hwperceptron.files import check_writable
 
-        check_ours(page := args.out / report.EXPLORATION_FILE)
+        check_writable(page := args.out / report.EXPLORATION_FILE)
     with tqdm(unit="trial", leave=False, disable=not sys.stderr.isatty()) as bar:
 
         def show(done: int, planned: int) -> None:

@@ -2,14 +2,12 @@
 
 import argparse
 import math
-import tempfile
 import time
 from pathlib import Path
 
 from hwperceptron.cli import export, options
 from hwperceptron.cli.main import DONE, INTERRUPTED, Outcome, warn
 from hwperceptron.cli.traffic import add_traffic_options, traffic_from
-from hwperceptron.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +54,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     started = time.perf_counter()
     from hwperceptron.cli.progress import epoch_bar
     from hwperceptron.cli.summary import Summary
-    from hwperceptron.files import check_ours
+    from hwperceptron.files import check_writable
     from hwperceptron.model.saved import FILE_NAME
     from hwperceptron.training import Interrupted, train
 
@@ -64,10 +62,9 @@ def execute(args: argparse.Namespace) -> Outcome:
         from hwperceptron import report
         from hwperceptron.export import check_folder
 
-        check_ours(args.out / FILE_NAME)
-        check_ours(args.out / report.RUN_FILE)
+        check_writable(args.out / FILE_NAME)
+        check_writable(args.out / report.RUN_FILE)
         check_folder(args.out, args.name)
-        _check_writable(args.out)
     names = (
         "label drop bank test holdout epochs shuffle seed scale keep resume hidden hidden_rule "
         "weights threshold engine"
@@ -91,15 +88,6 @@ def execute(args: argparse.Namespace) -> Outcome:
             written.append(report.write_report(run, args.out / report.RUN_FILE, args.command_line))
     summary = Summary(run, args.energy, written, started, interrupted)
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
-
-
-def _check_writable(folder: Path) -> None:
-    """Try it, leaving nothing behind, since permissions do not tell of every read-only place."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {nearest}: {error.strerror}; choose another --out") from None
 
 
 def _numbers(text: str) -> list[float]:

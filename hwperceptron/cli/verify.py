@@ -55,12 +55,12 @@ def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
 
 
 def execute(args: argparse.Namespace) -> Outcome:
-    from hwperceptron.files import check_ours, write_files
+    from hwperceptron.files import check_writable, write_files
     from hwperceptron.verification import junit_text, verify
 
     spec, weights = subject_from(args)
     if args.junit:
-        check_ours(args.junit)
+        check_writable(args.junit)
     report = verify(spec, weights, args.engine, args.exemplars, args.seed, out=args.out)
     if args.junit:
         write_files({args.junit: junit_text(report)})

@@ -18,7 +18,7 @@ from hwperceptron.explore.area import estimate_area
 from hwperceptron.explore.journal import Journal, Progress
 from hwperceptron.explore.plan import Plan
 from hwperceptron.explore.result import Candidate, Exploration, Needs
-from hwperceptron.files import check_ours, write_files
+from hwperceptron.files import check_writable, write_files
 from hwperceptron.model import Model
 from hwperceptron.model.saved import FILE_NAME as MODEL_FILE
 from hwperceptron.spec import CoreSpec
@@ -69,8 +69,7 @@ def explore(
     if epochs == 0:
         raise InputError("a search must train its cores; use 1 epoch or more")
     paths = {} if out is None else {name: Path(out, name) for name in (CORE_FILE, MODEL_FILE, JOURNAL_FILE)}
-    for path in paths.values():
-        check_ours(path)
+    check_writable(*paths.values())
     for program in ["yosys"] * (synthesize or place) + ["nextpnr-ecp5"] * place:
         find_program(program)  # a missing tool is found before the search, not after it
 

@@ -13,7 +13,7 @@ from hwperceptron.export.render import render
 from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
 from hwperceptron.export.vectors import core_vectors
 from hwperceptron.export.verilog import block_verilog, preamble
-from hwperceptron.files import MARK, check_ours, replacing
+from hwperceptron.files import MARK, check_writable, write_files
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
@@ -41,30 +41,21 @@ def core_files(source: CoreSpec | Model, name: str = DEFAULT_NAME) -> dict[Path,
     return {
         Path(f"{name}.v"): block_verilog(block, name, preamble(spec, name, weights, topology)),
         Path(f"{name}.h"): c_header(spec, name, model),
-        Path(f"{name}.core"): fusesoc_core(name),
+        Path(f"{name}.core"): render("fusesoc.core", name=name, bench=bench_path(name), vectors=_VECTORS),
         _DATASHEET: datasheet(spec, name, model, block),
     } | bench_files(block, name, core_vectors(spec, weights, topology))
-
-
-def fusesoc_core(name: str) -> str:
-    """NAME.core, for NAME.v and the files of `bench_files`."""
-    return render("fusesoc.core", name=name, bench=bench_path(name), vectors=_VECTORS)
 
 
 def check_folder(out: Path, name: str = DEFAULT_NAME) -> None:
     """Refuse now, ahead of long work, a name or a folder that the export would refuse."""
     check_name(name)
-    for path in (f"{name}.v", f"{name}.h", f"{name}.core", _DATASHEET, bench_path(name), *_VECTORS):
-        _check(out, Path(path))
+    paths = (f"{name}.v", f"{name}.h", f"{name}.core", _DATASHEET, bench_path(name), *_VECTORS)
+    check_writable(*(out / path for path in paths), ours=_our_vectors(out))
 
 
 def write_folder(out: Path, files: Mapping[Path, str]) -> list[Path]:
     """Write texts by their paths within `out`. Each holds `MARK`, but for the vectors of `bench_files`."""
-    for path in files:
-        _check(out, path)
-    with contextlib.ExitStack() as stack:
-        for path, text in files.items():
-            stack.enter_context(replacing(out / path)).write_text(text, encoding="utf-8", newline="\n")
+    write_files({out / path: text for path, text in files.items()}, ours=_our_vectors(out))
     return [out / path for path in files]
 
 
@@ -73,14 +64,15 @@ def other_benches(out: Path, name: str) -> list[Path]:
     return [path for path in _benches(out) if path != out / bench_path(name)]
 
 
-def _check(out: Path, path: Path) -> None:
-    target = out / path
-    with contextlib.suppress(OSError):  # `check_ours` explains it
-        if path in _VECTORS and _is_small_file(target):
-            recorded = digest(target.read_bytes()).encode()
-            if any(recorded in head for head in _benches(out).values()):
-                return
-    check_ours(target)
+def _our_vectors(out: Path) -> list[Path]:
+    """The vector files whose digest stands in one of our benches."""
+    found = []
+    for path in (out / vectors for vectors in _VECTORS):
+        with contextlib.suppress(OSError):  # `check_writable` explains it
+            if _is_small_file(path):
+                recorded = digest(path.read_bytes()).encode()
+                found += [path] * any(recorded in head for head in _benches(out).values())
+    return found
 
 
 def _is_small_file(path: Path) -> bool:

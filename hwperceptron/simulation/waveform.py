@@ -9,7 +9,7 @@ import pyrtl
 from vcd import VCDWriter
 
 from hwperceptron.engines.base import Words
-from hwperceptron.files import MARK, check_ours, replacing
+from hwperceptron.files import MARK, check_writable, replacing
 
 MAX_SIGNALS_PER_ARRAY = 64
 
@@ -33,7 +33,7 @@ class Waveform:
     """A probe that writes a VCD file, which appears when it is closed."""
 
     def __init__(self, path: Path, core: pyrtl.Block, window: tuple[int, int], clock_mhz: float) -> None:
-        check_ours(path)
+        check_writable(path)
         self.window: tuple[float, float] = window
         self._half_period = max(1, round(5e5 / clock_mhz))
         self._cleanup = contextlib.ExitStack()

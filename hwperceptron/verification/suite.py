@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import pyrtl
 
 from hwperceptron.checks import whole
-from hwperceptron.files import check_ours, write_files
+from hwperceptron.errors import InputError, MismatchError
+from hwperceptron.files import check_writable, write_files
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
@@ -155,7 +156,7 @@ def replay(
     spec, weights, scenario = read_scenario(Path(path))
     subject = Subject.of(spec, weights, engine, netlist)
     if vcd is not None:
-        check_ours(Path(vcd))
+        check_writable(Path(vcd))
     verdict = run_scenario(subject, scenario)
     if vcd is not None:
         run_scenario(subject, scenario, vcd=Path(vcd), vcd_end=verdict.cycles + 1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hwperceptron.corefile import core_text
 from hwperceptron.errors import InputError
-from hwperceptron.files import MARK, write_files
+from hwperceptron.files import MARK, is_marked, write_files
 from hwperceptron.fixed import Format, Reals
 from hwperceptron.golden import Golden
 from hwperceptron.spec import CoreSpec
@@ -77,6 +77,8 @@ def write_vectors(
     files = {Path(folder, name): "\n".join([*lines, ""]) for name, lines in texts.items()}
     files[Path(folder, CORE)] = core_text(spec)
     write_files(files)
+    if weights is None and is_marked(stale := Path(folder, WEIGHTS)):
+        stale.unlink()  # a bench would start from an earlier model's weights
     return list(files)
 
 

@@ -77,3 +77,10 @@ def test_event_vectors_give_the_expected_sums(tmp_path):
     (tmp_path / "results").write_text("\n".join(sums))
     assert compare_vectors(tmp_path, tmp_path / "results") == (200, ["z0"], None)
     assert any(w)
+
+
+def test_vectors_from_zero_leave_no_earlier_weights_behind(tmp_path):
+    spec = CoreSpec(3)
+    assert tmp_path / "weights.hex" in write_vectors(spec, tmp_path, Weights.of(spec, 1), exemplars=5)
+    write_vectors(spec, tmp_path, exemplars=5)
+    assert not (tmp_path / "weights.hex").exists()
