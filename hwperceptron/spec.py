@@ -10,6 +10,7 @@ from typing import Any, Self
 from hwperceptron.checks import flag, not_negative, whole
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import MAX_BITS, MAX_FRACTION, Format, index_bits, signed_bits
+from hwperceptron.words import counted
 
 EXACT_BITS = 53
 """Integers of this many bits are exact in the golden model's float64."""
@@ -107,6 +108,20 @@ class CoreSpec:
     def replace(self, **changes: Any) -> Self:
         """A copy with some options changed. `None` has an option derived anew."""
         return self.from_options(self.options() | changes)
+
+    def describe(self) -> str:
+        """The core in one line."""
+        parts = [
+            f"{self.inputs:,} x {self.input_format} inputs",
+            f"{self.weight_format} weights",
+            counted(self.units, "unit"),
+            f"up to {counted(self.max_events, 'event')}" if self.max_events else counted(self.lanes, "lane"),
+            self.banks > 1 and counted(self.banks, "bank"),
+            "frozen" if self.frozen else f"rate {self.rate:.10g}",
+            self.margin is not None and not self.frozen and f"margin {self.margin:.6g}",
+            self.stream_width and f"{self.stream_width}-bit streams",
+        ]
+        return ", ".join(part for part in parts if isinstance(part, str))
 
     @property
     def classes(self) -> int:

@@ -14,7 +14,7 @@ and `saturations` is the run's count. It never loads SciPy, and returns None at 
 
 from hwperceptron.analysis.analyzer import analyze, analyze_inputs, separate
 from hwperceptron.analysis.convergence import Guarantee
-from hwperceptron.analysis.diagnosis import explain
+from hwperceptron.analysis.diagnosis import explain, explain_run
 from hwperceptron.analysis.proofs import Contradiction, Plane
 from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.separability import Verdict
@@ -32,5 +32,6 @@ __all__ = [
     "analyze",
     "analyze_inputs",
     "explain",
+    "explain_run",
     "separate",
 ]

@@ -1,6 +1,6 @@
 """Why a run did not converge: the data, the word widths or the number of epochs."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,11 @@ from hwperceptron.analysis.proofs import Contradiction
 from hwperceptron.analysis.rounding import quantised, separating_format
 from hwperceptron.analysis.separability import Verdict, decide
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE
 from hwperceptron.values import Flags
+
+if TYPE_CHECKING:
+    from hwperceptron.training import Run
 
 CHEAP_INPUTS = 128
 CHEAP_WEIGHTS = 700  # inputs x units
@@ -20,6 +24,22 @@ CHEAP_PRODUCTS = 1_200_000  # rows x inputs x units
 _CHEAP_TO_SEARCH = 100_000  # rows x inputs x units, for trying other input formats
 
 SETTLE = "--margin auto --keep mean"
+
+
+def explain_run(run: "Run") -> str | None:
+    """What to make of a run that did not converge, and what to try next."""
+    spec = run.spec
+    if run.state.converged or not run.history:
+        return None
+    if spec.margin and not run.history[-1].mistakes:
+        return "The last epoch made no mistake, but some rows still lie within the margin."
+    if spec.margin and run.state.keep == "mean":
+        return None  # any advice would be what the user has already done
+    if run.model.topology != ALONE:
+        return "More --hidden units or more --epochs may get there; --keep mean gives steadier weights."
+    assert run.rows.labels is not None
+    why = explain(run.rows.x, run.rows.labels, spec, run.stream.saturations) if spec.banks == 1 else None
+    return why or f"If no plane separates the classes, {SETTLE} gives steadier weights."
 
 
 def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> str | None:

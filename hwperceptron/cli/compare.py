@@ -2,7 +2,7 @@
 
 import argparse
 
-from hwperceptron.cli.main import DONE, MISMATCH, Outcome
+from hwperceptron.cli.main import Outcome, verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +16,5 @@ def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.verification import compare_vectors
 
     found = compare_vectors(args.vectors, args.results)
-    passed = f"PASS  {found.exemplars:,} exemplars, {len(found.columns)} columns, 0 mismatches"
-    return Outcome(
-        lambda: [f"FAIL  {found.mismatch}" if found.mismatch else passed],
-        lambda: found._asdict() | {"mismatches": int(bool(found.mismatch))},
-        MISMATCH if found.mismatch else DONE,
-    )
+    checked = f"{found.exemplars:,} exemplars, {len(found.columns)} columns"
+    return verdict(found.mismatch, checked, found._asdict())

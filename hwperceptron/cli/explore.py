@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--folds", metavar="K", type=options.whole, help="for cross-validation (default: 5)")
     add("--max-rows", metavar="N", type=options.whole, help="search on a sample this large (default: 5,000)")
     add("--epochs", metavar="N", type=options.whole, help="at most (default: 20)")
-    add("--keep", choices=("best", "last", "mean"), help="which weights to keep, as in run (default: best)")
+    options.add_keep_option(add)
     add("--jobs", metavar="N", type=options.whole, help="local processes (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
     options.add_seed_option(parser)
@@ -82,7 +82,6 @@ def execute(args: argparse.Namespace) -> Outcome:
 
 
 def _lines(found: "Exploration") -> Iterator[str]:
-    from hwperceptron.cli.summary import describe
 
     scored = f"{found.folds}-fold cross-validation" if found.folds > 1 else "scored on the training rows"
     resumed = f", {found.resumed} of them resumed" * bool(found.resumed)
@@ -104,7 +103,7 @@ def _lines(found: "Exploration") -> Iterator[str]:
     yield ""
     for name, chosen in (("default", found.default), ("recommended", found.recommended)):
         if chosen:
-            yield f"{name:13}{describe(chosen.spec)}"
+            yield f"{name:13}{chosen.spec.describe()}"
             yield f"{'':13}{_figures(chosen)}"
     if found.written:
         yield f"{'wrote':13}{', '.join(map(str, found.written))}"

@@ -50,6 +50,15 @@ class Outcome:
     status: int = DONE
 
 
+def verdict(mismatch: str | None, checked: str, fields: Mapping[str, Any]) -> Outcome:
+    """The outcome of a check that stops at its first mismatch."""
+    return Outcome(
+        lambda: [f"FAIL  {mismatch}" if mismatch else f"PASS  {checked}, 0 mismatches"],
+        lambda: {**fields, "mismatches": int(bool(mismatch))},
+        MISMATCH if mismatch else DONE,
+    )
+
+
 def warn(message: str) -> None:
     """Tell the user something on standard error, which `--json` leaves free."""
     print(f"{PROGRAM}: {printable(message)}", file=sys.stderr)

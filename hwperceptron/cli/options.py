@@ -1,15 +1,16 @@
 """Options that several commands share. One that the user leaves out is absent or `None`: it is derived."""
 
 import argparse
-from collections.abc import Collection
+import dataclasses
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
+from hwperceptron.engines import ENGINES
 from hwperceptron.errors import InputError
 
 if TYPE_CHECKING:
+    from hwperceptron.model import Model
     from hwperceptron.spec import CoreSpec
-
-ENGINES = ("jit", "pyrtl", "icarus", "verilator")
 
 
 def whole(text: str) -> int:
@@ -70,14 +71,47 @@ def core_options(args: argparse.Namespace) -> dict[str, Any]:
     return from_file | {name: value for name, value in vars(args).items() if name in _CORE_OPTIONS}
 
 
-def core_from(args: argparse.Namespace) -> "CoreSpec":
-    """The core that the options describe, for a command that has no data to derive it from."""
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    """For a command that takes a model or core options, and no data."""
+    parser.add_argument(
+        "model",
+        metavar="MODEL.json",
+        nargs="?",
+        help="the core and its weights after reset; without one, give core options",
+    )
+    add_core_options(parser)
+
+
+def source_from(args: argparse.Namespace, loaded: "Model | None" = None) -> "CoreSpec | Model":
+    """The model on the core that the options describe, or with no model, that core."""
     from hwperceptron.spec import CoreSpec
 
-    options = core_options(args)
-    if options.get("margin") == "auto":
-        raise InputError("the margin auto is fitted to data, and this command has none; give a number")
-    return CoreSpec.from_options(options)
+    given = core_options(args)
+    if given.get("margin") == "auto":
+        raise InputError("the margin auto is fitted in training; give a number, or leave --margin out")
+    if args.model is None:
+        return CoreSpec.from_options(given)
+    from hwperceptron.model import Model
+
+    model = dataclasses.replace(
+        loaded or Model.load(args.model), state=None
+    )  # only the kept weights must fit
+    if given.get("frozen", model.spec.frozen):  # on a core that learns, rounding them would change the rule
+        model = model.freeze(given.pop("weight_format", None))
+    return model.with_core(**given)
+
+
+def add_name_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", default="perceptron", help="of the Verilog module (default: %(default)s)")
+
+
+def add_keep_option(add: Callable[..., Any]) -> None:
+    add(
+        "--keep",
+        choices=("best", "last", "mean"),
+        help="the weights of the epoch that scores best on the training rows (default), "
+        "of the last, or the mean of all",
+    )
 
 
 def add_engine_option(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +124,7 @@ def add_seed_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", **_option("S", whole, "seeds every random choice (default: 0)"), default=0)
 
 
-def add_data_options(parser: argparse.ArgumentParser, scale: bool = True) -> None:
+def add_data_options(parser: argparse.ArgumentParser) -> None:
     """Add DATA, `--label`, `--drop` and `--scale`."""
     parser.add_argument(
         "data",
@@ -107,10 +141,9 @@ def add_data_options(parser: argparse.ArgumentParser, scale: bool = True) -> Non
         default=[],
         help="columns to leave out",
     )
-    if scale:
-        group.add_argument(
-            "--scale",
-            choices=("auto", "none"),
-            default="auto",
-            help="auto, the default, standardises numeric columns and leaves 0/1 columns alone",
-        )
+    group.add_argument(
+        "--scale",
+        choices=("auto", "none"),
+        default="auto",
+        help="auto, the default, standardises numeric columns and leaves 0/1 columns alone",
+    )

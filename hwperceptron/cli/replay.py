@@ -3,7 +3,7 @@
 import argparse
 
 from hwperceptron.cli import options
-from hwperceptron.cli.main import DONE, MISMATCH, Outcome
+from hwperceptron.cli.main import Outcome, verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,10 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.verification import replay
 
-    verdict = replay(args.stimulus, args.engine, args.vcd)
-    passed = f"PASS  {verdict.exemplars:,} exemplars, 0 mismatches"
-    return Outcome(
-        lambda: [f"FAIL  {verdict.mismatch}" if verdict.mismatch else passed],
-        lambda: verdict._asdict() | {"mismatches": int(bool(verdict.mismatch))},
-        MISMATCH if verdict.mismatch else DONE,
-    )
+    found = replay(args.stimulus, args.engine, args.vcd)
+    return verdict(found.mismatch, f"{found.exemplars:,} exemplars", found._asdict())

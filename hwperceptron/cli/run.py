@@ -17,12 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--holdout", metavar="SHARE", type=float, help="test on this share of DATA's rows, such as 0.2")
     add("--epochs", metavar="N", type=options.whole, help="at most (default: 20; 1,000 for up to 256 rows)")
     add("--shuffle", action=argparse.BooleanOptionalAction, help="a new order each epoch (default: on)")
-    add(
-        "--keep",
-        choices=("best", "last", "mean"),
-        help="the weights of the epoch that scores best on the training rows (default), "
-        "of the last, or the mean of all",
-    )
+    options.add_keep_option(add)
     add("--resume", metavar="MODEL.json", help="carry on from a model, for --epochs more")
     add("--hidden", metavar="H", type=options.whole, help="put this many hidden units before the output")
     add(
@@ -46,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="write model.json, the export and report.html here"
     )
-    export.add_name_option(parser)
+    options.add_name_option(parser)
     parser.set_defaults(scale=None, seed=None)  # a resumed model has its own
 
 
@@ -54,17 +49,12 @@ def execute(args: argparse.Namespace) -> Outcome:
     started = time.perf_counter()
     from hwperceptron.cli.progress import epoch_bar
     from hwperceptron.cli.summary import Summary
-    from hwperceptron.files import check_writable
-    from hwperceptron.model.saved import FILE_NAME
     from hwperceptron.training import Interrupted, train
 
     if args.out:
-        from hwperceptron import report
-        from hwperceptron.export import check_folder
+        from hwperceptron import run_folder
 
-        check_writable(args.out / FILE_NAME)
-        check_writable(args.out / report.RUN_FILE)
-        check_folder(args.out, args.name)
+        run_folder.check_run_folder(args.out, args.name)
     names = (
         "label drop bank test holdout epochs shuffle seed scale keep resume hidden hidden_rule "
         "weights threshold engine"
@@ -80,12 +70,11 @@ def execute(args: argparse.Namespace) -> Outcome:
         warn(warning)
 
     written = [args.vcd] if args.vcd and run.stream.exemplars else []
-    if args.out:
-        run.model.save(args.out / FILE_NAME)  # first, so that nothing later can cost the user the model
-        written.append(args.out / FILE_NAME)
-        if not interrupted:
-            written += export.write(run.model, args.out, args.name)
-            written.append(report.write_report(run, args.out / report.RUN_FILE, args.command_line))
+    if args.out and interrupted:
+        written.append(run_folder.write_model(run, args.out))
+    elif args.out:
+        written += run_folder.write_run(run, args.out, args.name, args.command_line)
+        export.warn_of_other_benches(args.out, args.name)
     summary = Summary(run, args.energy, written, started, interrupted)
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
 

@@ -7,9 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from hwperceptron.analysis import explain
-from hwperceptron.spec import CoreSpec
-from hwperceptron.topology import ALONE
+from hwperceptron.analysis import explain_run
 from hwperceptron.training import Run, Scores
 from hwperceptron.words import counted, listed, percent
 
@@ -33,14 +31,14 @@ class Summary:
         self._unquantised = None if interrupted else run.unquantised
         counts = dataclasses.astuple(run.stream.activity)
         self._joules = energy and 1e-12 * sum(n * each for n, each in zip(counts, energy, strict=True))
-        self._why = self._diagnosis()
+        self._why = None if interrupted else explain_run(run)
 
     def lines(self) -> Iterator[str]:
         run, stream = self._run, self._run.stream
         sections = {
             "Data": self._data(),
             "Network": run.model.topology.describe(run.model.spec),
-            "Core": [describe(run.model.spec)],
+            "Core": [run.model.spec.describe()],
             "Learning": self._learning(),
             "Accuracy": self._accuracy(),
             "Numerics": self._numerics(),
@@ -136,20 +134,6 @@ class Summary:
             weights = ", ".join(f"{w + 0.0:.10g}" for w in run.model.weights.w[0, 0])
             yield f"weights {weights}; threshold {0.0 - run.model.weights.bias[0, 0]:.10g}"
 
-    def _diagnosis(self) -> str | None:
-        run, spec = self._run, self._run.spec
-        if run.state.converged or self._interrupted or not run.history:
-            return None
-        if spec.margin and not run.history[-1].mistakes:
-            return "The last epoch made no mistake, but some rows still lie within the margin."
-        if spec.margin and run.state.keep == "mean":
-            return None  # any advice would be what the user has already done
-        if run.model.topology != ALONE:
-            return "More --hidden units or more --epochs may get there; --keep mean gives steadier weights."
-        assert run.rows.labels is not None
-        why = explain(run.rows.x, run.rows.labels, spec, run.stream.saturations) if spec.banks == 1 else None
-        return why or "If no plane separates the classes, --margin auto --keep mean gives steadier weights."
-
     def _accuracy(self) -> Iterator[str]:
         if self._scores and self._unquantised:
             yield _percentages(self._scores)
@@ -183,21 +167,6 @@ class Summary:
                 f"{work.synaptic_operations:,} synaptic operations, {work.weight_reads:,} weight reads, "
                 f"{work.weight_writes:,} writes" + ("" if self._joules is None else f": {self._joules:.3g} J")
             )
-
-
-def describe(spec: CoreSpec) -> str:
-    """A core in one line."""
-    parts = [
-        f"{spec.inputs:,} x {spec.input_format} inputs",
-        f"{spec.weight_format} weights",
-        counted(spec.units, "unit"),
-        f"up to {counted(spec.max_events, 'event')}" if spec.max_events else counted(spec.lanes, "lane"),
-        spec.banks > 1 and counted(spec.banks, "bank"),
-        "frozen" if spec.frozen else f"rate {spec.rate:.10g}",
-        spec.margin is not None and not spec.frozen and f"margin {spec.margin:.6g}",
-        spec.stream_width and f"{spec.stream_width}-bit streams",
-    ]
-    return ", ".join(part for part in parts if isinstance(part, str))
 
 
 def _accuracies(scores: Scores | None) -> dict[str, float | None]:

@@ -6,18 +6,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hwperceptron.cli import options
-from hwperceptron.cli.export import _on_core
 from hwperceptron.cli.main import BAD_INPUT, DONE, Outcome, warn
 
 if TYPE_CHECKING:
-    from hwperceptron.model import Model
-    from hwperceptron.spec import CoreSpec
     from hwperceptron.synthesis import Synthesis
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_source_options(parser)
     add = parser.add_argument
-    add("model", metavar="MODEL.json", nargs="?", help="without one, the core options describe the core")
     add(
         "--part",
         default="ecp5-45f",
@@ -43,7 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="native, yowasp, or auto (default): native programs that are recent enough, else YoWASP's",
     )
-    options.add_core_options(parser)
 
 
 def execute(args: argparse.Namespace) -> Outcome:
@@ -51,7 +47,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.synthesis.pace import UPDATE_SHARES
 
     result = synthesize(
-        _core(args),
+        options.source_from(args),
         part=args.part,
         area_only=args.area_only,
         seeds=args.seeds,
@@ -64,22 +60,13 @@ def execute(args: argparse.Namespace) -> Outcome:
     return Outcome(lambda: _lines(result), result.to_json, DONE if result.fits else BAD_INPUT)
 
 
-def _core(args: argparse.Namespace) -> "CoreSpec | Model":
-    from hwperceptron.model import Model
-
-    if args.model is None:
-        return options.core_from(args)
-    return _on_core(Model.load(args.model), options.core_options(args))
-
-
 def _lines(result: "Synthesis") -> Iterator[str]:
-    from hwperceptron.cli.summary import describe
     from hwperceptron.synthesis.parts import RESOURCES
 
     def line(name: str, text: str) -> str:
         return f"{name:<12}{text}"
 
-    yield line("core", describe(result.spec))
+    yield line("core", result.spec.describe())
     yield line("part", f"{result.part.name}, by {' and '.join(result.tools)}")
     for name, used, available in zip(RESOURCES.values(), result.area, result.part.capacity, strict=True):
         yield line(name, f"{used:,} of {available:,}{' (too many)' * (used > available)}")

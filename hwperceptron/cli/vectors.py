@@ -4,11 +4,11 @@ import argparse
 
 from hwperceptron.cli import options
 from hwperceptron.cli.main import Outcome
-from hwperceptron.cli.verify import add_subject, subject_from
+from hwperceptron.cli.verify import subject_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_subject(parser)
+    options.add_source_options(parser)
     parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
     parser.add_argument("--exemplars", metavar="N", type=options.whole, default=1000, help="default: 1,000")
     options.add_seed_option(parser)

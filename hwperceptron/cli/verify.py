@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_subject(parser)
+    options.add_source_options(parser)
     parser.add_argument(
         "--exemplars",
         metavar="N",
@@ -33,25 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_subject(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "model", metavar="MODEL.json", nargs="?", help="a model, whose weights the core holds after reset"
-    )
-    options.add_core_options(parser)
-
-
 def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
-    if args.model is None:
-        return options.core_from(args), None
-    from hwperceptron.model import Model
+    from hwperceptron.spec import CoreSpec
     from hwperceptron.topology import ALONE
 
-    model = Model.load(args.model).with_core(**options.core_options(args))
-    if model.topology.describe(model.spec):
-        warn("this covers the network's main core alone; the exported test bench checks the whole")
-    if model.topology != ALONE:
-        warn("this model is a network; only its main core is taken, and run and predict check the whole")
-    return model.spec, model.weights
+    source = options.source_from(args)
+    if isinstance(source, CoreSpec):
+        return source, None
+    if source.topology != ALONE:
+        warn("this covers the network's main core alone; run, predict and the test bench check the whole")
+    return source.spec, source.weights
 
 
 def execute(args: argparse.Namespace) -> Outcome:
@@ -72,13 +63,7 @@ def execute(args: argparse.Namespace) -> Outcome:
 
 
 def _lines(report: "Report") -> Iterator[str]:
-    given = {
-        name: value
-        for name, value in report.spec.options().items()
-        if value is not None and value is not False
-    }
-    words = (name if value is True else f"{name} {value}" for name, value in given.items())
-    yield f"Core       {', '.join(words)}"
+    yield f"Core       {report.spec.describe()}"
     yield (
         f"Checked    {report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "
         f"scenarios, on {report.engine} with seed {report.seed}"

@@ -22,7 +22,7 @@ class Loss:
     accuracy_after: float | None = None
 
     @classmethod
-    def between(cls, trained: Model, exported: Model, data: Any = None, engine: str = "jit") -> Self:
+    def between(cls, trained: Model, exported: Model, data: Any = None) -> Self:
         gain = formats.filling_gain(trained.weights, exported.spec.weight_format)
         old, new = (np.append(model.weights.w, model.weights.bias) for model in (trained, exported))
         error = math.sqrt(np.square(new / gain - old).sum() / (np.square(old).sum() or 1))
@@ -32,7 +32,7 @@ class Loss:
         rows = trained.encode(trained.read(data, labelled=True))
         if rows.labels is None:
             raise InputError("accuracy needs labelled rows; give data with the label column of training")
-        before, after = (model.infer(rows, engine).predicted for model in (trained, exported))
+        before, after = (model.infer(rows).predicted for model in (trained, exported))
         accuracies = (float(np.mean(predicted == rows.labels)) for predicted in (before, after))
         return cls(gain, error, zeroed, len(before), int(np.count_nonzero(before != after)), *accuracies)
 

@@ -34,10 +34,8 @@ def core_tile(spec: CoreSpec, topic: str = "Core") -> Tile:
     return Tile(topic, f"{spec.inputs:,} x {spec.input_format}", ", ".join(parts))
 
 
-def core_figure(
-    spec: CoreSpec, weights: Weights | None = None, title: str = "Core", topology: Topology = ALONE
-) -> Figure:
-    return Figure(title, Table(describe.summary(spec, weights, topology), style="facts"))
+def core_figure(spec: CoreSpec, weights: Weights | None = None, topology: Topology = ALONE) -> Figure:
+    return Figure("Core", Table(describe.summary(spec, weights, topology), style="facts"))
 
 
 def data_figure(

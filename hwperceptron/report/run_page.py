@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hwperceptron.analysis import explain
+from hwperceptron.analysis import explain_run
 from hwperceptron.model import Model
 from hwperceptron.networks import Chain, Madaline
 from hwperceptron.report import facts, learning, replay, weights
@@ -27,7 +27,7 @@ def run_page(run: Run) -> Page:
         "Run",
         facts.subject(run.table.reading.source),
         _headline(run),
-        [_conformance(run), _accuracy(run), _cycles(run, statistics), _core(model)],
+        [_conformance(), _accuracy(run), _cycles(run, statistics), _core(model)],
         _notes(run),
         {
             "Learning": [*history, learning.against_float(run.scores, run.unquantised)],
@@ -50,7 +50,7 @@ def _headline(run: Run) -> str:
     return f"{outcome}: {work} on the simulated core{' since resuming' * bool(run.start.epochs)}."
 
 
-def _conformance(run: Run) -> Tile:
+def _conformance() -> Tile:
     """A mismatch raises an error, so a run that exists has none."""
     detail = "every result and weight equals the golden model's, bit for bit"
     return Tile("Conformance", "0 mismatches", detail, "good")
@@ -79,13 +79,8 @@ def _cycles(run: Run, statistics: Statistics) -> Tile:
 
 
 def _notes(run: Run) -> list[str]:
-    if network := run.model.topology.describe(run.model.spec):
-        return [f"Network: {'; '.join(network)}."]
-    if run.state.converged or not run.history or run.spec.banks > 1 or run.spec.margin:
-        return []
-    assert run.rows.labels is not None
-    why = explain(run.rows.x, run.rows.labels, run.spec, run.stream.saturations)
-    return [why] if why else []
+    network, why = run.model.topology.describe(run.model.spec), explain_run(run)
+    return [f"Network: {'; '.join(network)}."] * bool(network) + ([why] if why else [])
 
 
 def _warnings(run: Run, statistics: Statistics) -> list[str]:
