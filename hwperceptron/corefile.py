@@ -1,14 +1,13 @@
 """Core files: a core's options as TOML, one `name = value` a line."""
 
-import dataclasses
 import json
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from hwperceptron.errors import InputError
-from hwperceptron.files import MARK, write_files
-from hwperceptron.spec import REFERENCE_CORES, CoreSpec
+from hwperceptron.files import MARK
+from hwperceptron.spec import REFERENCE_CORES, CoreSpec, checked_options
 
 MAX_BYTES = 1 << 16
 
@@ -30,11 +29,8 @@ def read_core(source: str | Path) -> dict[str, Any]:
         raise InputError(f"{source} is not a core file ({error}); write lines such as lanes = 4") from None
     if len(raw) > MAX_BYTES:
         raise InputError(f"{source} is over {MAX_BYTES:,} bytes; a core file has lines such as lanes = 4")
-    options = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    known = [field.name for field in dataclasses.fields(CoreSpec)]
+    options = checked_options(table, f" in {source}")
     for key, value in options.items():
-        if key not in known:
-            raise InputError(f"{key!r} in {source} is not a core option; use {', '.join(known)}")
         if not isinstance(value, str | int | float):
             raise InputError(f"{key} in {source} must be a number, a word in quotes, true or false")
     return options | ({"margin": None} if options.get("margin") == "none" else {})
@@ -44,10 +40,6 @@ def core_text(spec: CoreSpec) -> str:
     """The core file that gives `spec`."""
     lines = (f"{key} = {json.dumps(value)}\n" for key, value in _given(spec).items())
     return f"# {MARK}. Use it with --core.\n{''.join(lines)}"
-
-
-def write_core(spec: CoreSpec, path: str | Path) -> None:
-    write_files({Path(path): core_text(spec)})
 
 
 def _given(spec: CoreSpec) -> dict[str, Any]:

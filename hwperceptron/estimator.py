@@ -13,17 +13,16 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from hwperceptron.data import Table
+from hwperceptron.data.classes import NO_LABELS
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import Reals
 from hwperceptron.model import CoreCache, Model
-from hwperceptron.spec import CoreSpec
+from hwperceptron.spec import OPTIONS
 from hwperceptron.training import train
 from hwperceptron.values import Results
 
 _FEW_ROWS = 10  # too few to fit the scaling on
-_CORE_OPTIONS = [
-    field.name for field in dataclasses.fields(CoreSpec) if field.name not in ("inputs", "units")
-]
+_CORE_OPTIONS = [name for name in OPTIONS if name not in ("inputs", "units")]
 
 
 class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -132,7 +131,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, X: Any, y: ArrayLike | None, model: Model | None, **settings: Any) -> Self:
         if y is None:
-            raise InputError("learning requires y to be passed, but the target y is None; give the labels")
+            raise InputError(NO_LABELS)
         labels = np.asarray(y)
         labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
         core = {name: getattr(self, name) for name in _CORE_OPTIONS}

@@ -92,17 +92,14 @@ class CoreSpec:
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """The inverse of `options`, for text that came from a file."""
-        known = [field.name for field in dataclasses.fields(cls)]
-        given = {str(key).strip().lower().replace("-", "_"): value for key, value in options.items()}
-        if unknown := [key for key in given if key not in known]:
-            raise InputError(f"{unknown[0]!r} is not a core option; use {', '.join(known)}")
+        given = checked_options(options)
         if "inputs" not in given:
             raise InputError("the core's number of inputs is not given; add --inputs N or a core file")
         return cls(**given)
 
     def options(self) -> dict[str, Any]:
         """The spec keyed by option name, with formats as text."""
-        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        values = {name: getattr(self, name) for name in OPTIONS}
         return {key: str(value) if isinstance(value, Format) else value for key, value in values.items()}
 
     def replace(self, **changes: Any) -> Self:
@@ -127,6 +124,11 @@ class CoreSpec:
     def classes(self) -> int:
         """Labels run from 0 to this, less one. A single unit fires for label 1."""
         return max(2, self.units)
+
+    @property
+    def unit_labels(self) -> range:
+        """The label that each unit fires for."""
+        return range(self.classes - self.units, self.classes)
 
     @property
     def rows(self) -> int:
@@ -248,6 +250,17 @@ class CoreSpec:
                 f"the sum of {x} inputs times {w} weights needs {self.z_bits} bits, and the golden model "
                 f"is exact up to {EXACT_BITS}; take {excess} off the bits of the two formats"
             )
+
+
+OPTIONS = tuple(field.name for field in dataclasses.fields(CoreSpec))
+
+
+def checked_options(options: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """`options` keyed as `CoreSpec`'s fields, from any spelling of their names. Others are refused."""
+    given = {str(key).strip().lower().replace("-", "_"): value for key, value in options.items()}
+    if unknown := [key for key in given if key not in OPTIONS]:
+        raise InputError(f"{unknown[0]!r}{where} is not a core option; use {', '.join(OPTIONS)}")
+    return given
 
 
 def binary_rate(rate: float) -> float:

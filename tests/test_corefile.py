@@ -3,7 +3,7 @@ import random
 import pytest
 
 from hwperceptron import CoreSpec, InputError
-from hwperceptron.corefile import core_text, read_core, write_core
+from hwperceptron.corefile import core_text, read_core
 from hwperceptron.spec import REFERENCE_CORES
 
 SPECS = [
@@ -15,7 +15,7 @@ SPECS = [
 
 @pytest.mark.parametrize("spec", SPECS)
 def test_a_core_file_gives_back_its_spec(tmp_path, spec):
-    write_core(spec, tmp_path / "core.toml")
+    (tmp_path / "core.toml").write_text(core_text(spec))
     assert CoreSpec.from_options(read_core(tmp_path / "core.toml")) == spec
 
 

@@ -37,9 +37,9 @@ def analyze(
 ) -> Analysis:
     """Find out what the core that `train` would build can learn of this data. The arguments are `train`'s."""
     from hwperceptron.training.derive import new_model
-    from hwperceptron.training.trainer import _read as read
+    from hwperceptron.training.tables import read_data
 
-    table = read(data, y, label, drop, None)
+    table = read_data(data, y, label, drop)
     model, rows = new_model(table, core, scale, None, None)
     features = table if model.spec.events else table.to_dense()
     unscaled = Encoder.fit(features, "none", keep_zeros=model.spec.events).transform(features)
@@ -80,7 +80,7 @@ def analyze_inputs(
     unchanged = not (rescaled or lossy or (_values(x) % 1).any())  # whole numbers print as they are
 
     units, lost = [], []
-    for unit, fires in enumerate(targets(numbers, spec.units)):
+    for label, fires in zip(spec.unit_labels, targets(numbers, spec), strict=True):
         before = decide(as_given.signed(fires))
         after = before if unchanged else decide(seen.signed(fires))
         bound = ideal = guarantee(seen.signed(fires), spec, after.plane) if after.plane else None
@@ -89,7 +89,7 @@ def analyze_inputs(
             ideal = guarantee(real.signed(fires), spec, known) if before.plane else None
         if before.plane and after.contradiction:
             lost.append(fires)
-        units.append(UnitAnalysis(1 if spec.units == 1 else unit, before, after, ideal, bound))
+        units.append(UnitAnalysis(label, before, after, ideal, bound))
 
     apart = all(unit.before.separable for unit in units)
     return Analysis(

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from hwperceptron.fixed import Codes, Reals
+from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Flags, Indices
 
 _DENSE_CELLS = 1 << 22  # below this, a dense array is quicker than a sparse one
@@ -67,9 +68,9 @@ class Constraints:
             yield a / np.maximum(abs(a).max(axis=1, keepdims=True), 1e-300), centre, scale
 
 
-def targets(labels: Codes, units: int) -> list[Flags]:
+def targets(labels: Codes, spec: CoreSpec) -> list[Flags]:
     """For each unit, the rows on which it must fire."""
-    return [labels == label for label in ([1] if units == 1 else range(units))]
+    return [labels == label for label in spec.unit_labels]
 
 
 def used_columns(x: Any) -> Indices:

@@ -48,7 +48,7 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
     weights = inputs * spec.units
     if inputs > CHEAP_INPUTS or weights > CHEAP_WEIGHTS or not 0 < rows * weights <= CHEAP_PRODUCTS:
         return None
-    x, units = dense(x), targets(np.asarray(labels), spec.units)
+    x, units = dense(x), targets(np.asarray(labels), spec)
     real, seen = Constraints.of(x, decimal=True), Constraints.of(quantised(x, spec))
     verdicts, lost, sure = [], [], True
     for fires in units:

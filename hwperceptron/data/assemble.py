@@ -22,7 +22,7 @@ def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int
         raise InputError("there is no label column beside the features; add one, or choose it with --label")
     else:
         at = grid.label % grid.width
-    reasons = {find_column(source, column, "--drop"): "--drop" for column in _split(source, drop)}
+    reasons = {find_column(source, column, "--drop"): "--drop" for column in split_columns(source, drop)}
     if label is None:
         while at in reasons and at > 0:
             at -= 1
@@ -186,7 +186,7 @@ def _features(
     return values, words
 
 
-def _split(source: Layout, columns: Iterable[str | int]) -> Iterable[str | int]:
+def split_columns(source: Layout, columns: Iterable[str | int]) -> Iterable[str | int]:
     """`a,b` is two columns, unless one has that very name."""
     for column in columns:
         if isinstance(column, str) and column not in (source.names or ()):

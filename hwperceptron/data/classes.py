@@ -19,6 +19,9 @@ Label: TypeAlias = bool | int | float | str
 UNSEEN = -1
 """The index of a label that training never saw. No prediction equals it, so the row counts as wrong."""
 
+NO_LABELS = "learning requires y to be passed, but the target y is None; give the labels"
+"""In the words that scikit-learn's checks look for."""
+
 _FEW_NUMBERS, _FEW_WORDS = 20, 40
 """This many classes are believed even with one row each, as in a font."""
 
@@ -33,7 +36,7 @@ class Classes:
     def fit(cls, table: Table) -> "Classes":
         """The classes of the training rows; labels that do not look like classes are refused."""
         if table.labels is None:
-            raise InputError("learning requires y to be passed, but the target y is None; give the labels")
+            raise InputError(NO_LABELS)
         labels = _distinct(table.labels)[0]
         problem = _problem(labels, len(table))
         if not problem:

@@ -103,10 +103,6 @@ class Encoder:
         name = self._name(column) + ("" if category is None else f"={category}")
         return Input(name, column, category, *(float(x[index]) for x in (self.offset, self.scale, self.fill)))
 
-    def input_names(self) -> list[str]:
-        """All of them. With millions of inputs, ask `input` for the few that matter."""
-        return [self.input(index).name for index in range(self.inputs)]
-
     def transform(self, table: Table) -> Matrix:
         """Rows x inputs, all finite. A category that training never saw sets none of its column's inputs."""
         values, words = self._aligned(table)

@@ -21,7 +21,7 @@ from hwperceptron.explore.result import Candidate, Exploration, Needs
 from hwperceptron.files import check_writable, write_files
 from hwperceptron.model import Model
 from hwperceptron.model.saved import FILE_NAME as MODEL_FILE
-from hwperceptron.spec import CoreSpec
+from hwperceptron.spec import OPTIONS, CoreSpec
 from hwperceptron.synthesis import simulate_pace
 from hwperceptron.synthesis import synthesize as measure
 from hwperceptron.synthesis.toolchain import find_program
@@ -64,7 +64,7 @@ def explore(
     started, needs = time.perf_counter(), Needs(min_accuracy, max_luts, max_dsps, min_throughput)
     if not 0 < clock < 1e6:
         raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock:g}")
-    if unknown := sorted(core.keys() - {field.name for field in dataclasses.fields(CoreSpec)}):
+    if unknown := sorted(core.keys() - set(OPTIONS)):
         raise InputError(f"{unknown[0]!r} is neither an option of explore nor a core option; leave it out")
     if epochs == 0:
         raise InputError("a search must train its cores; use 1 epoch or more")

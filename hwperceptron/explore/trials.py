@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hwperceptron.data import Classes, Table
+from hwperceptron.data import Table
 from hwperceptron.errors import InputError
 from hwperceptron.explore.area import estimate_area
 from hwperceptron.fixed import Format
 from hwperceptron.model import CoreCache, Model, formats
 from hwperceptron.spec import CoreSpec
 from hwperceptron.training import Run, train
+from hwperceptron.training.tables import by_class
 from hwperceptron.values import Indices
 
 
@@ -45,7 +46,9 @@ class Study:
         scores = []
         with contextlib.closing(CoreCache()) as cores:
             for margin in self.margins:
-                settings = self.training | options | {"margin": margin, "engine": cores, "details": False}
+                settings: dict[str, Any] = (
+                    self.training | options | {"margin": margin, "engine": cores, "details": False}
+                )
                 runs = [
                     train(rows, test=test, classes=np.unique(np.asarray(self.table.labels)), **settings)
                     for rows, test in splits(self.table, self.fold_of_row)
@@ -67,10 +70,8 @@ class Study:
 
 def assign_folds(table: Table, folds: int, seed: int) -> Indices:
     """Each row's fold. Every class is dealt out evenly."""
-    labels = Classes.fit(table).indices(table.labels)
-    shuffled = np.random.default_rng([seed, 0]).permutation(len(table))
     fold_of_row = np.empty(len(table), np.int64)
-    fold_of_row[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(table)) % folds
+    fold_of_row[by_class(table, seed)[0]] = np.arange(len(table)) % folds
     return fold_of_row
 
 

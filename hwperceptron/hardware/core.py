@@ -131,7 +131,7 @@ def _decide(
         return clock.when(flow.summing[stage - cycles] & flow.last[stage - cycles] if spec.folded else None)
 
     early, late = ahead(2), ahead(1)
-    targets = [equals(headers[stage - 2][:-1], 1 if spec.units == 1 else unit) for unit in range(spec.units)]
+    targets = [equals(headers[stage - 2][:-1], number) for number in spec.unit_labels]
     offsets = early.row(
         "offset", [comparator.margin_offset(t, held.margin, held.use_margin) for t in targets]
     )

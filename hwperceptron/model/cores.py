@@ -4,7 +4,7 @@ import contextlib
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from hwperceptron.packets import Packets
 from hwperceptron.spec import CoreSpec
@@ -13,6 +13,7 @@ from hwperceptron.values import Results, Weights
 
 if TYPE_CHECKING:
     from hwperceptron.conformance import CheckedCore
+    from hwperceptron.simulation import Traffic
 
 
 class CoreCache:
@@ -32,7 +33,7 @@ class CoreCache:
 
     @contextlib.contextmanager
     def holding(
-        self, spec: CoreSpec, weights: Weights, traffic: Any = None, topology: Topology = ALONE
+        self, spec: CoreSpec, weights: Weights, traffic: "Traffic | None" = None, topology: Topology = ALONE
     ) -> Iterator["CheckedCore"]:
         """A checked core with these weights, for the caller alone.
 

@@ -50,8 +50,3 @@ def data_figure(
         *more,
     ]
     return Figure("Data", Table(rows, style="facts"))
-
-
-def unit_labels(spec: CoreSpec) -> range:
-    """The class that each unit fires for."""
-    return range(1, 2) if spec.units == 1 else range(spec.units)

@@ -57,7 +57,7 @@ def _banks(weights: Weights) -> Reals:
 
 
 def _units(run: Run, opening: replay.Opening, bank: int, columns: Indices) -> list[Unit]:
-    labels = facts.unit_labels(run.spec)[:MOST_UNITS]
+    labels = run.spec.unit_labels[:MOST_UNITS]
 
     def planes(weights: Weights) -> Reals:
         return _planes(weights, bank, len(labels), columns)

@@ -114,7 +114,7 @@ def _measured(run: Run, statistics: Statistics) -> str:
 def _weights(run: Run, bank: int) -> list[Figure]:
     model, stream, where = run.model, run.stream, facts.in_bank(run.model, bank)
     w, bias = model.weights.w[bank], model.weights.bias[bank]
-    units = [class_name(model.classes.labels[label]) for label in facts.unit_labels(run.spec)]
+    units = [class_name(model.classes.labels[label]) for label in run.spec.unit_labels]
     if isinstance(model.topology, Madaline):
         w, bias = model.weights.w[:, 0], model.weights.bias[:, 0]
         units = [f"hidden unit {number + 1}" for number in range(len(w))]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hwperceptron.data import Classes, Encoder, Table, limits
+from hwperceptron.data.classes import NO_LABELS
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import MAX_BITS, Format
 from hwperceptron.model import Model, Rows, State, formats
@@ -113,7 +114,7 @@ def _event_buffer(rows: Rows) -> int:
 
 def _labelled(rows: Rows, table: Table) -> Rows:
     if rows.labels is None or table.labels is None:
-        raise InputError("learning requires y to be passed, but the target y is None; give the labels")
+        raise InputError(NO_LABELS)
     if (unseen := table.labels[rows.labels < 0]).size:
         raise InputError(
             f"the label {unseen[:1].tolist()[0]!r} is not one of the model's classes; "

@@ -1,21 +1,65 @@
-"""Setting rows aside for testing, and a column aside to name each row's bank."""
+"""The training table: reading it, and setting aside test rows and the column that names each row's bank."""
 
+import contextlib
 import dataclasses
+import os
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hwperceptron.data import Classes, Encoder, Table, cells
-from hwperceptron.data.assemble import find_column
+from hwperceptron.data import Classes, Encoder, Table, cells, read_table
+from hwperceptron.data.arrays import label_array
+from hwperceptron.data.assemble import find_column, split_columns
 from hwperceptron.errors import InputError
+from hwperceptron.model import Model
 from hwperceptron.spec import MAX_BANKS
+from hwperceptron.values import Indices
+
+
+def read_data(data: Any, y: ArrayLike | None, label: Any, drop: Any, before: Model | None = None) -> Table:
+    """What `train` is given, as a table. A file is read as `before`, a resumed model, first read its own."""
+    if isinstance(data, str | os.PathLike):
+        if y is not None:
+            raise InputError("a file holds its own labels; choose their column with label=")
+        return read_table(data, label, drop) if before is None else before.read(data, labelled=True)
+    if label is not None or drop:
+        raise InputError("label and drop choose the columns of a file; with arrays, give X and y")
+    if not isinstance(data, Table):
+        return Table.from_arrays(data, y)
+    return data if y is None else dataclasses.replace(data, labels=label_array(y, len(data)))
+
+
+def check_columns(model: Model, label: Any, drop: Any, bank: str | int | None) -> None:
+    """A resumed model keeps its columns, so refuse options that ask for others."""
+    layout = model.encoder.layout
+
+    def position(column: str | int) -> int | None:
+        with contextlib.suppress(InputError):  # training never saw it
+            return find_column(layout, column, "")
+        return None
+
+    banked = None if model.bank is None else layout.kept[model.bank.input(0).column]
+    dropped = split_columns(layout, [drop] if isinstance(drop, str | int) else drop or ())
+    for option, differs in (
+        ("--label", label is not None and (layout.label is None or position(label) != layout.label)),
+        ("--bank", bank is not None and (banked is None or position(bank) != banked)),
+        ("--drop", any(position(column) in layout.kept for column in dropped)),
+    ):
+        if differs:
+            raise InputError(f"the resumed model was trained with another {option}; leave it out")
+
+
+def by_class(table: Table, seed: int) -> tuple[Indices, Indices]:
+    """The row numbers class by class, shuffled within each, and the size of each class."""
+    labels = Classes.fit(table).indices(table.labels)
+    shuffled = np.random.default_rng([seed, 0]).permutation(len(table))  # epochs are numbered from 1
+    return shuffled[np.argsort(labels[shuffled], kind="stable")], np.bincount(labels)
 
 
 def hold_out(table: Table, share: float, seed: int) -> tuple[Table, Table]:
     """Training and test rows, each in file order. Classes are split alike, and each keeps a training row."""
-    labels = Classes.fit(table).indices(table.labels)
-    shuffled = np.random.default_rng([seed, 0]).permutation(len(table))  # epochs are numbered from 1
-    grouped = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    sizes = np.bincount(labels)
+    grouped, sizes = by_class(table, seed)
     ends = np.cumsum(sizes)
     # Rounding the running total, not each class's share, makes the whole come out right.
     counts = np.minimum(np.diff(np.rint(ends * share).astype(np.int64), prepend=0), sizes - 1)

@@ -8,18 +8,18 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hwperceptron.checks import whole
-from hwperceptron.data import Classes, Table, read_table
-from hwperceptron.data.arrays import label_array
+from hwperceptron.data import Classes, Table
 from hwperceptron.errors import InputError
 from hwperceptron.model import CoreCache, Model, State, formats
 from hwperceptron.model.state import share
+from hwperceptron.simulation import Traffic
 from hwperceptron.training.derive import new_model, resumed_model
 from hwperceptron.training.given import starting_from
 from hwperceptron.training.hidden import input_options, resumed_options, with_hidden
 from hwperceptron.training.learners import OnCore, Saturated, Stream
 from hwperceptron.training.loop import Epoch, default_epochs, kept, learn
 from hwperceptron.training.record import Run
-from hwperceptron.training.tables import hold_out
+from hwperceptron.training.tables import check_columns, hold_out, read_data
 from hwperceptron.values import Exemplars
 
 Progress = Callable[[Epoch, int], None]
@@ -58,7 +58,7 @@ def train(
     weights: ArrayLike | None = None,
     threshold: ArrayLike | None = None,
     engine: str | CoreCache = "jit",
-    traffic: Any = None,
+    traffic: Traffic | None = None,
     progress: Progress | None = None,
     details: bool = True,
     **core: Any,
@@ -95,7 +95,9 @@ def train(
         constants = core.pop("weight_format", None) or (before.spec.weight_format if before else None)
         core.pop("lanes", None)
 
-    table, test_table = _read(data, y, label, drop, before), None
+    table, test_table = read_data(data, y, label, drop, before), None
+    if before is not None and not table.sparse:
+        check_columns(before, label, drop, bank)
     if holdout is not None:
         table, test_table = hold_out(table, share(holdout), seed)
     if before is None:
@@ -158,7 +160,7 @@ def train(
     return run
 
 
-def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> None:
+def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details: bool) -> None:
     """Fill in the run. If weights saturate in a format that was derived, start again with a wider one."""
     rows, start, inlet, topology = run.rows, run.start, run.model.inlet, run.model.topology
     exemplars = Exemplars.quantise(inlet, rows.x, rows.labels, banks=rows.banks)
@@ -197,18 +199,6 @@ def _learn(run: Run, traffic: Any, progress: Progress | None, details: bool) -> 
             return
         except Saturated:
             run.spec, run.state, run.history = formats.wider(run.spec) or run.spec, start, []
-
-
-def _read(data: Any, y: ArrayLike | None, label: Any, drop: Any, before: Model | None) -> Table:
-    if isinstance(data, str | os.PathLike):
-        if y is not None:
-            raise InputError("a file holds its own labels; choose their column with label=")
-        return read_table(data, label, drop) if before is None else before.read(data, labelled=True)
-    if label is not None or drop:
-        raise InputError("label and drop choose the columns of a file; with arrays, give X and y")
-    if not isinstance(data, Table):
-        return Table.from_arrays(data, y)
-    return data if y is None else dataclasses.replace(data, labels=label_array(y, len(data)))
 
 
 def _as_before(

@@ -148,3 +148,12 @@ def test_a_closed_pipe_is_quiet():
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_resuming_refuses_other_columns_and_takes_the_same(command):
+    Path("d.csv").write_text("a,b,site,y\n0,5,n,0\n1,5,n,1\n0,6,s,1\n1,7,s,0\n")
+    command("run d.csv --drop b --bank site --out first")
+    command("run d.csv --label y --drop b --bank site --resume first")
+    for option in ("--label a", "--drop a", "--bank a"):
+        command(f"run d.csv {option} --resume first", status=2)
+        assert f"another {option.split()[0]}" in command.err

@@ -80,7 +80,7 @@ def test_only_training_rows_are_fitted(keep_zeros):
         [1, 1, 1],
         [8, 0, 1],
     ]
-    assert encoder.input_names() == ["size", "colour=red", "on"]
+    assert [encoder.input(at).name for at in range(encoder.inputs)] == ["size", "colour=red", "on"]
     assert encoder.unseen(table) == {"colour": 1}
 
 
@@ -110,7 +110,7 @@ def test_a_stray_word_stops_training_but_a_known_level_does_not_stop_prediction(
 def test_identifiers_in_a_frame_make_no_inputs():
     table = Table.from_arrays(pd.DataFrame({"who": [f"p{at}" for at in range(30)], "x": range(30)}))
     encoder = Encoder.fit(table, "none")
-    assert encoder.input_names() == ["x"]
+    assert [encoder.input(at).name for at in range(encoder.inputs)] == ["x"]
     assert encoder.transform(table.take([7])).tolist() == [[7]]
     assert encoder.lines()[1].endswith("who")
 
@@ -148,7 +148,7 @@ def test_a_damaged_encoder_gives_only_input_errors():
         )
         try:
             encoder = Encoder.from_json(damaged[""])
-            assert encoder.transform(table).shape == (4, len(encoder.input_names()))
+            assert encoder.transform(table).shape == (4, encoder.inputs)
         except InputError:
             refused += 1
     assert refused > 700
