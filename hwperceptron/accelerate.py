@@ -30,7 +30,8 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     # signatures under one number. With a name for each signature they cannot.
     copy = types.FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ += "_" + hashlib.sha256(repr(signature).encode()).hexdigest()[:12]
-    dispatcher: Any = numba.njit(copy, nogil=True, _nrt=False)
+    options: dict[str, Any] = {"nogil": True, "_nrt": False}
+    dispatcher: Any = numba.njit(copy, **options)
     try:
         dispatcher.enable_caching()
         try:
@@ -39,5 +40,5 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
             dispatcher.recompile()  # which empties the cache
             dispatcher.compile(signature)
     except (RuntimeError, OSError):  # there is nowhere to write
-        dispatcher = numba.njit(copy, nogil=True, _nrt=False)
+        dispatcher = numba.njit(copy, **options)
     return dispatcher

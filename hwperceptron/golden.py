@@ -87,7 +87,8 @@ class Golden:
             values, exemplars.step, starts, columns, exemplars.labels, exemplars.learn, exemplars.banks,
             order, results.z, results.fire, results.winner, results.updated,
         )  # fmt: skip
-        sums = len(order) * self.spec.units * (1 + len(values) // max(1, 64 * len(exemplars)))
+        # The interpreter updates weights one by one, so a wide row counts as several sums.
+        sums = len(order) * self.spec.units * (1 + len(values) // max(1, 32 * len(exemplars)))
         mistakes, saturations = _fastest(sums, arguments)(*arguments)
         self.exemplars += len(order)
         self.updates += int(np.count_nonzero(results.updated))
@@ -115,7 +116,7 @@ def _teach_numba() -> None:
     import numba.extending
 
     # Sums of on-grid values are exact in any order, so the compiler may vectorise them.
-    options = {"fastmath": {"reassoc"}, "_nrt": False, "forceinline": True}
+    options: Any = {"fastmath": {"reassoc"}, "_nrt": False, "forceinline": True}
 
     @numba.extending.overload(_dot, jit_options=options, strict=False)
     def _(weights: Any, x: Any, columns: Any, first: Any) -> Any:

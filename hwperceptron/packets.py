@@ -55,7 +55,7 @@ def pack(spec: CoreSpec, exemplars: Exemplars) -> Packets:
     return Packets(spec, exemplars, beats, starts * framing.beats)
 
 
-def _frames(spec: CoreSpec, x: Any, header: NDArray[np.uint32], starts: Indices) -> Bytes:
+def _frames(spec: CoreSpec, x: Any, header: NDArray[Any], starts: Indices) -> Bytes:
     layout = exemplar_layout(spec)
     frames = np.zeros((starts[-1], layout.framing.frame_bits // 8), np.uint8)
     codes = x.data if spec.events else x

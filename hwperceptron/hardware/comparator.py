@@ -9,7 +9,7 @@ from hwperceptron.hardware.wires import Clock, Wire, add, choose, const, join
 
 
 class Winner(NamedTuple):
-    index: Wire
+    unit: Wire
     z: list[Wire]  # the sums, delayed to match
 
 

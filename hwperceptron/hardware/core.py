@@ -158,8 +158,8 @@ def _report(
     for stage in range(timing.winner_stages):
         notes = clock.when(valid[stage]).register(f"notes{stage + 1}", notes)
     updated, bad, label, learn = notes[0], notes[1], notes[2:-1], notes[-1]
-    predicted = comparator.fires(best.z[0]) if spec.units == 1 else best.index
+    predicted = comparator.fires(best.z[0]) if spec.units == 1 else best.unit
     counted = {"EXEMPLARS": ~bad, "MISTAKES": ~bad & learn & (predicted != label), "UPDATES": updated}
     on_result = clock.when(valid[-1])
     counters = {name: on_result.when(flag).counter(name.lower(), WORD_BITS) for name, flag in counted.items()}
-    return Result(valid[-1], best.z, best.index, updated, bad), counters
+    return Result(valid[-1], best.z, best.unit, updated, bad), counters

@@ -42,7 +42,7 @@ def frozen_core(
     best = comparator.winner(moving, z, valid[stages:])
 
     # A result that finds the output taken waits in the skid register, while the pipeline stops.
-    parts = [bad[-1], best.index, *best.z]
+    parts = [bad[-1], best.unit, *best.z]
     skid = moving.row("skid", parts)
     refused, winner, *z = (choose(ready, *pair) for pair in zip(parts, skid, strict=True))
     load, sending = Wire(1), pyrtl.Register(1, "sending")

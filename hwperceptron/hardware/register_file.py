@@ -66,8 +66,8 @@ def read_words(spec: CoreSpec, access: Access, held: Settings, live: dict[str, W
     layout = register_map(spec)
     control = [(registers.FREEZE, held.freeze), (registers.USE_MARGIN, held.use_margin)]
     values = live | {"CONTROL": assemble(registers.CLEAR.low, control)}
-    for number, word in enumerate(layout.margin_words):
-        values[word.name] = held.margin[number * WORD_BITS :][: word.bits]
+    for place, word in enumerate(layout.margin_words):
+        values[word.name] = held.margin[place * WORD_BITS :][: word.bits]
     number = access.address[2 : 2 + index_bits(len(layout.registers))]
     constants = [
         const(register.reset, WORD_BITS) for register in layout.registers.values() if register.constant

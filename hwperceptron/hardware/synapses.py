@@ -102,7 +102,7 @@ def synapses(
         swept = sweep.stages[at]
         if sweep.loading is not None and not store.in_ram:
             swept = swept & ~sweep.loading
-        enables, values, clipped = ([[] for _ in steps] for _ in range(3))  # type: Grid, Grid, Grid
+        enables, values, clipped = ([list[Wire]() for _ in steps] for _ in range(3))
         written = _addressed(spec, access, storing[at] & chosen, len(steps))
         for lane, step in enumerate(steps):
             for unit, old in enumerate(store.values[lane]):

@@ -145,7 +145,7 @@ def assemble(bits: int, parts: Iterable[tuple[Field, Wire]]) -> Wire:
 
 
 def memory(name: str, bits: int, address_bits: int) -> pyrtl.MemBlock:
-    return pyrtl.MemBlock(bits, address_bits, name, max_read_ports=None, asynchronous=True)
+    return pyrtl.MemBlock(bits, address_bits, name, max_read_ports=None, asynchronous=True)  # type: ignore[arg-type]
 
 
 class Ram:
@@ -184,7 +184,9 @@ class Clock:
         _same_width(register, value)
         for enable in reversed(self.enables):
             value = choose(enable, value, register)
-        register.next <<= value if reset is None else choose(self.aresetn, value, const(reset, len(value)))
+        if reset is not None:
+            value = choose(self.aresetn, value, const(reset, len(value)))
+        register.next <<= value  # type: ignore[misc]
 
     def register(self, name: str, value: Wire, reset: int | None = None) -> Wire:
         register = pyrtl.Register(len(value), name)
@@ -220,7 +222,7 @@ class Clock:
         if (len(address), len(value)) != (target.addrwidth, target.bitwidth):
             raise pyrtl.PyrtlError(f"a write to {target.name} has the wrong width")
         enable = functools.reduce(operator.and_, self.enables) if self.enables else const(1)
-        target[address] <<= pyrtl.MemBlock.EnabledWrite(value, enable)
+        target[address] <<= pyrtl.MemBlock.EnabledWrite(value, enable)  # type: ignore[arg-type]
 
 
 def _same_width(a: Wire, b: Wire) -> None:

@@ -20,7 +20,7 @@ def bench_shape(
 ) -> BenchShape:
     """`spec` lays out the exemplars and `outlet` the results."""
     bits = {name: len(wire) for name, wire in _ports(netlist).items()}
-    layout, fifo = exemplar_layout(spec), traffic and (traffic.fifo or _NO_FIFO)
+    layout, fifo = exemplar_layout(spec), (traffic.fifo or _NO_FIFO) if traffic else None
     packet = layout.frames * layout.framing.beats
     if (fifo or 0) * packet * (bits["s_axis_tdata"] // 8 + 1) > MAX_FIFO_BYTES:
         raise InputError(f"a FIFO of {fifo:,} such exemplars exceeds 256 MB; use a shallower one")

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +40,10 @@ class Waveform:
         self._cleanup = contextlib.ExitStack()
         scratch = self._cleanup.enter_context(replacing(path))
         file = self._cleanup.enter_context(scratch.open("w", encoding="ascii", newline="\n"))
-        self._writer = self._cleanup.enter_context(
-            VCDWriter(file, "1 ps", date="", comment=MARK, init_timestamp=2 * self._half_period * window[0])
+        self._writer = VCDWriter(
+            file, "1 ps", date="", comment=MARK, init_timestamp=2 * self._half_period * window[0]
         )
+        self._cleanup.callback(self._writer.close)
         self._clock = self._writer.register_var("core", "aclk", "wire", 1, 1)
         self._cycle = self._writer.register_var("core", "cycle", "integer", 64, window[0])
         self._variables = {}
@@ -53,7 +55,7 @@ class Waveform:
                 scopes = [part for part in ("core", match[1], scope) if part]
                 variable = self._writer.register_var(scopes, match[2], "wire", len(wires[match[0]]))
                 self._variables[match[0]] = variable
-        self.signals = list(self._variables)
+        self.signals: Sequence[str] = list(self._variables)
 
     def record(self, first_cycle: int, values: dict[str, Words]) -> None:
         words = [values[name] for name in self.signals]

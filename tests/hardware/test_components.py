@@ -76,7 +76,7 @@ def test_winner_is_the_largest_sum_and_the_lowest_index_on_a_tie(units):
     cases, latency = list(itertools.product((-4, 1, 3), repeat=units)), (units - 1).bit_length()
 
     def build(*z):
-        return [comparator.winner(Clock(const(1)), list(z), [const(1)] * latency).index.zero_extended(8)]
+        return [comparator.winner(Clock(const(1)), list(z), [const(1)] * latency).unit.zero_extended(8)]
 
     found = list(simulate(build, [3] * units, cases + cases[:latency]))[latency:]
     assert found == [(z.index(max(z)),) for z in cases]
