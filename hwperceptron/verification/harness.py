@@ -11,8 +11,7 @@ import simpy
 
 from hwperceptron.conformance import CheckedDevice
 from hwperceptron.errors import MismatchError
-from hwperceptron.hardware import Timing, build_core
-from hwperceptron.hardware.frozen import frozen_latency
+from hwperceptron.hardware import Timing, build_core, core_latency
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.simulation import Device, Traffic
 from hwperceptron.simulation.trace import Probe
@@ -137,7 +136,7 @@ def _timed(device: CheckedDevice, send: Send, weights: Weights | None) -> Genera
         yield device.host.access(addresses * 4, [True, False, False] * 4)
     delivery = yield sent
     frames = len(send.packets.beats) // len(send.packets) // exemplar_layout(spec).framing.beats
-    latency = frozen_latency(spec, weights) if spec.frozen and weights else timing.latency(frames)
+    latency = core_latency(spec, weights, frames)
     updated = delivery.results.updated
     due = latency + timing.interval(frames) * np.arange(len(updated))
     due += timing.update_penalty(frames) * (np.cumsum(updated) - updated)

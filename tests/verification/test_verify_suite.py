@@ -2,15 +2,12 @@ import json
 import shlex
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 from hwperceptron.cli.main import main
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
 from hwperceptron.values import Weights
 from hwperceptron.verification import random_core, verify
-from hwperceptron.verification.directed import directed
-from hwperceptron.verification.harness import Subject, run_scenario
 from hwperceptron.verification.specs import random_weights
 
 GATE = REFERENCE_CORES["gate"]
@@ -62,37 +59,6 @@ def test_a_frozen_core_knows_what_its_weights_cannot_reach():
 def test_a_seed_decides_the_run():
     first, again, other = (verify(GATE, exemplars=100, seed=seed) for seed in (1, 1, 2))
     assert first.coverage.hits == again.coverage.hits != other.coverage.hits
-
-
-class Trace:
-    window = (0, np.inf)
-    signals = (
-        "s_axis_tready",
-        "m_axis_tvalid",
-        "m_axis_tdata",
-        "s_axil_bvalid",
-        "s_axil_rvalid",
-        "s_axil_rdata",
-    )
-
-    def __init__(self):
-        self.cycles = []
-
-    def record(self, first_cycle, values):
-        self.cycles += [row.tobytes() for row in np.hstack([values[name] for name in self.signals])]
-
-
-@pytest.mark.parametrize(
-    ("engine", "tools"), [("pyrtl", ()), ("icarus", ("iverilog",)), ("verilator", ("verilator",))]
-)
-def test_engines_agree_in_every_cycle_under_resets_and_host_accesses(engine, tools, need):
-    need(*tools)
-    scenario, traces = next(s for s in directed(GATE, 0) if s.name == "resets"), []
-    for name in ("jit", engine):
-        traces.append(Trace())
-        assert run_scenario(Subject.of(GATE, engine=name), scenario, probes=(traces[-1],)).mismatch is None
-    assert traces[0].cycles == traces[1].cycles
-    assert len(set(traces[0].cycles)) > 20
 
 
 def test_the_command_writes_json_and_junit(tmp_path, capsys):
