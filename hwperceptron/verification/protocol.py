@@ -22,7 +22,7 @@ _LITE = {
 }
 _FROM_CORE = ("m_axis_t", "s_axil_b", "s_axil_r")
 _ANSWERS = (("s_axil_b", "s_axil_aw"), ("s_axil_b", "s_axil_w"), ("s_axil_r", "s_axil_ar"))
-_INNER = ("commit", "rewind", "fetch", "host_acts")
+_INNER = ("commit", "rewind", "fetch", "host_acts", "busy")
 
 
 class Protocol:
@@ -69,6 +69,9 @@ class Protocol:
             broken[f"{answer}valid is high before the {request} handshake"] = now[answer + "valid"] & (
                 owed < 1
             )
+        if not self._frozen:  # the scoreboard takes STATUS from this wire
+            ends = (taken[stream] & was[stream + "last"] for stream in _STREAMS)
+            broken["the core owes a result but is not busy"] = (self._level("owed", *ends) > 0) & ~now["busy"]
         if firsts := [(int(cycles.argmax()), rule) for rule, cycles in broken.items() if cycles.any()]:
             offset, rule = min(firsts)
             raise MismatchError(f"cycle {first_cycle + offset}: {rule}")

@@ -47,6 +47,22 @@ def soak(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
         yield script.scenario(f"soak {number + 1}", Pauses(stalls=0.05, seed=seed), watched=False)
 
 
+def long_run(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
+    """Nothing but updates, at full speed, to carry the counters into their upper bits."""
+    if spec.frozen or not exemplars:
+        return
+    script, pool = Script(spec, np.random.default_rng([seed, 8])), min(16, _most_rows(spec))
+    count = min(exemplars, _MOST_VALUES)
+    script.set_margin((1 << spec.z_bits) - 1)
+    for part, order in enumerate(np.array_split(np.arange(count) % pool, min(count, 2 * _PHASES))):
+        script.drain()
+        labels = 0 if part % 2 else script.random.integers(spec.classes, size=pool)  # one label saturates
+        script.send(script.inputs(pool), labels, True, order=order)
+        script.drain()
+        script.read(*registers.COUNTERS)
+    yield script.scenario("long run", watched=False)
+
+
 def stream(script: Script, rows: int) -> tuple[Indices, Indices, Indices, Indices]:
     """Inputs, labels, learn flags and banks. The labels are a hidden unit's, with much or little noise."""
     spec, random = script.spec, script.random

@@ -21,7 +21,7 @@ from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.frozen import frozen_corners
 from hwperceptron.verification.harness import Subject, Verdict, run_scenario
-from hwperceptron.verification.randomised import randomised, soak
+from hwperceptron.verification.randomised import long_run, randomised, soak
 from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.shrink import shrink
 from hwperceptron.verification.specs import random_weights
@@ -146,7 +146,9 @@ def plan(
         layout, usual = exemplar_layout(spec), _DEFAULT_EXEMPLARS.get(engine, 0)
         beats = layout.framing.beats * (layout.frames // 16 if spec.events else layout.frames)
         exemplars = max(100, usual * _USUAL_BEATS // max(_USUAL_BEATS, beats))
-    return coverage, itertools.chain(first, directed(spec, seed), randomised(spec, seed, exemplars))
+    return coverage, itertools.chain(
+        first, directed(spec, seed), randomised(spec, seed, exemplars), long_run(spec, seed, exemplars)
+    )
 
 
 def replay(

@@ -71,6 +71,10 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
             {"m_axis_tvalid": "00110", "aresetn": "11001"},
             "cycle 3: m_axis_tvalid is high after a cycle of reset",
         ),
+        (
+            {"s_axis_tvalid": "01000", "s_axis_tready": "11111", "s_axis_tlast": "11111", "busy": "00100"},
+            "cycle 3: the core owes a result but is not busy",
+        ),
         ({"s_axil_rvalid": "00011"}, "cycle 3: s_axil_rvalid is high before the s_axil_ar handshake"),
         (
             {"s_axil_awvalid": "01000", "s_axil_awready": "11111", "s_axil_bvalid": "00011"},
