@@ -92,7 +92,7 @@ class Weights:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Weights):
             return NotImplemented
-        return np.array_equal(self.w, other.w) and np.array_equal(self.bias, other.bias)
+        return self is other or (_equal(self.bias, other.bias) and _equal(self.w, other.w))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class Results:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Results):
             return NotImplemented
-        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        return all(map(_equal, vars(self).values(), vars(other).values()))
 
     @property
     def predicted(self) -> Codes:
@@ -138,27 +138,41 @@ class Results:
         return self.fire[:, 0].astype(np.uint16) if self.fire.shape[1] == 1 else self.winner
 
 
-def _matrix(spec: CoreSpec, x: Any) -> Any:
-    """`x` as the kind of matrix that this core reads."""
-    sparse = hasattr(x, "tocsr")
-    if not sparse:
-        try:
-            x = np.asarray(x)
-            x = x if x.dtype.kind in "biuf" else x.astype(np.float64, casting="same_kind")
-        except (ValueError, TypeError):
-            raise InputError("inputs must be a rectangular table of real numbers") from None
-    if x.ndim != 2 or x.shape[1] != spec.inputs:
-        raise InputError(f"the core takes rows of {spec.inputs} inputs, not an array of shape {x.shape}")
-    if not spec.events:
-        return x.toarray() if sparse else x
+def _equal(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    """As `np.array_equal`, which takes three times as long for a single row."""
+    return a.shape == b.shape and not np.count_nonzero(a != b)
+
+
+def real_array(x: Any) -> NDArray[Any]:
+    """`x` as an array of real numbers, of its own type if it has one."""
+    try:
+        array = np.asarray(x)
+        return array if array.dtype.kind in "biuf" else array.astype(np.float64, casting="same_kind")
+    except (ValueError, TypeError):
+        raise InputError("inputs must be a rectangular table of real numbers") from None
+
+
+def canonical_csr(x: Any, dtype: Any = None) -> Any:
+    """`x` as a CSR array with rising indices and no stored zeros. The caller's matrix stays as it was."""
     from scipy.sparse import csr_array
 
-    x = csr_array(x)
+    x = csr_array(x, dtype=dtype)
     if not x.has_canonical_format or not x.data.all():
         x = x.copy()
         x.sum_duplicates()
         x.eliminate_zeros()
     return x
+
+
+def _matrix(spec: CoreSpec, x: Any) -> Any:
+    """`x` as the kind of matrix that this core reads."""
+    sparse = hasattr(x, "tocsr")
+    x = x if sparse else real_array(x)
+    if x.ndim != 2 or x.shape[1] != spec.inputs:
+        raise InputError(f"the core takes rows of {spec.inputs} inputs, not an array of shape {x.shape}")
+    if spec.events:
+        return canonical_csr(x)
+    return x.toarray() if sparse else x
 
 
 def _check_events(spec: CoreSpec, x: Any) -> None:
@@ -171,6 +185,8 @@ def _check_events(spec: CoreSpec, x: Any) -> None:
 
 
 def _column(name: str, values: ArrayLike, rows: int, count: int) -> Codes:
+    if isinstance(values, int) and values == 0:
+        return np.zeros(rows, np.uint16)
     given = np.asarray(values)
     if given.dtype.kind not in "biuf" or given.shape not in ((), (rows,)):
         raise InputError(f"give one {name} for all {rows} exemplars or one for each, as whole numbers")

@@ -17,7 +17,7 @@ from hwperceptron.data import Encoder
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import Codes
 from hwperceptron.spec import CoreSpec
-from hwperceptron.values import Exemplars
+from hwperceptron.values import Exemplars, canonical_csr, real_array
 
 MAX_RANK = 2048
 """Of the rows and the inputs in use, whichever are fewer. The exact checks grow with its cube."""
@@ -107,16 +107,7 @@ def analyze_inputs(
 
 def _checked(x: Any) -> Any:
     """`x` as finite float64, dense or CSR, and within the limits."""
-    if hasattr(x, "tocsr"):
-        from scipy.sparse import csr_array
-
-        x = csr_array(x, dtype=np.float64, copy=True)
-        x.sum_duplicates()
-    else:
-        try:
-            x = np.asarray(x).astype(np.float64, casting="same_kind", copy=False)
-        except (ValueError, TypeError):
-            raise InputError("inputs must be a rectangular table of real numbers") from None
+    x = canonical_csr(x, np.float64) if hasattr(x, "tocsr") else real_array(x).astype(np.float64, copy=False)
     if x.ndim != 2 or 0 in x.shape:
         raise InputError(f"inputs must be a table with rows and columns, not of shape {x.shape}")
     values = _values(x)

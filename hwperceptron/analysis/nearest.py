@@ -18,7 +18,7 @@ _ZERO = 1e-13  # a length, beside rows of length 1, that is only rounding error
 _OPTIMAL = 1e-9  # how far inside the margin a row may stay, as a share of the margin
 
 
-class Candidate(NamedTuple):
+class Proposal(NamedTuple):
     """A solver's unchecked answer: a plane, and the rows that pin it down or rule out every plane."""
 
     plane: Reals
@@ -74,14 +74,14 @@ class _Basis:
         return best
 
 
-def nearest_point(a: Any) -> Candidate:
+def nearest_point(a: Any) -> Proposal:
     """Solve for the rows of `a`, an array or a CSR matrix, looking at all of them only now and then."""
     if a.shape[1] > 2 * a.shape[0] + 256:
         # Few rows with many inputs span a small space, and only their inner products matter.
         values, vectors = np.linalg.eigh(dense(a @ a.T))
         kept = values > _ZERO * values[-1]
         _, rows, shares = nearest_point(vectors[:, kept] * np.sqrt(values[kept]))
-        return Candidate(a[rows].T @ shares, rows, shares)
+        return Proposal(a[rows].T @ shares, rows, shares)
     width = a.shape[1] + 1
     radius = float(np.sqrt((a * a).sum(axis=1).max())) or 1.0
     target = np.append(np.zeros(width - 1), 1.0)
@@ -100,4 +100,4 @@ def nearest_point(a: Any) -> Candidate:
                 break
             shares = basis.settle(np.append(shares, 0.0))
             rest, steps, moved = basis.split(target)[1], steps - 1, True
-    return Candidate(-rest[:-1], basis.rows, shares)
+    return Proposal(-rest[:-1], basis.rows, shares)

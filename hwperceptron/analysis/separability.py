@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hwperceptron.analysis.constraints import Constraints, dense, smallest
-from hwperceptron.analysis.nearest import Candidate, nearest_point
+from hwperceptron.analysis.nearest import Proposal, nearest_point
 from hwperceptron.analysis.proofs import (
     Contradiction,
     Plane,
@@ -18,7 +18,7 @@ from hwperceptron.analysis.proofs import (
 )
 from hwperceptron.values import Indices
 
-Solver = Callable[[Any], Candidate]
+Solver = Callable[[Any], Proposal]
 
 LP_INPUTS = 128
 """With more inputs in use, the nearest point is so much quicker that it takes the place of HiGHS."""
@@ -42,7 +42,7 @@ def all_separable(verdicts: Sequence[Verdict]) -> bool | None:
     return False if False in answers else None if None in answers else True
 
 
-def linear_program(a: Any) -> Candidate:
+def linear_program(a: Any) -> Proposal:
     """HiGHS on a working set of rows, which takes in the worst offenders until none is left.
 
     The program is: choose shares of the rows, adding up to 1, whose sum has the least 1-norm. A least norm
@@ -59,12 +59,12 @@ def linear_program(a: Any) -> Candidate:
         total = np.append(np.zeros(width), 1.0)
         solved = linprog(cost, A_eq=matrix, b_eq=total, method="highs-ds", options={"presolve": False})
         if not solved.success:
-            return Candidate(np.zeros(width), rows[:0], np.zeros(0))
+            return Proposal(np.zeros(width), rows[:0], np.zeros(0))
         plane, used = -solved.eqlin.marginals[:-1], np.flatnonzero(solved.x[: len(rows)] > 0)
         sums = a @ plane
         sums[rows] = np.inf
         if solved.fun < 1e-10 or sums.min() > solved.fun / 100:
-            return Candidate(plane, rows[used], solved.x[used])
+            return Proposal(plane, rows[used], solved.x[used])
         worst = smallest(sums, batch)
         rows = np.append(rows, worst[sums[worst] < solved.fun])
 

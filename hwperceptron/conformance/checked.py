@@ -43,10 +43,12 @@ class CheckedDevice(Device):
         def check() -> Generator[simpy.Event, Any, Weights]:
             if self.spec.frozen:
                 return self.scoreboard.golden.weights.copy()
-            yield self.host.access(self.host.map.bias_address())  # answered once the weights are still
+            window, names = self.host.map, ("STATUS", "ERRORS", *registers.COUNTERS)
+            # A read of the bias is answered once the weights are still.
+            addresses = [window.bias_address(), *(window[name].address for name in names)]
             for _ in range(_MOST_POLLS):
-                status, *_ = yield self.host.read("STATUS", "ERRORS", *registers.COUNTERS)
-                if not status:
+                responses = yield self.host.access(addresses)
+                if not responses["value"][1]:
                     weights = self.peek_weights()
                     self.scoreboard.check_weights(weights, self.cycle)
                     return weights
@@ -56,7 +58,7 @@ class CheckedDevice(Device):
 
 
 @dataclass(frozen=True)
-class Run:
+class Presentation:
     """One stream of exemplars through a core."""
 
     results: Results | None
@@ -110,7 +112,7 @@ class CheckedCore:
     def check_seconds(self) -> float:
         return self.device.scoreboard.seconds
 
-    def present(self, packets: Packets, order: ArrayLike | None = None, keep: bool = True) -> Run:
+    def present(self, packets: Packets, order: ArrayLike | None = None, keep: bool = True) -> Presentation:
         """Stream the packets numbered in `order`, or all, at the traffic's arrival times if it has any."""
         device, board = self.device, self.device.scoreboard
         names, seen = ("UPDATES", "MISTAKES", "SATURATIONS"), board.exemplars
@@ -129,7 +131,7 @@ class CheckedCore:
         counts = (board.registers[name] - old for name, old in zip(names, before, strict=True))
         exemplars, (updates, mistakes, saturations) = board.exemplars - seen, counts
         results = delivery.results if keep else None
-        return Run(
+        return Presentation(
             results, exemplars, device.cycle - start, updates, mistakes, saturations, seconds, board.activity
         )
 

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from hwperceptron.data import limits
 from hwperceptron.data.assemble import whole_table
 from hwperceptron.data.grid import Column, Grid, Text, text_column
-from hwperceptron.data.table import Floats, Layout, Matrix, Reading, Table
+from hwperceptron.data.table import Layout, Matrix, Reading, Table
 from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
+from hwperceptron.values import canonical_csr
 from hwperceptron.words import counted
 
 _NUMERIC = "biuf"
@@ -47,7 +49,7 @@ def label_array(y: Any, rows: int | None = None) -> NDArray[Any]:
     return labels
 
 
-def finite(array: NDArray[Any]) -> Floats:
+def finite(array: NDArray[Any]) -> Reals:
     values = array.astype(np.float64, copy=False)
     if array.dtype.kind == "f" and not np.isfinite(values).all():
         first = ", ".join(str(at) for at in np.argwhere(~np.isfinite(values))[0])
@@ -75,18 +77,11 @@ def array_column(column: NDArray[Any]) -> Column:
 
 
 def tidy_sparse(matrix: Any) -> Matrix:
-    """As float64 CSR with rising indices and no stored zeros, leaving the caller's matrix as it was."""
-    from scipy.sparse import csr_array
-
     _check_shape(matrix.shape)
     limits.check_sparse(matrix.shape[1])
     if matrix.dtype.kind not in _NUMERIC:
         raise InputError(f"the sparse matrix holds {matrix.dtype} values; give real numbers")
-    values = csr_array(matrix, dtype=np.float64)
-    if not values.has_canonical_format or not values.data.all():
-        values = values.copy()
-        values.sum_duplicates()
-        values.eliminate_zeros()
+    values = canonical_csr(matrix, np.float64)
     if not np.isfinite(values.data).all():
         row = np.searchsorted(values.indptr, np.isfinite(values.data).argmin(), side="right")
         raise InputError(f"row {row} holds NaN or infinity; fill or remove such values")

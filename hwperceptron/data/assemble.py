@@ -8,8 +8,9 @@ from hwperceptron.data import cells, limits
 from hwperceptron.data.cells import quoted
 from hwperceptron.data.columns import ColumnReader, MixedColumnError, why_useless
 from hwperceptron.data.grid import Grid
-from hwperceptron.data.table import Floats, Layout, Table
+from hwperceptron.data.table import Layout, Table
 from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
 from hwperceptron.words import counted, listed
 
 
@@ -167,7 +168,7 @@ def _features(
     positions: Sequence[int],
     text: Container[int] | None,
     doubts: list[str] | None = None,
-) -> tuple[Floats, dict[int, Sequence[str]]]:
+) -> tuple[Reals, dict[int, Sequence[str]]]:
     values = np.empty((grid.rows, len(positions)), order="F")
     words: dict[int, Sequence[str]] = {}
     for at, position in enumerate(positions):
@@ -208,14 +209,14 @@ def find_column(source: Layout, column: str | int, option: str) -> int:
     )
 
 
-def _is_index(source: Layout, column: Floats) -> bool:
+def _is_index(source: Layout, column: Reals) -> bool:
     """The unnamed first column that R and pandas write."""
     if not source.names or source.names[0] not in ("", "Unnamed: 0"):
         return False
     return bool((column == np.rint(column)).all()) and len(np.unique(column)) == len(column)
 
 
-def _looks_like_id(source: Layout, position: int, column: Floats) -> bool:
+def _looks_like_id(source: Layout, position: int, column: Reals) -> bool:
     head = column[:1000]
     if len(head) < 20 or not (head == np.rint(head)).all() or len(np.unique(head)) < 0.9 * len(head):
         return False

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from hwperceptron.data import cells
 from hwperceptron.data.cells import quoted
 from hwperceptron.data.grid import Column, Grid, Text
-from hwperceptron.data.table import Floats
 from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
 from hwperceptron.words import counted, listed
 
 _FEW = 20
@@ -43,7 +43,7 @@ class ColumnReader:
     remedy: str
     """How else a bad cell can be got round, such as `, or leave the column out with --drop 3`."""
 
-    def feature(self, text: bool | None) -> tuple[Floats, list[str] | None]:
+    def feature(self, text: bool | None) -> tuple[Reals, list[str] | None]:
         """The values, with the words that they index if it is text. `text` is None where not yet known."""
         column = self._cleaned()
         if not isinstance(column, Text):
@@ -82,7 +82,7 @@ class ColumnReader:
     def _refuse(self, row: int, problem: str, kind: type[InputError] = MixedColumnError) -> InputError:
         return kind(f"{self.grid.locate(row)}, {self.name}: {problem}{self.remedy}")
 
-    def _finite(self, values: Floats) -> Floats:
+    def _finite(self, values: Reals) -> Reals:
         infinite = np.isinf(values)
         if infinite.any():
             raise self._refuse(
@@ -97,7 +97,7 @@ class ColumnReader:
                 int(missing.argmax()), f"the label is missing ({rows}); fill it in or delete the row"
             )
 
-    def _check_lone(self, codes: Floats, words: Sequence[str]) -> None:
+    def _check_lone(self, codes: Reals, words: Sequence[str]) -> None:
         """A slip, or a file cut off inside its last label, would otherwise add a class unnoticed."""
         counts = np.bincount(codes.astype(np.intp))
         if len(codes) >= 10 * len(words) and counts.min() == 1:
@@ -110,7 +110,7 @@ class ColumnReader:
             problem = f"the file seems cut short, as {quoted(last)} is only the start of {quoted(longer[0])}"
             raise self._refuse(len(codes) - 1, f"{problem}; complete or delete that row")
 
-    def _numbers(self, column: Text, certain: bool, labels: bool = False) -> Floats | None:
+    def _numbers(self, column: Text, certain: bool, labels: bool = False) -> Reals | None:
         """None if the column is text. A few words among many numbers are mistakes, and are refused."""
         words = column.words
         if not certain and len(words) > _SAMPLE and all(map(cells.is_word, words[:_SAMPLE])):
@@ -131,7 +131,7 @@ class ColumnReader:
                     self.grid.reading.notes.append(
                         f"{self.name} is read as numbers, without its {units.pop()!r}"
                     )
-                values: Floats = np.array([number[0] if number else np.nan for number in parsed])
+                values: Reals = np.array([number[0] if number else np.nan for number in parsed])
                 return values.take(column.codes)
 
         counts = column.counts()
@@ -165,7 +165,7 @@ class ColumnReader:
             row = column.first_row(commas)
             raise self._refuse(row, cells.comma_doubt(column.words[column.codes[row]]))
 
-    def _categories(self, column: Text) -> tuple[Floats, list[str]]:
+    def _categories(self, column: Text) -> tuple[Reals, list[str]]:
         """Spellings of one word are merged into the commonest."""
         index: dict[str, int] = {}
         words: list[str] = []

@@ -12,8 +12,9 @@ from hwperceptron.checks import one_of
 from hwperceptron.data import cells, limits, saved, scaling
 from hwperceptron.data.assemble import match_columns
 from hwperceptron.data.columns import why_useless
-from hwperceptron.data.table import Floats, Layout, Matrix, Table
+from hwperceptron.data.table import Layout, Matrix, Table
 from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
 from hwperceptron.words import counted, listed
 
 SCALES = ("auto", "none")
@@ -40,10 +41,10 @@ class Encoder:
     layout: Layout
     categories: Mapping[int, Sequence[str]]
     """By column. A text column with none is left out."""
-    offset: Floats
+    offset: Reals
     """By input, as are `scale` and `fill`."""
-    scale: Floats
-    fill: Floats
+    scale: Reals
+    fill: Reals
     sparse: bool
     """Whether zeros stay zeros, and `transform` gives a CSR array."""
 
@@ -200,15 +201,15 @@ class Encoder:
             )
         return values, words
 
-    def _scaled(self, values: Floats, inputs: slice | NDArray[np.intp]) -> Floats:
-        result: Floats = np.subtract(values, self.offset[inputs], order="C")
+    def _scaled(self, values: Reals, inputs: slice | NDArray[np.intp]) -> Reals:
+        result: Reals = np.subtract(values, self.offset[inputs], order="C")
         missing = np.isnan(result)
         if missing.any():
             np.copyto(result, self.fill[inputs] - self.offset[inputs], where=missing)
         result /= self.scale[inputs]
         return result
 
-    def _category(self, at: int, column: Floats, words: Sequence[str] | None) -> NDArray[np.intp]:
+    def _category(self, at: int, column: Reals, words: Sequence[str] | None) -> NDArray[np.intp]:
         """Which of a text column's inputs each row sets; -1 for none."""
         missing = np.isnan(column)
         codes: NDArray[Any] = column[~missing]
@@ -220,7 +221,7 @@ class Encoder:
         chosen[~missing] = known[codes.astype(np.intp)]
         return chosen
 
-    def _expand(self, values: Floats, words: Mapping[int, Sequence[str]]) -> Matrix:
+    def _expand(self, values: Reals, words: Mapping[int, Sequence[str]]) -> Matrix:
         """Each cell sets at most one input, so work out which, and to what."""
         rows = len(values)
         if not self.sparse and rows * self.inputs > limits.MAX_CELLS:
@@ -246,7 +247,7 @@ class Encoder:
         return inputs
 
 
-def _fit_categories(column: Floats, words: Sequence[str], screen: bool) -> tuple[list[str], str | None]:
+def _fit_categories(column: Reals, words: Sequence[str], screen: bool) -> tuple[list[str], str | None]:
     """The sorted words that these rows hold, and the commonest. A file's columns were screened on reading."""
     counts = np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=len(words))
     seen = {words[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hwperceptron.data.table import Floats, Reading
+from hwperceptron.data.table import Reading
+from hwperceptron.fixed import Reals
 
 
 class Text(NamedTuple):
@@ -24,7 +25,7 @@ class Text(NamedTuple):
         return int(np.argmax(np.asarray(chosen)[self.codes]))
 
 
-Column: TypeAlias = Floats | Text
+Column: TypeAlias = Reals | Text
 
 
 @dataclass(frozen=True)

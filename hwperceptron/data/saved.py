@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from hwperceptron.data import cells, limits, scaling
-from hwperceptron.data.table import Floats, Layout
+from hwperceptron.data.table import Layout
 from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
 
 _DEFAULTS = {"offset": 0.0, "scale": 1.0, "fill": 0.0}
 _LARGEST = float(np.finfo(np.float64).max)
@@ -17,7 +18,7 @@ Categories = Mapping[int, Sequence[str]]
 
 
 def write(
-    layout: Layout, categories: Categories, offset: Floats, scale: Floats, fill: Floats, sparse: bool
+    layout: Layout, categories: Categories, offset: Reals, scale: Reals, fill: Reals, sparse: bool
 ) -> dict[str, Any]:
     place = {key: list(x) if isinstance(x, tuple) else x for key, x in vars(layout).items()}
     text = [{"column": column, "words": list(words)} for column, words in categories.items()]
@@ -29,7 +30,7 @@ def write(
     return data
 
 
-def read(data: Any) -> tuple[Layout, Categories, Floats, Floats, Floats, bool]:
+def read(data: Any) -> tuple[Layout, Categories, Reals, Reals, Reals, bool]:
     _check(_has(data, "layout", "categories", "sparse", *_DEFAULTS), "list of fields")
     _check(isinstance(data["sparse"], bool), "sparse flag")
     layout = _layout(data["layout"])
@@ -85,7 +86,7 @@ def _categories(data: Any, columns: int) -> Categories:
     return {entry["column"]: list(entry["words"]) for entry in data}
 
 
-def _values(data: Any, key: str, inputs: int) -> Floats:
+def _values(data: Any, key: str, inputs: int) -> Reals:
     _check(
         _has(data, "usual", "inputs", "values")
         and _list_of([data["usual"]], int, float)

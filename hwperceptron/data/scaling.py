@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from hwperceptron.data import limits
-from hwperceptron.data.table import Floats, Matrix
+from hwperceptron.data.table import Matrix
+from hwperceptron.fixed import Reals
 
 _NOISE = 4 * np.finfo(np.float64).eps
 """A column whose values differ by no more than this share of their size is constant."""
 
 
-def fit_column(column: Floats, scaled: bool, centred: bool) -> tuple[float, float, float]:
+def fit_column(column: Reals, scaled: bool, centred: bool) -> tuple[float, float, float]:
     """Offset, scale and fill value. They depend on the values alone, not on the array's memory order."""
     missing = np.isnan(column)
     values = column[~missing] if missing.any() else column.copy()
@@ -30,7 +31,7 @@ def fit_column(column: Floats, scaled: bool, centred: bool) -> tuple[float, floa
     return offset, scale, float(values[middle]) + 0.0
 
 
-def fit_sparse(values: Matrix) -> Floats:
+def fit_sparse(values: Matrix) -> Reals:
     """The scale of each column.
 
     Very wide data gets one for all: most of its features are too rare to measure, and a scale for each
@@ -43,16 +44,16 @@ def fit_sparse(values: Matrix) -> Floats:
     return _typical_sizes(values.data, values.indices, values.shape[1])
 
 
-def usual(values: Floats, otherwise: float) -> float:
+def usual(values: Reals, otherwise: float) -> float:
     """The value that all of many inputs share, if they do. Only those that differ from it need listing."""
     return float(values[0]) if len(values) > limits.MAX_COLUMNS and (values == values[0]).all() else otherwise
 
 
-def _is_bits(values: Floats) -> bool:
+def _is_bits(values: Reals) -> bool:
     return bool(((values == 0) | (values == 1)).all())
 
 
-def _mean_and_deviation(values: Floats) -> tuple[float, float]:
+def _mean_and_deviation(values: Reals) -> tuple[float, float]:
     low, high = float(values.min()), float(values.max())
     peak = max(-low, high)
     if high - low <= _NOISE * peak:
@@ -63,7 +64,7 @@ def _mean_and_deviation(values: Floats) -> tuple[float, float]:
     return float(shrunk.mean()) * unit, float(shrunk.std()) * unit or unit
 
 
-def _typical_sizes(values: Floats, columns: Matrix, width: int) -> Floats:
+def _typical_sizes(values: Reals, columns: Matrix, width: int) -> Reals:
     """The root mean square of each column's non-zero values; 1 for a column with none.
 
     Counting the zeros too would blow a rare feature up beyond the format that all inputs share.

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from hwperceptron.data import limits
 from hwperceptron.words import counted, listed
 
-Floats: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = Any
 """A 2-D float64 array, or a SciPy CSR array with sorted indices and no stored zeros."""
 

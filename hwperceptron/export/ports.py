@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pyrtl
 
+from hwperceptron.engines.verilog_spelling import width
 from hwperceptron.hardware.ports import Lite, Stream
 
 _USUAL = [
@@ -20,7 +21,7 @@ class Port(NamedTuple):
 
     @property
     def range(self) -> str:
-        return f"[{self.bits - 1}:0] " if self.bits > 1 else ""
+        return width(self.bits)
 
 
 def ports(block: pyrtl.Block) -> list[Port]:

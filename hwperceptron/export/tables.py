@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 import pyrtl
 
 from hwperceptron.export.ports import ports
-from hwperceptron.hardware import Timing
-from hwperceptron.hardware.frozen import frozen_latency
+from hwperceptron.hardware import Timing, core_latency
 from hwperceptron.hardware.weight_rows import WEIGHT, address_bits
 from hwperceptron.layout import Field, exemplar_layout, result_layout
 from hwperceptron.registers import register_map
@@ -71,19 +70,13 @@ def timing_table(spec: CoreSpec, weights: Weights | None = None) -> str:
     spans = {
         "Between exemplars, when none updates": [timing.interval(n) for n in frames],
         "From a packet's first beat to its result's last, in an idle core": [
-            latency(spec, weights, n) for n in frames
+            core_latency(spec, weights, n) for n in frames
         ],
     }
     if not spec.frozen:
         spans["Taken from the datapath by an update"] = [timing.update_penalty(n) for n in frames]
     heads = [f"Cycles, events = {count:,}" for count in events] if spec.events else ["Cycles"]
     return table(("Span", *heads), ((span, *map("{:,}".format, cycles)) for span, cycles in spans.items()))
-
-
-def latency(spec: CoreSpec, weights: Weights | None, frames: int) -> int:
-    return (
-        frozen_latency(spec, weights or Weights.zeros(spec)) if spec.frozen else Timing(spec).latency(frames)
-    )
 
 
 def startup_cycles(spec: CoreSpec) -> int:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState  # unlike a Generator's, its stream is the same in every NumPy
 
-from hwperceptron.export.tables import latency, startup_cycles
+from hwperceptron.export.tables import startup_cycles
 from hwperceptron.export.testbench import Vectors
 from hwperceptron.golden import Golden
-from hwperceptron.hardware import Timing
+from hwperceptron.hardware import Timing, core_latency
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.packets import pack, pack_results
 from hwperceptron.spec import CoreSpec
@@ -27,7 +27,7 @@ def core_vectors(spec: CoreSpec, weights: Weights | None = None, topology: Topol
     count = min(max(_FEWEST, _NETWORK_CYCLES // (silence + 1)), *(_count(core.spec) for core in rule.cores))
     exemplars = _exemplars(inlet, weights, count, learns=not spec.frozen)
     frames = exemplar_layout(spec).frames
-    longest = latency(spec, weights, frames) + Timing(spec).update_penalty(frames)
+    longest = core_latency(spec, weights, frames) + Timing(spec).update_penalty(frames)
     patience = startup_cycles(spec) + 2 * longest + silence + 256
     expected = pack_results(topology.outlet(spec), rule.present(exemplars))
     return Vectors(pack(inlet, exemplars).beats, expected, patience)

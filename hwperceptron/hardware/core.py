@@ -9,7 +9,7 @@ from hwperceptron import registers
 from hwperceptron.fixed import index_bits
 from hwperceptron.hardware import comparator
 from hwperceptron.hardware.egress import Result, egress
-from hwperceptron.hardware.frozen import frozen_core
+from hwperceptron.hardware.frozen import frozen_core, frozen_latency
 from hwperceptron.hardware.host_port import Reply, host_port
 from hwperceptron.hardware.ingress import ingress
 from hwperceptron.hardware.ports import Lite, Stream, lite_ports, stream_ports
@@ -43,6 +43,11 @@ from hwperceptron.values import Weights
 def build_core(spec: CoreSpec, initial: Weights | None = None) -> pyrtl.Block:
     """The netlist of a core whose weights after reset are `initial`, or zero. Do not modify it."""
     return _blank_core(spec) if initial is None or not initial.any() else elaborate(spec, initial)
+
+
+def core_latency(spec: CoreSpec, weights: Weights | None, frames: int) -> int:
+    """Cycles from a packet's first beat to its result's last, in an idle core of either kind."""
+    return frozen_latency(spec, weights) if spec.frozen else Timing(spec).latency(frames)
 
 
 def elaborate(spec: CoreSpec, initial: Weights | None = None) -> pyrtl.Block:

@@ -19,7 +19,7 @@ from hwperceptron.values import Exemplars, Indices, Weights
 
 
 @dataclass
-class Stream:
+class StreamTotals:
     """Totals for the training stream. Passes that only score weights are no part of it."""
 
     exemplars: int = 0
@@ -54,7 +54,7 @@ class OnCore:
         topology: Topology = ALONE,
     ) -> None:
         self.rows, self._rows = len(exemplars), rows
-        self.stream = Stream(
+        self.stream = StreamTotals(
             weight_bits=formats.bits_needed(weights, spec.weight_format) if measure_bits else None
         )
         self._spec, self._core, self._weights, self._scorer = spec, core, weights, scorer

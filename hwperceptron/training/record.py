@@ -11,7 +11,7 @@ from hwperceptron.data import Table
 from hwperceptron.fixed import Codes
 from hwperceptron.model import CoreCache, Model, Rows, State, formats
 from hwperceptron.spec import CoreSpec
-from hwperceptron.training.learners import Stream, Unquantised, float_classes, share_right
+from hwperceptron.training.learners import StreamTotals, Unquantised, float_classes, share_right
 from hwperceptron.training.loop import Epoch, kept, learn
 from hwperceptron.values import Indices, Weights
 
@@ -51,7 +51,7 @@ class Run:
     state: State
     epoch_limit: int
     history: list[Epoch]  # this run's epochs; `state.epochs` counts resumed ones too
-    stream: Stream
+    stream: StreamTotals
     table: Table  # the training rows as read, and `rows` the same encoded
     rows: Rows
     test_table: Table | None

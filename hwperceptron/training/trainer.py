@@ -16,7 +16,7 @@ from hwperceptron.simulation import Traffic
 from hwperceptron.training.derive import new_model, resumed_model
 from hwperceptron.training.given import starting_from
 from hwperceptron.training.hidden import input_options, resumed_options, with_hidden
-from hwperceptron.training.learners import OnCore, Saturated, Stream
+from hwperceptron.training.learners import OnCore, Saturated, StreamTotals
 from hwperceptron.training.loop import Epoch, default_epochs, kept, learn
 from hwperceptron.training.record import Run
 from hwperceptron.training.tables import check_columns, hold_out, read_data
@@ -131,7 +131,7 @@ def train(
         state=start,
         epoch_limit=default_epochs(len(table)) if epochs is None else epochs,
         history=[],
-        stream=Stream(),
+        stream=StreamTotals(),
         table=table,
         rows=rows,
         test_table=test_table,

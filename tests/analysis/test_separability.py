@@ -11,7 +11,7 @@ from sklearn.datasets import make_classification
 from hwperceptron import InputError
 from hwperceptron.analysis import analyzer, constraints, separate
 from hwperceptron.analysis.constraints import Constraints
-from hwperceptron.analysis.nearest import Candidate, nearest_point
+from hwperceptron.analysis.nearest import Proposal, nearest_point
 from hwperceptron.analysis.proofs import contradiction_among, least_sum
 from hwperceptron.analysis.separability import decide, linear_program
 
@@ -131,7 +131,7 @@ def test_the_checks_refuse_what_is_only_nearly_right():
 
 def test_a_wrong_solver_gives_undecided_and_never_a_wrong_answer():
     gate = Constraints.of(SQUARE).signed(np.array([0, 0, 0, 1], bool))
-    assert decide(gate, [lambda a: Candidate(np.ones(3), np.arange(4), np.ones(4))]).separable is None
+    assert decide(gate, [lambda a: Proposal(np.ones(3), np.arange(4), np.ones(4))]).separable is None
 
 
 @pytest.mark.parametrize(

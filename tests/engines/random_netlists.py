@@ -25,7 +25,7 @@ def observe(wire, name):
     register.next <<= wire
 
 
-def operation(rng, a, b, c, exportable=True):
+def operation(rng, a, b, c):
     """One random operation. The same seed gives the same operation on other wires of these widths."""
     low = rng.randrange(len(a))
     constant = pyrtl.Const(interesting(rng, len(a)), len(a))
@@ -35,7 +35,7 @@ def operation(rng, a, b, c, exportable=True):
         lambda: a | b,
         lambda: a ^ b,
         lambda: ~a,
-        lambda: ~(a & b) if exportable else a.nand(b),
+        lambda: a.nand(b),
         lambda: a + b,
         lambda: a - b,
         lambda: fit(a * b, min(len(a) + len(b), 140)),
@@ -70,7 +70,7 @@ def operation(rng, a, b, c, exportable=True):
     return rng.choice(choices)()
 
 
-def arbitrary(seed, exportable=False, size=60):
+def arbitrary(seed, size=60):
     rng, block = random.Random(seed), pyrtl.Block()
     with pyrtl.set_working_block(block):
         inputs = [pyrtl.Input(rng.choice(WIDTHS), f"in{i}") for i in range(4)]
@@ -88,7 +88,7 @@ def arbitrary(seed, exportable=False, size=60):
         for _ in range(size):
             if rng.random() < 0.05:
                 pool.append(pyrtl.as_wires(rng.choice([*memories, rom])[fit(rng.choice(pool), 3)]))
-            pool.append(operation(rng, *rng.choices(pool, k=3), exportable))
+            pool.append(operation(rng, *rng.choices(pool, k=3)))
         enables = [rng.choice(pool)[0] for _ in range(4)]
         for register in registers:
             value = fit(rng.choice(pool), len(register))

@@ -28,13 +28,13 @@ def test_jit_variants_agree_although_their_guesses_keep_failing(build, seed, mon
 @pytest.mark.parametrize("name", ["pyrtl", "icarus"])
 def test_slow_engines_agree_on_random_netlists(name, seed, need):
     need(*(["iverilog", "vvp"] if name == "icarus" else []))
-    check_against_pyrtl(name, arbitrary(seed, exportable=name == "icarus"), seed)
+    check_against_pyrtl(name, arbitrary(seed), seed)
     check_against_pyrtl(name, laned(seed), seed)
 
 
 def test_verilator_agrees_on_a_random_netlist(need):
     need("verilator", "make")
-    check_against_pyrtl("verilator", arbitrary(7, exportable=True, size=150), 7)
+    check_against_pyrtl("verilator", arbitrary(7, size=150), 7)
 
 
 def test_the_random_netlists_use_every_operation():
