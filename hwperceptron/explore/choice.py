@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hwperceptron.explore.result import Candidate, Needs
+from hwperceptron.spec import CoreSpec
 
-TOLERANCE = 0.005
-"""The accuracy that is given up for area when the user asks for neither."""
-
+_NOISE = 0.01  # scores this close to the best are told apart by their smoothed accuracy
+_TOLERANCE = 0.005  # the smoothed accuracy that is given up for area when the user asks for neither
+_AMPLE_SPARE_BITS = 7
 _MOST_FINALISTS = 12
 _OPTIMISM = 0.8  # until Yosys has spoken, a core whose estimate is a little over the budget may fit
 
@@ -24,21 +25,37 @@ def pareto_front(candidates: Sequence[Candidate]) -> list[Candidate]:
     return [candidates[number] for number in front]
 
 
-def settled(needs: Needs, candidates: Sequence[Candidate]) -> Needs:
-    """With no word on accuracy or LUTs, ask for nearly the best accuracy that the other needs allow."""
-    allowed = [core.accuracy for core in candidates if needs.met_by(core)]
-    if needs.min_accuracy is not None or needs.max_luts is not None or not allowed:
-        return needs
-    return dataclasses.replace(needs, min_accuracy=max(0, round(max(allowed) - TOLERANCE, 9)))
+def smoothed(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Fit accuracy as the sum of one effect each of input format, weight width and margin.
+
+    The best of hundreds of scores owes much to luck in a few rows. An effect is a mean over many cores.
+    """
+
+    def levels(spec: CoreSpec) -> tuple[str, ...]:
+        # A learning core's weights are ample or not beside its inputs; a frozen core's are scaled to fit.
+        bits = spec.weight_format.bits
+        width = bits if spec.frozen else min(bits - spec.input_format.bits, _AMPLE_SPARE_BITS)
+        return f"input {spec.input_format}", f"width {width}", f"margin {spec.margin}"
+
+    rows = [levels(core.spec) for core in candidates]
+    names = sorted({name for row in rows for name in row})
+    design = np.array([[name in row for name in names] for row in rows], float)
+    effects = np.linalg.lstsq(design, np.array([core.accuracy for core in candidates]))[0]
+    return [
+        dataclasses.replace(core, smoothed_accuracy=round(float(fitted), 9))
+        for core, fitted in zip(candidates, design @ effects, strict=True)
+    ]
 
 
 def best(candidates: Sequence[Candidate], needs: Needs) -> Candidate | None:
-    """Of those that meet the needs: the smallest if an accuracy is needed, else the most accurate."""
-
-    def rank(core: Candidate) -> tuple[float, ...]:
-        return (-core.accuracy if needs.min_accuracy is None else 0, *_costs(core))
-
-    return min(filter(needs.met_by, candidates), key=rank, default=None)
+    """The smallest that meets the needs. If they name no accuracy, it must be about the best they allow."""
+    cores = list(filter(needs.met_by, candidates))
+    if cores and needs.min_accuracy is None:
+        floor = max(core.accuracy for core in cores) - _NOISE
+        cores = [core for core in cores if core.accuracy >= floor]
+        floor = max(core.smoothed_accuracy for core in cores) - _TOLERANCE * (needs.max_luts is None)
+        cores = [core for core in cores if core.smoothed_accuracy >= floor]
+    return min(cores, key=_costs, default=None)
 
 
 def finalists(

@@ -23,6 +23,7 @@ class Candidate:
     dsps: int
     cycles: float  # per exemplar, with that share updating
     mhz: float
+    smoothed_accuracy: float = 0.0  # what its options score on average; 0 outside a search's candidates
     simulated: bool = False  # `cycles` was counted; otherwise it is the datasheet's formula
     synthesized: bool = False  # `luts` and `dsps` are Yosys's; otherwise they are estimates
     placed: bool = False  # `mhz` is nextpnr's; otherwise it is assumed
@@ -41,6 +42,7 @@ class Candidate:
             "core": self.spec.options(),
             "accuracy": self.accuracy,
             "fold_accuracies": self.fold_accuracies,
+            "smoothed_accuracy": self.smoothed_accuracy or None,
             "luts": self.luts,
             "dsps": self.dsps,
             "area": "synthesized" if self.synthesized else "estimate",
@@ -84,7 +86,7 @@ class Exploration:
     rows: int  # that the search used
     folds: int  # 1 if there were so few rows that cores were scored on their own training rows
     training: dict[str, Any]  # the options of `train` that every core was trained with
-    needs: Needs  # as stated, or with the least accuracy that the search chose
+    needs: Needs
     default: Candidate  # the learning core that `run` would use
     candidates: list[Candidate]
     front: list[Candidate]  # those that no other beats in accuracy, area and throughput; by LUTs

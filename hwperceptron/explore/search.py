@@ -84,8 +84,7 @@ def explore(
     journal.run(plan.first_trials())
     journal.run(plan.second_trials(journal.scores))
 
-    candidates = plan.candidates(journal.scores)
-    needs = choice.settled(needs, candidates)
+    candidates = choice.smoothed(plan.candidates(journal.scores))
     trained = functools.cache(functools.partial(_trained, start.table, plan.study.training))
     build = functools.partial(_built, trained=trained, events=plan.events, synthesize=synthesize, place=place)
     finalists = choice.finalists(
@@ -130,9 +129,9 @@ def _trained(table: Table, training: dict[str, Any], spec: CoreSpec) -> Model:
 def _built(
     core: Candidate, trained: Callable[[CoreSpec], Model], events: int | None, synthesize: bool, place: bool
 ) -> Candidate:
-    """With the figures of its own circuit: for a frozen core, one with the weights from all the rows."""
+    """With the figures of its own circuit. Yosys gets the model: it holds the weights from all the rows."""
     spec = core.spec
-    weights = trained(spec).weights if spec.frozen else None
+    weights = trained(spec).weights if spec.frozen or synthesize or place else None
     (cycles,) = simulate_pace(spec, weights, [core.updating], events).cycles.values()
     core = dataclasses.replace(core, cycles=cycles, simulated=True, luts=estimate_area(spec, weights).luts)
     if not (synthesize or place):

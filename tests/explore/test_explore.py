@@ -30,7 +30,7 @@ def frozen():
 
 
 def core(accuracy, luts, cycles=1.0, dsps=0):
-    return Candidate(CoreSpec(luts), (accuracy,), 0, luts, dsps, cycles, 100)
+    return Candidate(CoreSpec(luts), (accuracy,), 0, luts, dsps, cycles, 100, accuracy)
 
 
 def test_every_option_is_searched(learning):
@@ -86,7 +86,16 @@ def test_estimated_cycles_are_the_simulated_ones(learning):
 )
 def test_needs_choose_the_core(needs, luts):
     cores = [core(0.8, 100), core(0.9, 200, 2), core(0.947, 300, 2, 1), core(0.95, 400, 1, 2)]
-    assert choice.best(cores, choice.settled(needs, cores)).luts == luts
+    assert choice.best(cores, needs).luts == luts
+
+
+def test_one_lucky_score_does_not_win():
+    scores = {(x, w): 0.9 + 0.002 * (x + w) for x in (2, 3, 4) for w in (2, 3, 4)} | {(2, 2): 0.917}
+    cores = [
+        Candidate(CoreSpec(9, 1, None, f"s{x}", f"s{w}", frozen=True), (score,), 0, x * w, 0, 1, 100)
+        for (x, w), score in scores.items()
+    ]
+    assert choice.best(choice.smoothed(cores), Needs(max_luts=99)).luts == 16
 
 
 def test_a_finalist_that_proves_too_large_gives_way():
