@@ -11,8 +11,9 @@ from hwperceptron.spec import CoreSpec
 _NOISE = 0.01  # scores this close to the best are told apart by their smoothed accuracy
 _TOLERANCE = 0.005  # the smoothed accuracy that is given up for area when the user asks for neither
 _AMPLE_SPARE_BITS = 7
-_MOST_FINALISTS = 12
-_OPTIMISM = 0.8  # until Yosys has spoken, a core whose estimate is a little over the budget may fit
+_SYNTHESIZED_FINALISTS, _MOST_FINALISTS = 3, 12
+# Until the tools have spoken, a core may prove smaller than its estimate, or faster than the assumed clock.
+_AREA_HOPE, _CLOCK_HOPE = 0.8, 3.0
 
 
 def pareto_front(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -59,11 +60,16 @@ def best(candidates: Sequence[Candidate], needs: Needs) -> Candidate | None:
 
 
 def finalists(
-    candidates: Sequence[Candidate], needs: Needs, build: Callable[[Candidate], Candidate], wanted: int
+    candidates: Sequence[Candidate],
+    needs: Needs,
+    build: Callable[[Candidate], Candidate],
+    synthesize: bool = False,
+    place: bool = False,
 ) -> list[Candidate]:
-    """Build the most promising until `wanted` meet the needs. Each corrects the guesses for the next."""
+    """Build the most promising until enough meet the needs. Each corrects the guesses for the next."""
     left, built = {core.spec: core for core in candidates}, list[Candidate]()
-    area, cycles, clock = _OPTIMISM if wanted > 1 else 1.0, 1.0, 1.0
+    wanted, area = (_SYNTHESIZED_FINALISTS, _AREA_HOPE) if synthesize else (1, 1.0)
+    cycles, clock = 1.0, _CLOCK_HOPE if place else 1.0
     while len(built) < _MOST_FINALISTS and sum(map(needs.met_by, built)) < wanted:
         guesses = [
             dataclasses.replace(

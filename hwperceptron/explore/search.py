@@ -28,7 +28,6 @@ from hwperceptron.synthesis.toolchain import find_program
 from hwperceptron.training import train
 
 CORE_FILE, JOURNAL_FILE = "core.toml", "trials.json"
-_SYNTHESIZED_FINALISTS = 3
 
 
 def explore(
@@ -87,9 +86,7 @@ def explore(
     candidates = choice.smoothed(plan.candidates(journal.scores))
     trained = functools.cache(functools.partial(_trained, start.table, plan.study.training))
     build = functools.partial(_built, trained=trained, events=plan.events, synthesize=synthesize, place=place)
-    finalists = choice.finalists(
-        candidates, needs, build, _SYNTHESIZED_FINALISTS if synthesize or place else 1
-    )
+    finalists = choice.finalists(candidates, needs, build, synthesize or place, place)
     built = {finalist.spec: finalist for finalist in finalists}
     candidates = [built.get(candidate.spec, candidate) for candidate in candidates]
     recommended = choice.best(finalists, needs)

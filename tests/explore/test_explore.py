@@ -100,9 +100,15 @@ def test_one_lucky_score_does_not_win():
 
 def test_a_finalist_that_proves_too_large_gives_way():
     cores, needs = [core(0.8, 100), core(0.85, 190), core(0.9, 200)], Needs(max_luts=250)
-    built = choice.finalists(cores, needs, lambda c: dataclasses.replace(c, luts=2 * c.luts), 1)
+    built = choice.finalists(cores, needs, lambda c: dataclasses.replace(c, luts=2 * c.luts))
     assert [finalist.luts for finalist in built] == [400, 200]
     assert choice.best(built, needs).accuracy == 0.8
+
+
+def test_placing_may_find_a_core_faster_than_the_assumed_clock():
+    needs = Needs(min_throughput=150e6)
+    built = choice.finalists([core(0.9, 100)], needs, lambda c: dataclasses.replace(c, mhz=200), True, True)
+    assert choice.best(built, needs).throughput == 200e6
 
 
 def test_an_interrupted_search_resumes(tmp_path):
