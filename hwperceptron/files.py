@@ -13,6 +13,7 @@ MARK = "Written by hwperceptron"
 """Every file we write for a user holds this near its top, in a comment or a field."""
 
 _MARK_WITHIN = 1024
+_PIECE = 1 << 20  # characters encoded at a time, so that a large file is not held twice
 
 
 def check_writable(*paths: Path, ours: Container[Path] = ()) -> None:
@@ -60,7 +61,8 @@ def write_files(contents: Mapping[Path, str], ours: Container[Path] = ()) -> Non
     check_writable(*contents, ours=ours)
     with contextlib.ExitStack() as stack:
         for path, text in contents.items():
-            stack.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")
+            with stack.enter_context(replacing(path)).open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(text[at : at + _PIECE] for at in range(0, len(text), _PIECE))
 
 
 @contextlib.contextmanager

@@ -98,7 +98,7 @@ class Format:
                 raise InputError("NaN and infinity have no fixed-point value; remove or replace them")
             with np.errstate(over="ignore"):
                 rounded = np.rint(block / self.step)
-            inside = np.clip(rounded, self.min_code, self.max_code)
+            inside = np.minimum(np.maximum(rounded, self.min_code), self.max_code)
             clipped += int(np.count_nonzero(inside != rounded))
             target[start : start + _BLOCK] = np.where(block > 0, 1, -1) if self.bipolar else inside
         return Quantised(codes, clipped)

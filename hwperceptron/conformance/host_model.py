@@ -1,7 +1,7 @@
 """What the AXI4-Lite port should answer, and what its writes should do to the golden model."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from hwperceptron.layout import Field
 from hwperceptron.packets import Bytes
 from hwperceptron.registers import OKAY, SLVERR, WORD_BITS, Fault, Register, register_map
 from hwperceptron.simulation.host import Records
-from hwperceptron.values import Flags, Indices
+from hwperceptron.values import Indices
 
 _WORD = (1 << WORD_BITS) - 1
 
@@ -39,32 +39,31 @@ class HostModel:
 
     def follow(self, requests: Records, responses: Records) -> None:
         """Check and apply accesses that all came between the same two exemplars."""
-        region = requests["address"] >> self._map.region.low
+        region, busy = requests["address"] >> self._map.region.low, responses["busy"]
         kind = np.where(region == registers.REGISTERS, -np.arange(1, len(region) + 1), requests["writes"])
-        edges = [0, *np.flatnonzero(kind[1:] != kind[:-1]) + 1, len(kind)]
-        for first, end in itertools.pairwise(edges):
-            self.act(requests[first:end], bool(responses["busy"][first]))(responses[first:end])
+        for first, end in runs(kind):
+            self.act(requests[first:end], bool(busy[first]))(responses[first:end])
 
     def act(self, requests: Records, busy: bool) -> Check:
         """Apply one register access, or a run of other reads or of other writes. The check may come later."""
-        if requests["address"][0] >> self._map.region.low == registers.REGISTERS:
+        if requests.item(0)[0] >> self._map.region.low == registers.REGISTERS:
             good, check_values = self._register(requests, busy)
         else:
             good, check_values = self._weights(requests)
-        if not good.all():
+        if not all(good):
             self._held["ERRORS"] |= Fault.ACCESS.value
 
         def check(responses: Records) -> None:
-            expected = np.where(good, OKAY, SLVERR)
-            for k in np.flatnonzero(responses["code"] != expected)[:1]:
-                place = _place(requests, responses, k)
-                raise mismatch(place, "the response", responses["code"][k], expected[k])
+            codes, expected = responses["code"].tolist(), [OKAY if each else SLVERR for each in good]
+            if codes != expected:
+                k = int(np.not_equal(codes, expected).argmax())
+                raise mismatch(_place(requests, responses, k), "the response", codes[k], expected[k])
             if check_values:
                 check_values(responses)
 
         return check
 
-    def _weights(self, requests: Records) -> tuple[Flags, Check | None]:
+    def _weights(self, requests: Records) -> tuple[list[bool], Check | None]:
         spec, form, addresses = self._spec, self._spec.weight_format, requests["address"].astype(np.int64)
 
         def part(field: Field) -> Indices:
@@ -82,7 +81,7 @@ class HostModel:
         if writes:
             weights.w[bank[w], unit[w], index[w]] = form.real(codes[w])
             weights.bias[bank[bias], unit[bias]] = form.real(codes[bias])
-            return good, None
+            return good.tolist(), None
         expected = np.zeros(len(requests))
         expected[w] = weights.w[bank[w], unit[w], index[w]]
         expected[bias] = weights.bias[bank[bias], unit[bias]]
@@ -94,16 +93,16 @@ class HostModel:
                 place = _place(requests, responses, k)
                 raise mismatch(place, what if good[k] else "RDATA", values[k], expected[k])
 
-        return good, check
+        return good.tolist(), check
 
-    def _register(self, requests: Records, busy: bool) -> tuple[Flags, Check | None]:
-        address, data, writes, strobe, _ = requests[0].item()
+    def _register(self, requests: Records, busy: bool) -> tuple[list[bool], Check | None]:
+        address, data, writes, strobe, _ = requests.item(0)
         register = self._by_address.get(address & ~3)
         if writes:
             good = register and register.writable and strobe == 15 and data >> register.bits == 0
             if register and good:
                 self._write(register, data, busy)
-            return np.array([bool(good)]), None
+            return [bool(good)], None
         name, unsure = register.name if register else "RDATA", self._unsure
         held = self._held.get(name, 0) & _WORD
 
@@ -112,7 +111,7 @@ class HostModel:
             if value != (expected := _expected(name, held, value, busy, unsure)):
                 raise mismatch(_place(requests, responses, 0), name, value, expected)
 
-        return np.array([register is not None]), check
+        return [register is not None], check
 
     def _write(self, register: Register, data: int, busy: bool) -> None:
         held, golden = self._held, self._golden
@@ -127,6 +126,12 @@ class HostModel:
         margin = sum(held[word.name] << n * WORD_BITS for n, word in enumerate(self._map.margin_words))
         golden.margin = margin * self._spec.z_step if held["CONTROL"] & registers.USE_MARGIN.mask else None
         golden.frozen = bool(held["CONTROL"] & registers.FREEZE.mask)
+
+
+def runs(values: Indices) -> Iterator[tuple[int, int]]:
+    """Where each run of equal values starts and ends."""
+    changes = ((values[1:] != values[:-1]).nonzero()[0] + 1).tolist()
+    return itertools.pairwise([0, *changes, len(values)] if len(values) else [])
 
 
 def _expected(name: str, held: int, value: int, busy: bool, unsure: int) -> int:

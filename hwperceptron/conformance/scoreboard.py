@@ -1,6 +1,5 @@
 """The scoreboard: everything that a core answers, against the golden model. Equality, never a tolerance."""
 
-import itertools
 import time
 from collections import deque
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from hwperceptron.conformance.activity import Activity, dense_activity, event_activity
 from hwperceptron.conformance.compare import compare_results, compare_weights
-from hwperceptron.conformance.host_model import Check, HostModel
+from hwperceptron.conformance.host_model import Check, HostModel, runs
 from hwperceptron.errors import MismatchError
 from hwperceptron.golden import Golden
 from hwperceptron.layout import result_layout
@@ -51,8 +50,7 @@ class Scoreboard:
             self._unanswered(responses[:1])
             self._unanswered, requests, responses = None, requests[1:], responses[1:]
         positions = responses["position"]
-        edges = [*np.flatnonzero(np.diff(positions, prepend=-1)), len(positions)]
-        for first, end in itertools.pairwise(edges):
+        for first, end in runs(positions):
             self._present_up_to(int(positions[first]))
             self.registers.follow(requests[first:end], responses[first:end])
         self.seconds += time.perf_counter() - started

@@ -61,6 +61,8 @@ class Grid:
     """The default label column; None where the format shows that there is none."""
     declared_text: set[int] = field(default_factory=set)
     image_shape: tuple[int, int] | None = None
+    release: Callable[[], None] = field(default=lambda: None)
+    """Frees what the columns are made from."""
 
 
 def text_column(cells: Sequence[str]) -> Text:

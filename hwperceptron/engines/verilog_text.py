@@ -6,6 +6,7 @@ before them) as comments, and writes resets and enables as `if`.
 """
 
 import bisect
+import io
 import itertools
 import re
 import textwrap
@@ -17,6 +18,7 @@ import pyrtl
 from hwperceptron.engines.verilog_names import identifier
 from hwperceptron.engines.verilog_spelling import Speller, literal, width
 from hwperceptron.engines.verilog_terms import CONST, NAME, Term, Terms
+from hwperceptron.engines.wiring import rom_words
 
 NO_POWER_UP = "NO_POWER_UP_VALUES"
 """A macro that leaves the registers unknown until reset, as they are in an ASIC."""
@@ -39,7 +41,9 @@ def module_text(block: pyrtl.Block, name: str) -> str:
 def module_body(block: pyrtl.Block) -> str:
     """All that comes between the ports and `endmodule`."""
     block.sanity_check()
-    return "".join(map(_wrapped, _Body(block).lines()))
+    text = io.StringIO()  # `join` would first list every line, and a ROM can have millions
+    text.writelines(map(_wrapped, _Body(block).lines()))
+    return text.getvalue()
 
 
 class _Statement(NamedTuple):
@@ -201,7 +205,7 @@ def _block(opening: str, statements: Sequence[str]) -> list[str]:
 
 
 def _contents(rom: pyrtl.RomBlock) -> Iterator[str]:
-    name, words = identifier(rom.name), [rom._get_read_data(at) for at in range(1 << rom.addrwidth)]
+    name, words = identifier(rom.name), rom_words(rom)
     sparse = len(words) > _LONG_ROM and 2 * words.count(0) > len(words)
     yield from ("", f"initial begin : {name}_contents")
     if sparse:

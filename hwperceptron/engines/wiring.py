@@ -26,7 +26,9 @@ def ported_memories(block: pyrtl.Block) -> set[pyrtl.MemBlock]:
 
 
 def rom_words(rom: pyrtl.RomBlock) -> list[int]:
-    """The whole contents of a ROM."""
+    """The whole contents of a ROM. Do not modify them."""
+    if isinstance(rom.data, list) and len(rom.data) == 1 << rom.addrwidth:
+        return rom.data
     return [rom._get_read_data(address) for address in range(1 << rom.addrwidth)]
 
 

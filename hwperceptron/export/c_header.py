@@ -1,5 +1,7 @@
 """NAME.h: a driver in one header, for C99 and C++."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hwperceptron.export import describe
@@ -12,6 +14,8 @@ from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
 from hwperceptron.values import Weights
+
+_BLOCK = 1 << 16  # weights worked on at a time, as there may be millions
 
 
 def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> str:
@@ -35,13 +39,20 @@ def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> str:
         columns=list(columns(model.encoder, plain=False)) if model else [],
         keeps_zeros=model is None or not model.encoder.offset.any(),
         banks=bank_names(model.bank if model else None),
-        stores=[] if weights is None or spec.frozen else _stores(spec, weights),
+        stores=_stores(spec, weights) if weights and weights.any() and not spec.frozen else None,
     )
 
 
-def _stores(spec: CoreSpec, weights: Weights) -> list[tuple[int, int]]:
-    """The address and the word of each weight and bias that is not zero."""
-    window, w, bias = register_map(spec), np.nonzero(weights.w), np.nonzero(weights.bias)
-    addresses = np.concatenate([window.bias_address(*bias[::-1]), window.weight_address(*w[::-1])])
-    codes = spec.weight_format.quantise(np.concatenate([weights.bias[bias], weights.w[w]])).codes
-    return list(zip(addresses.tolist(), codes.astype(np.uint32).tolist(), strict=True))
+def _stores(spec: CoreSpec, weights: Weights) -> Iterator[str]:
+    """Blocks of lines with the address and the word of each bias and weight that is not zero, four a line."""
+    window, parts = register_map(spec), []
+    for address, values in ((window.bias_address, weights.bias), (window.weight_address, weights.w)):
+        for flat in np.array_split(np.flatnonzero(values), 1 + values.size // _BLOCK):
+            at = np.unravel_index(flat, values.shape)
+            codes = spec.weight_format.quantise(values[at]).codes
+            parts.append(np.stack([address(*at[::-1]), codes], axis=1).astype(np.uint32))
+    pairs = np.concatenate(parts)
+    for block in range(0, len(pairs), _BLOCK):
+        words = pairs[block : block + _BLOCK].ravel().tolist()
+        lines = (words[first : first + 8] for first in range(0, len(words), 8))
+        yield "".join(f"       {' {0x%02Xu, 0x%02Xu},' * (len(line) // 2)}\n" % tuple(line) for line in lines)

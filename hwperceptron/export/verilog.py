@@ -37,8 +37,9 @@ def block_verilog(block: pyrtl.Block, name: str, about: Iterable[str] = ()) -> s
     check_name(name)
     body = module_body(block)
     pins = ports(block)
-    code = re.sub(r"//.*|'\w+|[`$]\w+", "", body)
-    if name in (pin.name for pin in pins) or re.search(rf"\b{name}\b", code):
+    uses = (found.start() for found in re.finditer(rf"{name}\b(?<![\w'`$]{name})", body))
+    in_code = any("//" not in body[body.rfind("\n", 0, at) + 1 : at] for at in uses)
+    if in_code or name in (pin.name for pin in pins):
         raise InputError(f"{name!r} names a signal inside the core; use another name, such as {name}_core")
     lines = [part for line in about for part in line.splitlines() or [""]]
     return render("core.v", name=name, about=lines, ports=pins, body=body)

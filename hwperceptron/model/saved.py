@@ -50,17 +50,23 @@ def text(
     }
     if topology != ALONE:
         parts["network"] = _network_json(topology)
-    lines = (f'  "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
+    lines = (
+        f'  "{name}": {json.dumps(part, allow_nan=False, default=np.ndarray.tolist)}'
+        for name, part in parts.items()
+    )
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def weights_json(spec: CoreSpec, weights: Weights) -> dict[str, Any]:
-    """An event core lists only its non-zero weights, with their flat positions `at`."""
-    bias = (weights.bias + 0.0).tolist()  # adding zero turns -0.0 into 0.0
+    """An event core lists only its non-zero weights, with their flat positions `at`.
+
+    The arrays become lists one at a time, as they are written, since a list is four times the size.
+    """
+    bias = weights.bias + 0.0  # adding zero turns -0.0 into 0.0
     if not spec.events:
-        return {"w": (weights.w + 0.0).tolist(), "bias": bias}
+        return {"w": weights.w + 0.0, "bias": bias}
     at = np.flatnonzero(weights.w)
-    return {"at": at.tolist(), "w": weights.w.reshape(-1)[at].tolist(), "bias": bias}
+    return {"at": at, "w": weights.w.reshape(-1)[at], "bias": bias}
 
 
 def _network_json(topology: Topology) -> dict[str, Any]:

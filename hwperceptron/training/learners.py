@@ -45,7 +45,6 @@ class OnCore:
         spec: CoreSpec,
         core: CheckedCore,
         weights: Weights,
-        rows: Rows,
         exemplars: Exemplars,
         *,
         scorer: CoreCache | None = None,
@@ -53,7 +52,7 @@ class OnCore:
         measure_bits: bool = False,
         topology: Topology = ALONE,
     ) -> None:
-        self.rows, self._rows = len(exemplars), rows
+        self.rows = len(exemplars)
         self.stream = StreamTotals(
             weight_bits=formats.bits_needed(weights, spec.weight_format) if measure_bits else None
         )
@@ -87,11 +86,11 @@ class OnCore:
         return accuracy
 
     @functools.cached_property
-    def _questions(self) -> list[Packets]:
-        return list(self._rows.questions(self._inlet))
+    def _questions(self) -> Packets:
+        return pack(self._inlet, self._exemplars.inferring())
 
     def _accuracy(self, core: CheckedCore) -> float:
-        return share_right(answers(core, self._questions).predicted, self._exemplars.labels)
+        return share_right(answers(core, [self._questions]).predicted, self._exemplars.labels)
 
     def _bits(self, least: int, before: Weights, updating: Indices) -> int:
         """Weights peak between the ends of epochs, so replay the updates in ever wider words."""

@@ -47,7 +47,7 @@ def default_epochs(rows: int) -> int:
 
 
 def epoch_order(rows: int, seed: int, epoch: int, shuffle: bool = True) -> Indices:
-    return np.random.default_rng([seed, epoch]).permutation(rows) if shuffle else np.arange(rows)
+    return np.random.default_rng([seed, epoch]).permutation(rows) if shuffle and rows > 1 else np.arange(rows)
 
 
 def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> Iterator[tuple[Epoch, State]]:

@@ -179,7 +179,6 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
                     run.spec,
                     core,
                     start.last,
-                    rows,
                     exemplars,
                     scorer=scorer,
                     may_widen=start.weights_widen,

@@ -47,6 +47,8 @@ def open_file(name: str, hints: Hints) -> Iterator[Grid | Table]:
             if compression:
                 data.reading.format = f"{compression}-compressed {data.reading.format}"
             yield data
+            if isinstance(data, Grid):
+                data.release()
     except FileNotFoundError:
         raise InputError(f"there is no such file; give a path, or one of {', '.join(BUILT_IN)}") from None
     except IsADirectoryError:

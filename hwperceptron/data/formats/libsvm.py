@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from hwperceptron.data import cells, limits
 from hwperceptron.data.columns import ColumnReader
 from hwperceptron.data.formats.lines import read_lines
-from hwperceptron.data.formats.parse import parse_pairs
+from hwperceptron.data.formats.parse import parse_pairs, release
 from hwperceptron.data.grid import Grid, Hints, text_column
 from hwperceptron.data.table import Layout, Reading, Table
 from hwperceptron.errors import InputError
@@ -35,7 +35,7 @@ def read_libsvm(path: Path, hints: Hints) -> Table:
         raise InputError("there are no rows of data; add at least one")
     indices, data = (np.concatenate(part) for part in zip(*parts, strict=True))
     starts = np.cumsum(counts, dtype=np.int32)
-    del parts
+    release(parts)
 
     def line_of(event: Any) -> str:
         return f"line {lines[np.searchsorted(starts, event, side='right') - 1]}"

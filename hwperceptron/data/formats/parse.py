@@ -93,6 +93,12 @@ def parse_pairs(text: bytes) -> tuple[Any, Any] | None:
     return _integers(table["index"].chunks), _column(table["value"])
 
 
+def release(parsed: list[Any]) -> None:
+    """Empty the list. Arrow's pieces are small, so their memory returns to the system only if it is asked."""
+    parsed.clear()
+    _POOL.release_unused()
+
+
 def _ragged(place: str, row: list[str], head: Head) -> InputError:
     fix = "complete or delete it" if len(row) < head.width else "quote any cell that holds the separator"
     return InputError(
@@ -183,4 +189,6 @@ def _has_empty_row(columns: list[Any]) -> bool:
 def _grid(columns: list[Any], rows: int, head: Head, reading: Reading, locate: Callable[[int], str]) -> Grid:
     reading.notes += head.notes + (["numbers have decimal commas"] if head.decimal == "," else [])
     reading.warnings += head.warnings
-    return Grid(reading, rows, head.width, lambda at: _column(columns[at]), head.names, locate, head.decimal)
+    grid = Grid(reading, rows, head.width, lambda at: _column(columns[at]), head.names, locate, head.decimal)
+    grid.release = lambda: release(columns)
+    return grid

@@ -6,6 +6,7 @@ is sampled and a variant is compiled without the logic that was idle.
 
 import ctypes
 import functools
+import hashlib
 import json
 import mmap
 import random
@@ -24,6 +25,8 @@ from hwperceptron.errors import InputError
 
 WARM_UP = 1 << 21
 """Cycles of general code before the first variant. Each further one waits twice as long."""
+LARGE_NETS = 1 << 15
+"""Each so many nets wait that long again: wide vectors are slow to compile, and have little idle logic."""
 MAX_VARIANTS = 8
 SNAPSHOTS = 2000
 MAX_GAP = 100
@@ -40,15 +43,16 @@ class Executable:
             raise InputError("the jit engine needs a little-endian processor; choose another engine")
         self._netlist = flatten(Wiring(blocks))
         with _COMPILING:
-            key = (*native.host(), _own_source(), repr(self._netlist))
-            header, _, code = cache.cached("jit", key, self._compile).partition(b"\n")
+            self._key = cache.digest((*native.host(), _own_source(), repr(self._netlist)))
+            header, _, code = cache.cached("jit", [self._key], self._compile).partition(b"\n")
             self._libraries = [native.Library(code)]
         size, image, *tables = json.loads(header)
         inputs, registers, memories = ({name: Place(*place) for name, place in t.items()} for t in tables)
         self.map = StateMap(size, bytes.fromhex(image), inputs, registers, memories)
         self.run = _Run(self._libraries[0].address("run"))
         """Releases the GIL. It stops early at `halt`, and when `observe` is due."""
-        self.shared = (ctypes.c_int64 * (MAX_VARIANTS + 2))(WARM_UP)
+        self._warm_up = WARM_UP * (1 + len(self._netlist.nets) // LARGE_NETS)
+        self.shared = (ctypes.c_int64 * (MAX_VARIANTS + 2))(self._warm_up)
         """Cycles of general code until `observe` is due, then the variants' addresses."""
         self.shared_address = ctypes.addressof(self.shared)
         self._snapshots: list[bytes] = []
@@ -71,11 +75,16 @@ class Executable:
             self._specialise(snapshots)
 
     def _specialise(self, snapshots: list[bytes]) -> None:
-        from hwperceptron.engines.jit.compiler import variant
+        def build() -> bytes:
+            from hwperceptron.engines.jit.compiler import variant
 
-        self._libraries.append(native.Library(native.object_code(variant(self._netlist, snapshots))))
+            return native.object_code(variant(self._netlist, snapshots))
+
+        # Keyed by the samples too: one tuned to another job would be right, but might stay slow for good.
+        key = self._key, hashlib.sha256(b"".join(snapshots)).hexdigest()
+        self._libraries.append(native.Library(cache.cached("jit-variants", key, build)))
         self.shared[self.variants] = self._libraries[-1].address("cycles")
-        self.shared[0] = WARM_UP << self.variants if self.variants < MAX_VARIANTS else _NEVER
+        self.shared[0] = self._warm_up << self.variants if self.variants < MAX_VARIANTS else _NEVER
 
     def _compile(self) -> bytes:
         from hwperceptron.engines.jit.compiler import general
