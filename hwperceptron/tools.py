@@ -13,8 +13,6 @@ _PACKAGES = {
     "verilator": ("verilator", "verilator"),
     "yosys": ("yosys", "yosys"),
     "make": ("make", "make"),
-    "c++": ("g++", "gcc"),
-    "cc": ("gcc", "gcc"),
 }
 """The package that holds a program: on Debian or Ubuntu, and in Homebrew."""
 

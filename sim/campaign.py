@@ -12,13 +12,15 @@ from pathlib import Path
 
 from hwperceptron.errors import InputError
 from hwperceptron.parallel import parallel_map
-from hwperceptron.verification import Report, random_core, verify
+from hwperceptron.verification import Verification, random_core, verify
 
 
 def check(seed: int, watched: int, soak: int, engine: str, out: Path) -> tuple[Counter[str], list[str]]:
     """One core's totals, and what there is to say about it."""
     started, (spec, weights) = time.process_time(), random_core(seed)
-    report: Report = verify(spec, weights, engine, watched, seed, soak_exemplars=soak, out=out / str(seed))
+    report: Verification = verify(
+        spec, weights, engine, watched, seed, soak_exemplars=soak, out=out / str(seed)
+    )
     kind = "frozen" if spec.frozen else "event" if spec.events else "folded" if spec.folded else "parallel"
     totals = Counter({name: getattr(report, name) for name in ("exemplars", "cycles", "mismatches")})
     totals.update({"weight checks": report.weight_checks, "cores": 1, f"{kind} cores": 1})

@@ -11,7 +11,7 @@ from hwperceptron.cli.main import DONE, MISMATCH, Outcome, warn
 if TYPE_CHECKING:
     from hwperceptron.spec import CoreSpec
     from hwperceptron.values import Weights
-    from hwperceptron.verification import Report
+    from hwperceptron.verification import Verification
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +62,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     return Outcome(lambda: _lines(report), report.to_json, MISMATCH if report.failure else DONE)
 
 
-def _lines(report: "Report") -> Iterator[str]:
+def _lines(report: "Verification") -> Iterator[str]:
     yield f"Core       {report.spec.describe()}"
     yield (
         f"Checked    {report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "

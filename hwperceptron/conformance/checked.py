@@ -31,10 +31,12 @@ class CheckedDevice(Device):
         engine: str = "jit",
         weights: Weights | None = None,
         traffic: Traffic | None = None,
+        *,
+        scoreboard: Scoreboard | None = None,
         **options: Any,
     ) -> None:
         weights = None if weights is None else Weights.of(spec, weights.w, weights.bias)
-        self.scoreboard = Scoreboard(spec, weights, options.get("topology", ALONE))
+        self.scoreboard = scoreboard or Scoreboard(spec, weights, options.get("topology", ALONE))
         super().__init__(env, spec, engine, weights, traffic, monitor=self.scoreboard, **options)
 
     def check_state(self) -> simpy.Process:

@@ -2,12 +2,12 @@
 
 from hwperceptron.verification.junit import junit_text
 from hwperceptron.verification.specs import random_core
-from hwperceptron.verification.suite import Failure, Report, replay, verify
+from hwperceptron.verification.suite import Failure, Verification, replay, verify
 from hwperceptron.verification.vectors import compare_vectors, write_vectors
 
 __all__ = [
     "Failure",
-    "Report",
+    "Verification",
     "compare_vectors",
     "junit_text",
     "random_core",

@@ -174,5 +174,5 @@ class Checker(Scoreboard):
 
 def _correct(spec: CoreSpec, labels: Codes) -> Flags:
     """Which units should fire for each label."""
-    correct: Flags = labels[:, None] == np.arange(spec.units) + (spec.units == 1)
+    correct: Flags = labels[:, None] == np.array(spec.unit_labels)
     return correct

@@ -13,13 +13,13 @@ from hwperceptron.conformance import CheckedDevice
 from hwperceptron.errors import MismatchError
 from hwperceptron.hardware import Timing, build_core, core_latency
 from hwperceptron.layout import exemplar_layout
-from hwperceptron.simulation import Device, Traffic
+from hwperceptron.simulation import Traffic
 from hwperceptron.simulation.trace import Probe
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
-from hwperceptron.verification.protocol import Protocol
+from hwperceptron.verification.protocol import ProtocolChecker
 from hwperceptron.verification.stimulus import Access, Drain, Reset, Scenario, Send, Wait
 from hwperceptron.verification.watch import WeightWatch, tapped
 
@@ -50,7 +50,7 @@ class Subject:
         return cls(spec, weights, engine, tapped(spec, netlist or build_core(spec, weights)))
 
 
-class Verdict(NamedTuple):
+class ScenarioResult(NamedTuple):
     exemplars: int  # results checked
     weight_checks: int
     cycles: int
@@ -58,15 +58,14 @@ class Verdict(NamedTuple):
 
 
 class _Device(CheckedDevice):
-    """With the stricter scoreboard."""
+    """The subject with its straps set, under the stricter scoreboard."""
 
     def __init__(
         self, subject: Subject, checker: Checker, traffic: Traffic, probes: tuple[Probe, ...]
     ) -> None:
-        self.scoreboard = checker
         core = (subject.spec, subject.engine, subject.weights, traffic)
-        Device.__init__(
-            self, simpy.Environment(), *core, netlist=subject.circuit, probes=probes, monitor=checker
+        super().__init__(
+            simpy.Environment(), *core, scoreboard=checker, netlist=subject.circuit, probes=probes
         )
         for name, value in subject.straps.items():
             self._engine.set(name, value)
@@ -79,12 +78,12 @@ def run_scenario(
     vcd: Path | None = None,
     vcd_end: int = _WAVEFORM_CYCLES,
     probes: tuple[Probe, ...] = (),
-) -> Verdict:
+) -> ScenarioResult:
     """Run until the end or the first mismatch. A waveform shows the cycles that lead up to `vcd_end`."""
     spec, pauses, watched = subject.spec, scenario.pauses, scenario.watched
     watch = None if spec.frozen else WeightWatch(spec, watched)
     checker = Checker(spec, subject.weights, watch if watched else None, coverage if watched else None)
-    probes = (Protocol(spec, coverage, watched), *([watch] if watch else []), *probes)
+    probes = (ProtocolChecker(spec, coverage, watched), *([watch] if watch else []), *probes)
     traffic = Traffic(
         gaps=pauses.gaps,
         stalls=pauses.stalls or _NEVER,
@@ -99,7 +98,7 @@ def run_scenario(
             device.env.run(device.env.process(_play(device, scenario, subject.weights)))
     except MismatchError as error:
         mismatch = str(error)
-    return Verdict(checker.checked, checker.weight_checks, device.cycle, mismatch)
+    return ScenarioResult(checker.checked, checker.weight_checks, device.cycle, mismatch)
 
 
 def _play(

@@ -3,10 +3,10 @@
 from xml.etree import ElementTree
 
 from hwperceptron.files import MARK
-from hwperceptron.verification.suite import Report
+from hwperceptron.verification.suite import Verification
 
 
-def junit_text(report: Report) -> str:
+def junit_text(report: Verification) -> str:
     """A bin that was not hit is skipped, with the reason; only a mismatch is a failure."""
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="hwperceptron verify")

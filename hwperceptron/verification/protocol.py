@@ -25,7 +25,7 @@ _ANSWERS = (("s_axil_b", "s_axil_aw"), ("s_axil_b", "s_axil_w"), ("s_axil_r", "s
 _INNER = ("commit", "rewind", "fetch", "host_acts", "busy")
 
 
-class Protocol:
+class ProtocolChecker:
     def __init__(self, spec: CoreSpec, coverage: Coverage | None, watching: bool = True) -> None:
         self.window: tuple[float, float] = (0, math.inf if watching else 0)
         self._coverage, self._frozen = coverage, spec.frozen

@@ -20,7 +20,7 @@ from hwperceptron.values import Weights
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.frozen import frozen_corners
-from hwperceptron.verification.harness import Subject, Verdict, run_scenario
+from hwperceptron.verification.harness import ScenarioResult, Subject, run_scenario
 from hwperceptron.verification.randomised import long_run, randomised, soak
 from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.shrink import shrink
@@ -38,7 +38,7 @@ _SLOW_SHRINK_ATTEMPTS = 60
 
 class Played(NamedTuple):
     name: str
-    verdict: Verdict
+    verdict: ScenarioResult
     seconds: float
 
 
@@ -62,7 +62,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Report:
+class Verification:
     spec: CoreSpec
     engine: str
     seed: int
@@ -109,7 +109,7 @@ def verify(
     soak_exemplars: int = 0,
     out: str | Path | None = None,
     netlist: pyrtl.Block | None = None,
-) -> Report:
+) -> Verification:
     """Check a core that holds `weights` after reset: directed corners, then `exemplars` random ones.
 
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one
@@ -130,8 +130,8 @@ def verify(
         verdict = run_scenario(subject, scenario, coverage)
         played.append(Played(scenario.name, verdict, time.perf_counter() - started))
         if verdict.mismatch:
-            return Report(spec, engine, seed, played, coverage, _failure(subject, scenario, out))
-    return Report(spec, engine, seed, played, coverage, None)
+            return Verification(spec, engine, seed, played, coverage, _failure(subject, scenario, out))
+    return Verification(spec, engine, seed, played, coverage, None)
 
 
 def plan(
@@ -153,7 +153,7 @@ def plan(
 
 def replay(
     path: str | Path, engine: str = "jit", vcd: str | Path | None = None, netlist: pyrtl.Block | None = None
-) -> Verdict:
+) -> ScenarioResult:
     """Play a saved scenario again."""
     spec, weights, scenario = read_scenario(Path(path))
     subject = Subject.of(spec, weights, engine, netlist)

@@ -34,7 +34,7 @@ class Comparison(NamedTuple):
 
 
 def write_vectors(
-    spec: CoreSpec, folder: str | Path, weights: Weights | None = None, exemplars: int = 1000, seed: int = 0
+    spec: CoreSpec, out: str | Path, weights: Weights | None = None, exemplars: int = 1000, seed: int = 0
 ) -> list[Path]:
     """Write random exemplars rich in extreme values, and what the golden model makes of each."""
     shown = spec.units * spec.inputs <= MOST_WEIGHT_COLUMNS and not spec.frozen
@@ -74,10 +74,10 @@ def write_vectors(
         rows = np.concatenate([weights.bias[..., None], weights.w], axis=2).reshape(-1, 1 + spec.inputs)
         texts[WEIGHTS] = [f"// {MARK}. A line a unit, bank by bank: the bias, then the weights."]
         texts[WEIGHTS] += (" ".join(_hex(spec.weight_format, row)) for row in rows)
-    files = {Path(folder, name): "\n".join([*lines, ""]) for name, lines in texts.items()}
-    files[Path(folder, CORE)] = core_text(spec)
+    files = {Path(out, name): "\n".join([*lines, ""]) for name, lines in texts.items()}
+    files[Path(out, CORE)] = core_text(spec)
     write_files(files)
-    if weights is None and is_marked(stale := Path(folder, WEIGHTS)):
+    if weights is None and is_marked(stale := Path(out, WEIGHTS)):
         stale.unlink()  # a bench would start from an earlier model's weights
     return list(files)
 

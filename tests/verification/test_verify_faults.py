@@ -15,7 +15,7 @@ from hwperceptron.verification import harness, replay, verify
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.harness import Subject, run_scenario
 from hwperceptron.verification.mutants import STUCK, Mutant, mutate
-from hwperceptron.verification.protocol import Protocol
+from hwperceptron.verification.protocol import ProtocolChecker
 from hwperceptron.verification.randomised import randomised
 from hwperceptron.verification.saved import scenario_text
 from hwperceptron.verification.script import Script
@@ -84,7 +84,7 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
 )
 @pytest.mark.parametrize("burst", [1, 5])
 def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
-    probe, waves = Protocol(GATE, None), {"aresetn": "11111"} | waves
+    probe, waves = ProtocolChecker(GATE, None), {"aresetn": "11111"} | waves
     values = {
         name: np.array([[int(c)] for c in waves.get(name, "00000")], np.uint8) for name in probe.signals
     }
