@@ -4,7 +4,7 @@ import contextlib
 import os
 import secrets
 import tempfile
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from hwperceptron.errors import InputError
@@ -13,7 +13,9 @@ MARK = "Written by hwperceptron"
 """Every file we write for a user holds this near its top, in a comment or a field."""
 
 _MARK_WITHIN = 1024
-_PIECE = 1 << 20  # characters encoded at a time, so that a large file is not held twice
+
+Text = str | Iterable[str]
+"""A file's contents, whole or in pieces."""
 
 
 def check_writable(*paths: Path, ours: Container[Path] = ()) -> None:
@@ -56,13 +58,13 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
 
 
-def write_files(contents: Mapping[Path, str], ours: Container[Path] = ()) -> None:
+def write_files(contents: Mapping[Path, Text], ours: Container[Path] = ()) -> None:
     """Write several texts, each holding `MARK`. None is replaced until all have been written."""
     check_writable(*contents, ours=ours)
     with contextlib.ExitStack() as stack:
         for path, text in contents.items():
             with stack.enter_context(replacing(path)).open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(text[at : at + _PIECE] for at in range(0, len(text), _PIECE))
+                file.writelines([text] if isinstance(text, str) else text)
 
 
 @contextlib.contextmanager

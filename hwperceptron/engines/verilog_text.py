@@ -6,7 +6,6 @@ before them) as comments, and writes resets and enables as `if`.
 """
 
 import bisect
-import io
 import itertools
 import re
 import textwrap
@@ -35,15 +34,13 @@ def module_text(block: pyrtl.Block, name: str) -> str:
         if isinstance(wire, pyrtl.Input | pyrtl.Output)
     ]
     listed = textwrap.indent(",\n".join(ports), _INDENT)
-    return f"module {name} (\n{listed}\n);\n{module_body(block)}endmodule\n"
+    return f"module {name} (\n{listed}\n);\n{''.join(module_body(block))}endmodule\n"
 
 
-def module_body(block: pyrtl.Block) -> str:
-    """All that comes between the ports and `endmodule`."""
+def module_body(block: pyrtl.Block) -> Iterator[str]:
+    """All that comes between the ports and `endmodule`, a statement at a time: a ROM can have millions."""
     block.sanity_check()
-    text = io.StringIO()  # `join` would first list every line, and a ROM can have millions
-    text.writelines(map(_wrapped, _Body(block).lines()))
-    return text.getvalue()
+    return map(_wrapped, _Body(block).lines())
 
 
 class _Statement(NamedTuple):

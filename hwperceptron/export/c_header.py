@@ -6,7 +6,7 @@ import numpy as np
 
 from hwperceptron.export import describe
 from hwperceptron.export.columns import bank_names, columns
-from hwperceptron.export.render import render
+from hwperceptron.export.render import pieces
 from hwperceptron.export.tables import startup_cycles
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.model import Model
@@ -18,10 +18,10 @@ from hwperceptron.values import Weights
 _BLOCK = 1 << 16  # weights worked on at a time, as there may be millions
 
 
-def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> str:
+def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> Iterator[str]:
     weights, topology = (model.weights, model.topology) if model else (None, ALONE)
     inlet, outlet = topology.inlet(spec), topology.outlet(spec)
-    return render(
+    return pieces(
         "driver.h",
         n=name,
         N=name.upper(),

@@ -12,34 +12,35 @@ from hwperceptron.export.names import DEFAULT_NAME, check_name
 from hwperceptron.export.render import render
 from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
 from hwperceptron.export.vectors import core_vectors
-from hwperceptron.export.verilog import block_verilog, preamble
-from hwperceptron.files import MARK, check_writable, write_files
-from hwperceptron.model import Model
+from hwperceptron.export.verilog import preamble, verilog_pieces
+from hwperceptron.files import MARK, Text, check_writable, write_files
+from hwperceptron.model import Model, circuit_of
 from hwperceptron.spec import CoreSpec
-from hwperceptron.topology import ALONE
 
 _DATASHEET = Path("README.md")
 _VECTORS = (STIMULUS, EXPECTED)
 _BENCH_HEAD, _LARGEST_VECTORS = 1024, 1 << 28  # bytes
 
 
-def export_core(
-    source: CoreSpec | Model, out: str | os.PathLike[str], name: str = DEFAULT_NAME
-) -> list[Path]:
+def export_core(core: CoreSpec | Model, out: str | os.PathLike[str], name: str = DEFAULT_NAME) -> list[Path]:
     """Write a blank core, or one that starts from a model, into the folder `out`. Return the files."""
     check_folder(Path(out), name)
-    return write_folder(Path(out), core_files(source, name))
+    return write_folder(Path(out), _contents(core, name))
 
 
-def core_files(source: CoreSpec | Model, name: str = DEFAULT_NAME) -> dict[Path, str]:
+def core_files(core: CoreSpec | Model, name: str = DEFAULT_NAME) -> dict[Path, str]:
     """The text of each file, by its path within the export."""
-    spec, model = (source.spec, source) if isinstance(source, Model) else (source, None)
+    return {path: "".join(text) for path, text in _contents(core, name).items()}
+
+
+def _contents(core: CoreSpec | Model, name: str) -> dict[Path, Text]:
+    spec, weights, topology = circuit_of(core)
+    model = core if isinstance(core, Model) else None
     if spec.frozen and model is None:
         raise InputError("a frozen core is built round a model's weights; give the MODEL.json of run --out")
-    weights, topology = (model.weights, model.topology) if model else (None, ALONE)
     block = topology.netlist(spec, weights)
     return {
-        Path(f"{name}.v"): block_verilog(block, name, preamble(spec, name, weights, topology)),
+        Path(f"{name}.v"): verilog_pieces(block, name, preamble(spec, name, weights, topology)),
         Path(f"{name}.h"): c_header(spec, name, model),
         Path(f"{name}.core"): render("fusesoc.core", name=name, bench=bench_path(name), vectors=_VECTORS),
         _DATASHEET: datasheet(spec, name, model, block),
@@ -53,7 +54,7 @@ def check_folder(out: Path, name: str = DEFAULT_NAME) -> None:
     check_writable(*(out / path for path in paths), ours=_our_vectors(out))
 
 
-def write_folder(out: Path, files: Mapping[Path, str]) -> list[Path]:
+def write_folder(out: Path, files: Mapping[Path, Text]) -> list[Path]:
     """Write texts by their paths within `out`. Each holds `MARK`, but for the vectors of `bench_files`."""
     write_files({out / path: text for path, text in files.items()}, ours=_our_vectors(out))
     return [out / path for path in files]

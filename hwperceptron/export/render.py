@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import jinja2
@@ -11,7 +12,12 @@ from hwperceptron.words import printable
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(f"{template}.j2").render(mark=MARK, **values)
+    return "".join(pieces(template, **values))
+
+
+def pieces(template: str, **values: Any) -> Iterator[str]:
+    """For a file that may be too large to hold whole."""
+    return _environment().get_template(f"{template}.j2").generate(mark=MARK, **values)
 
 
 def c_string(text: object) -> str:

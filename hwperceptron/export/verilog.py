@@ -1,7 +1,7 @@
 """The synthesizable file: a comment, the AXI ports, and the very body that the Verilog engines run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pyrtl
 
@@ -10,7 +10,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.export import describe
 from hwperceptron.export.names import check_name
 from hwperceptron.export.ports import ports
-from hwperceptron.export.render import render
+from hwperceptron.export.render import pieces
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
@@ -20,6 +20,7 @@ def core_verilog(
     spec: CoreSpec, name: str, weights: Weights | None = None, topology: Topology = ALONE
 ) -> str:
     """All of NAME.v, for a core that holds `weights` after reset."""
+    weights = weights and Weights.of(spec, weights.w, weights.bias)
     return block_verilog(topology.netlist(spec, weights), name, preamble(spec, name, weights, topology))
 
 
@@ -34,12 +35,21 @@ def preamble(spec: CoreSpec, name: str, weights: Weights | None, topology: Topol
 
 def block_verilog(block: pyrtl.Block, name: str, about: Iterable[str] = ()) -> str:
     """Any netlist as one module clocked by `aclk`, under a comment of the lines in `about`."""
+    return "".join(verilog_pieces(block, name, about))
+
+
+def verilog_pieces(block: pyrtl.Block, name: str, about: Iterable[str]) -> Iterator[str]:
+    """`block_verilog`, a piece at a time."""
     check_name(name)
-    body = module_body(block)
-    pins = ports(block)
-    uses = (found.start() for found in re.finditer(rf"{name}\b(?<![\w'`$]{name})", body))
-    in_code = any("//" not in body[body.rfind("\n", 0, at) + 1 : at] for at in uses)
-    if in_code or name in (pin.name for pin in pins):
-        raise InputError(f"{name!r} names a signal inside the core; use another name, such as {name}_core")
+    pins, use = ports(block), re.compile(rf"(?<![\w'`$]){name}\b")
+
+    def checked(text: str) -> str:
+        if name in text and use.search(re.sub("//.*", "", text)):
+            raise InputError(
+                f"{name!r} names a signal inside the core; use another name, such as {name}_core"
+            )
+        return text
+
+    checked(" ".join(pin.name for pin in pins))
     lines = [part for line in about for part in line.splitlines() or [""]]
-    return render("core.v", name=name, about=lines, ports=pins, body=body)
+    return pieces("core.v", name=name, about=lines, ports=pins, body=map(checked, module_body(block)))

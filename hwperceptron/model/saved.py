@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ FILE_NAME = "model.json"
 VERSION = 1
 MAX_BYTES = 1 << 30
 
+_BLOCK = 1 << 16
 _SAME = "weights"  # stands for a copy of the kept weights
 T = TypeVar("T")
 
@@ -32,7 +33,9 @@ def text(
     bank: Encoder | None,
     state: State | None,
     topology: Topology = ALONE,
-) -> str:
+) -> Iterator[str]:
+    """The file, in pieces."""
+
     def plain(value: Any) -> Any:
         if not isinstance(value, Weights):
             return value
@@ -50,18 +53,31 @@ def text(
     }
     if topology != ALONE:
         parts["network"] = _network_json(topology)
-    lines = (
-        f'  "{name}": {json.dumps(part, allow_nan=False, default=np.ndarray.tolist)}'
-        for name, part in parts.items()
-    )
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    for number, (name, part) in enumerate(parts.items()):
+        yield f'{"," if number else "{"}\n  "{name}": '
+        yield from _json(part)
+    yield "\n}\n"
+
+
+def _json(value: Any) -> Iterator[str]:
+    """As `json.dumps`, but arrays go a block at a time, since a list of numbers is four times their size."""
+    if isinstance(value, np.ndarray):
+        step = max(1, _BLOCK * len(value) // max(1, value.size))
+        yield "["
+        for at in range(0, len(value), step):
+            yield ", " * bool(at) + json.dumps(value[at : at + step].tolist(), allow_nan=False)[1:-1]
+        yield "]"
+    elif isinstance(value, dict) and value:
+        for number, (name, item) in enumerate(value.items()):
+            yield f"{', ' if number else '{'}{json.dumps(str(name))}: "
+            yield from _json(item)
+        yield "}"
+    else:
+        yield json.dumps(value, allow_nan=False, default=np.ndarray.tolist)
 
 
 def weights_json(spec: CoreSpec, weights: Weights) -> dict[str, Any]:
-    """An event core lists only its non-zero weights, with their flat positions `at`.
-
-    The arrays become lists one at a time, as they are written, since a list is four times the size.
-    """
+    """An event core lists only its non-zero weights, with their flat positions `at`."""
     bias = weights.bias + 0.0  # adding zero turns -0.0 into 0.0
     if not spec.events:
         return {"w": weights.w + 0.0, "bias": bias}

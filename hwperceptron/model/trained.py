@@ -105,10 +105,13 @@ class Model:
         return saved.read(Path(path), cls)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_files({Path(path): self.text()})
+        write_files({Path(path): self._pieces()})
 
     def text(self) -> str:
         """The contents of the model file."""
+        return "".join(self._pieces())
+
+    def _pieces(self) -> Iterator[str]:
         return saved.text(
             self.spec, self.weights, self.encoder, self.classes, self.bank, self.state, self.topology
         )
@@ -124,11 +127,9 @@ class Model:
         if spec == self.spec:
             return self
         model = dataclasses.replace(self, spec=spec)
-        state = self.state
-        if state is not None and spec.frozen:
-            state = None
-        elif state is not None and spec.weight_format != self.spec.weight_format:
-            Weights.of(spec, state.last.w, state.last.bias)
+        state = None if spec.frozen else self.state
+        if state and (spec.weight_format != self.spec.weight_format or spec.banks != self.spec.banks):
+            state = state.on(spec)
         return dataclasses.replace(
             model, weights=Weights.of(spec, self.weights.w, self.weights.bias), state=state
         )
@@ -176,3 +177,15 @@ class Model:
     def check_classifies(self) -> None:
         if not self.topology.classifies:
             raise InputError("this network recalls patterns and gives no label; in Python, use infer(x).fire")
+
+
+def circuit_of(
+    core: CoreSpec | Model, weights: Weights | None = None
+) -> tuple[CoreSpec, Weights | None, Topology]:
+    """All that decides a netlist, for calls that take a spec or a model. `weights` replace a model's own."""
+    if not isinstance(core, CoreSpec | Model):
+        raise InputError(f"a {type(core).__name__} is not a core; give a CoreSpec, or Model.load(path)")
+    spec, own, topology = (
+        (core.spec, core.weights, core.topology) if isinstance(core, Model) else (core, None, ALONE)
+    )
+    return spec, own if weights is None else Weights.of(spec, weights.w, weights.bias), topology
