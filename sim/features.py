@@ -1,0 +1,293 @@
+"""CPU time and memory of every feature, on a usual input and on one ten times the size.
+
+usage: python sim/features.py [CASE ...] [--profile]
+
+Each job runs once, in a new process with no compiled netlist in its cache. Making its input is not timed.
+A sampler divides the time into imports, building (netlists and their machine code), real work and the rest.
+Real work is clocking the netlist, the golden rule and Arrow's parser, and for verify its checkers too; for
+export, analyze and the page it is their own packages. Growth is the ratio of the two sizes' times without
+imports and building. The shares and the peak memory (read from Linux's /proc) are those of the larger job.
+The peer, scikit-learn's Perceptron unless named, gets the larger job in another new process, and the ratio
+leaves out imports and building. `--profile` lists where the larger job's time goes.
+"""
+
+import argparse
+import collections
+import contextlib
+import importlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import hwperceptron as hw
+from hwperceptron.cli.main import main
+
+EPOCHS = 5
+IMPORTS = r"<frozen importlib|accelerate.py:_compile|_teach_numba"
+BUILDING = r"hardware/core.py:elaborate|:build_bench|jit/executable.py:(?!observe)|networks/circuits/"
+WORK = r"jit/engine.py:run|golden.py:present|parse.py:(_parse|parse_pairs)"
+
+
+def dense(rows, inputs=30, classes=2):
+    """Overlapping clouds, so that no run stops early."""
+    random = np.random.default_rng(1)
+    y = random.permutation(rows) % classes
+    x = random.normal(size=(rows, inputs))
+    x += random.normal(0, 2 / inputs**0.5, (classes, inputs))[y]
+    return x.round(4, out=x), np.where(random.random(rows) < 0.03, (y + 1) % classes, y)
+
+
+def sparse(rows, inputs=1 << 22, events=100, bits=False):
+    from scipy.sparse import csr_array
+
+    random, band = np.random.default_rng(1), inputs // events
+    index = random.integers(band, size=(rows, events), dtype=np.int32) + np.arange(events) * band
+    index[0, 0], index[0, -1] = 0, inputs - 1
+    values = np.ones(index.size) if bits else random.integers(1, 999, index.size) / 8
+    starts = np.arange(rows + 1, dtype=np.int32) * events
+    return csr_array((values, index.ravel().astype(np.int32), starts), (rows, inputs)), index[:, 1] % 2
+
+
+def banked(banks):
+    x, y = dense(100 * banks)
+    x[:, 0] = np.arange(len(x)) % banks
+    return x, y
+
+
+def write(x, y):
+    """The rows as the file `data`: CSV, or LIBSVM if they are sparse."""
+    if isinstance(x, np.ndarray):
+        import pyarrow as pa
+        import pyarrow.csv
+
+        pa.csv.write_csv(pa.table({f"x{i}": column for i, column in enumerate(x.T)} | {"y": y}), "data")
+    else:
+        from sklearn.datasets import dump_svmlight_file
+
+        dump_svmlight_file(x, y, "data")
+
+
+def command(line):
+    def job():
+        with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
+            assert main(line.split()) == 0
+
+    return lambda *_: job
+
+
+def write_with_model(x, y):
+    write(x, y)
+    hw.train("data", epochs=1).model.save("model.json")
+
+
+def train(**options):
+    return lambda x, y: lambda: hw.train(x, y, **{"epochs": EPOCHS} | options).scores
+
+
+def ours(**options):
+    return hw.HardwarePerceptron(**{"epochs": EPOCHS} | options)
+
+
+def theirs(epochs=EPOCHS):
+    from sklearn.linear_model import Perceptron
+
+    return Perceptron(max_iter=epochs, tol=None)
+
+
+def fit(classifier, **options):
+    return lambda x, y: partial(classifier(**options).fit, x, y)
+
+
+def predict(classifier, **options):
+    return lambda x, y: partial(classifier(**options).fit(x[:1000], y[:1000]).predict, x)
+
+
+def row_by_row(method):
+    def prepare(classifier, x, y):
+        call = getattr(classifier().partial_fit(x[:100], y[:100], classes=[0, 1]), method)
+        columns = (x, y) if method == "partial_fit" else (x,)
+        return lambda: [call(*(column[k : k + 1] for column in columns)) for k in range(len(x))]
+
+    return partial(prepare, ours), partial(prepare, theirs)
+
+
+def call(name, *arguments):
+    """A job that is one call of a library."""
+    module, _, function = name.rpartition(".")
+    return lambda *_: lambda: getattr(importlib.import_module(module), function)(*arguments)
+
+
+def report(x, y):
+    run = hw.train(x, y, epochs=EPOCHS)
+    assert run.scores and run.unquantised
+    return lambda: hw.write_report(run, "out")
+
+
+def recall(x, _):
+    signs = np.where(x > 0, 1, -1)
+    return lambda: hw.store(signs[:6]).model.infer(signs)
+
+
+def recurrent(x, _):
+    w = np.random.default_rng(1).integers(-3, 4, (4, x.shape[1] + 4))
+    network = hw.recurrent(hw.layer(w, 0.5), hw.layer(w[:1, :4], 0.5))
+    return lambda: network.infer(x > 0)
+
+
+class Case(NamedTuple):
+    about: str
+    size: int  # the usual one
+    data: Callable  # from a size to rows and labels
+    job: Callable  # from those to the function that is timed
+    peer: Callable | None = None
+    files: Callable | None = None  # writes the rows for a job that reads them, in a process of its own
+    work: str = WORK
+
+
+def sized(template):
+    """A command that takes no data, only the size."""
+    return {"data": lambda size: (size,), "job": lambda size: command(template.format(size))()}
+
+
+RUN, PREDICT = f"run data --epochs {EPOCHS}", command("predict model.json data")
+RUN_OUT, TRAFFIC = command(f"{RUN} --out out"), command(f"{RUN} --arrivals poisson:12 --fifo 16 --stalls 0.2")
+READERS = call("hwperceptron.data.read_table", "data"), call("pyarrow.csv.read_csv", "data")
+EXPORTING, ANALYSING, DRAWING = r"hwperceptron/export/", r"hwperceptron/analysis/", r"hwperceptron/report/"
+VERIFYING = WORK + r"|verification/(checker|protocol|coverage|watch)"
+few, wide, classes = partial(dense, inputs=4, classes=3), partial(dense, 2000), partial(dense, 5000, 30)
+bits, cues = partial(sparse, bits=True), partial(dense, inputs=64)
+CASES = {
+    "load": Case("`read_table`: CSV rows x 30 (peer: Arrow)", 100_000, dense, *READERS, write),
+    "run": Case("`run --out`: CSV rows x 30", 100_000, dense, RUN_OUT, files=write),
+    "run-inputs": Case("`run --out`: inputs x 2,000 rows", 500, wide, RUN_OUT, files=write),
+    "run-classes": Case("`run --out`: classes", 100, classes, RUN_OUT, files=write),
+    "run-events": Case("`run --out`: LIBSVM rows, 100 of 4,194,304", 10_000, sparse, RUN_OUT, files=write),
+    "run-bits": Case("the same with 0/1 values", 10_000, bits, RUN_OUT, files=write),
+    "run-epochs": Case("`run xor`: epochs", 1000, **sized("run xor --epochs {}")),
+    "run-traffic": Case("`run` with a FIFO and stalls: rows", 30_000, dense, TRAFFIC, files=write),
+    "predict": Case("`predict`: CSV rows", 100_000, dense, PREDICT, files=write_with_model),
+    "export": Case(
+        "`export`: lanes", 100, **sized("export --inputs {0} --lanes {0} --out o"), work=EXPORTING
+    ),
+    "verify": Case(
+        "`verify`: exemplars", 10_000, **sized("verify --core digits --exemplars {}"), work=VERIFYING
+    ),
+    "analyze": Case("`analyze`: CSV rows", 5000, dense, command("analyze data"), files=write, work=ANALYSING),
+    "train-events": Case("`train`: sparse rows, 100 of 4,194,304", 10_000, sparse, train(), fit(theirs)),
+    "train-banks": Case("`train`: banks of 100 rows", 400, banked, train(bank=1)),
+    "train-hidden": Case("`train`, 32 hidden units: rows", 10_000, dense, train(hidden=32)),
+    "madaline": Case("`train`, Madaline: rows", 2000, dense, train(hidden=5, hidden_rule="madaline")),
+    "recurrent": Case("recurrent network: steps", 20_000, few, recurrent),
+    "symmetric": Case("symmetric network of 64: cues", 500, cues, recall),
+    "report": Case("`write_report`: rows", 10_000, dense, report, work=DRAWING),
+    "fit": Case("`fit`: rows", 50_000, dense, fit(ours), fit(theirs)),
+    "fit-inputs": Case("`fit`: inputs x 2,000 rows", 500, wide, fit(ours), fit(theirs)),
+    "fit-classes": Case("`fit`: classes", 30, classes, fit(ours), fit(theirs)),
+    "fit-small": Case("`fit`, 1,000 epochs: rows", 25, few, fit(ours, epochs=1000), fit(theirs, epochs=1000)),
+    "frozen": Case("frozen `predict`: rows", 100_000, dense, predict(ours, frozen=True), predict(theirs)),
+    "one-predict": Case("one-row `predict`: calls", 500, dense, *row_by_row("predict")),
+    "one-fit": Case("one-row `partial_fit`: calls", 500, dense, *row_by_row("partial_fit")),
+}
+
+
+def sampled(job, work):
+    """The job's CPU seconds by kind, and by the functions of the package that were on the stack."""
+    kinds, places, stacks = (collections.Counter() for _ in range(3))
+    last = time.process_time()
+
+    def sample(_, frame):
+        nonlocal last
+        stack, seconds = [], time.process_time() - last
+        while frame:
+            stack.append(frame.f_code)
+            frame = frame.f_back
+        stacks[tuple(stack)] += seconds
+        last += seconds
+
+    signal.signal(signal.SIGPROF, sample)
+    signal.setitimer(signal.ITIMER_PROF, 0.004, 0.004)
+    job()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    sample(None, None)
+    patterns = {"imports": IMPORTS, "building": BUILDING, "work": work, "rest": ""}
+    for stack, seconds in stacks.items():
+        names = [f"{code.co_filename}:{code.co_name}" for code in stack]
+        kind = next(kind for kind, pattern in patterns.items() if re.search(pattern, " ".join(names)))
+        kinds[kind] += seconds
+        for name in {name for name in names if "hwperceptron/" in name}:
+            places[f"{kind}: {name.rpartition('hwperceptron/')[2]}"] += seconds
+    return {kind: kinds[kind] for kind in patterns} | {"places": places.most_common(45)}
+
+
+def child(name, size, part):
+    case = CASES[name]
+    warnings.simplefilter("ignore")
+    if part == "files":
+        return case.files(*case.data(size))
+    job = getattr(case, part)(*() if case.files else case.data(size))
+    times = sampled(job, case.work)
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return times | {"peak": int(peak[1]) * 1024}
+
+
+def measure(name, size, parts):
+    def spawn(part):
+        words = [sys.executable, Path(__file__).resolve(), name, "--child", str(size), part]
+        environment = os.environ | {"HWPERCEPTRON_CACHE": f"{folder}/{part}", "OPENBLAS_NUM_THREADS": "1"}
+        done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{name} failed:\n{done.stderr}")
+        return json.loads(done.stdout)
+
+    with tempfile.TemporaryDirectory() as folder:
+        return {part: spawn(part) for part in parts if getattr(CASES[name], part)}
+
+
+def net(times):
+    return times["work"] + times["rest"]
+
+
+def total(times):
+    return net(times) + times["imports"] + times["building"]
+
+
+def row(name, profile):
+    case = CASES[name]
+    small = measure(name, case.size, ("files", "job"))["job"]
+    measured = measure(name, 10 * case.size, ("files", "job", "peer"))
+    large, peer = measured["job"], measured.get("peer")
+    shares = (f"{large[kind] / total(large):.0%}" for kind in ("imports", "building", "work", "rest"))
+    cells = [name, case.about, f"{case.size:,}", f"{total(small):.2f}", f"{total(large):.2f}"]
+    cells += [f"{net(large) / net(small):.1f}x", f"{large['peak'] / 1e6:,.0f}", *shares]
+    print("|", " | ".join([*cells, f"{net(large) / net(peer):.1f}x" if peer else ""]), "|", flush=True)
+    for place, seconds in large["places"] if profile else ():
+        print(f"{seconds:8.2f} {place}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--profile", action="store_true")
+    parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if unknown := set(args.cases) - set(CASES):
+        parser.error(f"there is no case {unknown.pop()}; choose from {', '.join(CASES)}")
+    if args.child:
+        print(json.dumps(child(args.cases[0], int(args.child[0]), args.child[1])))
+    else:
+        heads = "Case|Job: what grows|Size|CPU s|At 10x|Growth|Peak MB|Imports|Building|Work|Rest|To peer"
+        print("|", " | ".join(heads.split("|")), "|\n" + "|---" * (heads.count("|") + 1) + "|")
+        for name in args.cases or CASES:
+            row(name, args.profile)
