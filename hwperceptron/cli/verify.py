@@ -34,15 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
-    from hwperceptron.spec import CoreSpec
+    from hwperceptron.model import circuit_of
     from hwperceptron.topology import ALONE
 
-    source = options.source_from(args)
-    if isinstance(source, CoreSpec):
-        return source, None
-    if source.topology != ALONE:
+    spec, weights, topology = circuit_of(options.source_from(args))
+    if topology != ALONE:
         warn("this covers the network's main core alone; run, predict and the test bench check the whole")
-    return source.spec, source.weights
+    return spec, weights
 
 
 def execute(args: argparse.Namespace) -> Outcome:

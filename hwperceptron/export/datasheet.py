@@ -8,7 +8,7 @@ from hwperceptron.export import describe, tables
 from hwperceptron.export.columns import Column, bank_names, columns
 from hwperceptron.export.render import markdown, render
 from hwperceptron.layout import exemplar_layout, result_layout
-from hwperceptron.model import Model
+from hwperceptron.model import Model, circuit_of
 from hwperceptron.registers import register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
@@ -17,7 +17,7 @@ _MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
 
 
 def datasheet(spec: CoreSpec, name: str, model: Model | None, block: pyrtl.Block) -> str:
-    weights, topology = (model.weights, model.topology) if model else (None, ALONE)
+    _, weights, topology = circuit_of(model or spec)
     inlet, outlet = topology.inlet(spec), topology.outlet(spec)
     summary = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(spec, weights, topology))
     return render(

@@ -8,6 +8,6 @@ model.with_core(lanes=4), model.freeze("s8/5")
 
 from hwperceptron.model.cores import CoreCache
 from hwperceptron.model.state import State
-from hwperceptron.model.trained import Model, Rows
+from hwperceptron.model.trained import Model, Rows, circuit_of
 
-__all__ = ["CoreCache", "Model", "Rows", "State"]
+__all__ = ["CoreCache", "Model", "Rows", "State", "circuit_of"]

@@ -1,12 +1,16 @@
 """Where training stands: all that is needed to carry on as if it had never stopped."""
 
+import dataclasses
 import numbers
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from hwperceptron.checks import flag, one_of, whole
 from hwperceptron.data.encoder import SCALES
 from hwperceptron.errors import InputError
+from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 
 KEEPS = ("best", "last", "mean")
@@ -38,6 +42,15 @@ class State:
         one_of("scale", self.scale, SCALES)
         if self.holdout is not None:
             vars(self)["holdout"] = share(self.holdout)
+
+    def on(self, spec: CoreSpec) -> "State":
+        """The same for another core, which must hold these weights. One bank is repeated to fill more."""
+        last = Weights.of(spec, self.last.w, self.last.bias)
+        best = self.best and Weights.of(spec, self.best.w, self.best.bias)
+        total = self.total and Weights(
+            np.broadcast_to(self.total.w, last.w.shape), np.broadcast_to(self.total.bias, last.bias.shape)
+        )
+        return dataclasses.replace(self, last=last, best=best, total=total)
 
 
 def share(holdout: Any) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
 from hwperceptron.export.verilog import core_verilog
-from hwperceptron.model import Model
+from hwperceptron.model import Model, circuit_of
 from hwperceptron.parallel import parallel_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.synthesis import flow
@@ -18,7 +18,6 @@ from hwperceptron.synthesis.pace import UPDATE_SHARES, Pace, simulate_pace
 from hwperceptron.synthesis.parts import DEFAULT_PART, Area, Part, find_part
 from hwperceptron.synthesis.shortage import Shortage, placed_shortage, shortages
 from hwperceptron.synthesis.toolchain import find_program
-from hwperceptron.topology import ALONE
 from hwperceptron.values import Weights
 
 MAX_SEEDS = 100
@@ -91,11 +90,8 @@ def synthesize(
 
     It is placed and routed with the seeds 1 to `seeds`, unless `area_only` is set or it does not fit.
     """
-    topology = core.topology if isinstance(core, Model) else ALONE
-    if isinstance(core, Model):
-        weights = core.weights if weights is None else weights
-        core = core.spec
-    if core.frozen and weights is None:
+    spec, weights, topology = circuit_of(core, weights)
+    if spec.frozen and weights is None:
         raise InputError(
             "a frozen core's area depends on its weights; give a model, such as build/model.json"
         )
@@ -104,12 +100,12 @@ def synthesize(
     progress("finding the tools (YoWASP takes a minute or two on first use)")
     yosys = find_program("yosys", toolchain)
     nextpnr = None if area_only else find_program(f"nextpnr-{target.family}", toolchain)
-    pace = simulate_pace(core, weights, updating, topology=topology)
+    pace = simulate_pace(spec, weights, updating, topology=topology)
 
     progress(f"synthesizing with {yosys.version}")
-    mapped = flow.map_cells(core_verilog(core, _TOP, weights, topology), _TOP, target, yosys)
+    mapped = flow.map_cells(core_verilog(spec, _TOP, weights, topology), _TOP, target, yosys)
     result = Synthesis(
-        core, target, mapped.area, pace, [yosys.version], shortages(core, mapped.area, target), []
+        spec, target, mapped.area, pace, [yosys.version], shortages(spec, mapped.area, target), []
     )
     if nextpnr is None or not result.fits:
         return result
@@ -121,5 +117,5 @@ def synthesize(
         return dataclasses.replace(result, mhz_by_seed=list(parallel_map(route, range(1, seeds + 1), jobs)))
     except flow.Overflow as overflow:
         return dataclasses.replace(
-            result, shortages=[placed_shortage(core, mapped.area, target, *overflow.args)]
+            result, shortages=[placed_shortage(spec, mapped.area, target, *overflow.args)]
         )

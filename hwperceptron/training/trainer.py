@@ -89,7 +89,9 @@ def train(
     seed = 0 if seed is None else whole("seed", seed)
     epochs = None if epochs is None else whole("epochs", epochs)
     # A frozen core cannot learn: a learning one finds its weights.
-    frozen = core.pop("frozen", None) or (before is not None and before.spec.frozen)
+    frozen = core.pop("frozen", None)
+    if frozen is None:
+        frozen = before is not None and before.spec.frozen
     constants = None
     if frozen:
         constants = core.pop("weight_format", None) or (before.spec.weight_format if before else None)

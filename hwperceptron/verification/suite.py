@@ -15,6 +15,7 @@ from hwperceptron.checks import whole
 from hwperceptron.errors import InputError, MismatchError
 from hwperceptron.files import check_writable, write_files
 from hwperceptron.layout import exemplar_layout
+from hwperceptron.model import Model, circuit_of
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 from hwperceptron.verification.coverage import Coverage
@@ -100,7 +101,7 @@ class Verification:
 
 
 def verify(
-    spec: CoreSpec,
+    core: CoreSpec | Model,
     weights: Weights | None = None,
     engine: str = "jit",
     exemplars: int | None = None,
@@ -113,14 +114,13 @@ def verify(
     """Check a core that holds `weights` after reset: directed corners, then `exemplars` random ones.
 
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one
-    is given. A frozen core with no weights gets random ones.
+    is given. A frozen core with no weights gets random ones. Of a network, only the main core is checked.
     """
     whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
     whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
     whole("seed", seed)
-    if weights is not None:
-        weights = Weights.of(spec, weights.w, weights.bias)
-    elif spec.frozen:
+    spec, weights, _ = circuit_of(core, weights)
+    if weights is None and spec.frozen:
         weights = random_weights(spec, seed)
     subject = Subject.of(spec, weights, engine, netlist)
     coverage, scenarios = plan(spec, weights, seed, exemplars, engine)

@@ -13,6 +13,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.files import MARK, is_marked, write_files
 from hwperceptron.fixed import Format, Reals
 from hwperceptron.golden import Golden
+from hwperceptron.model import Model, circuit_of
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Weights
 from hwperceptron.verification.decode import row_inputs
@@ -34,16 +35,20 @@ class Comparison(NamedTuple):
 
 
 def write_vectors(
-    spec: CoreSpec, out: str | Path, weights: Weights | None = None, exemplars: int = 1000, seed: int = 0
+    core: CoreSpec | Model,
+    out: str | Path,
+    weights: Weights | None = None,
+    exemplars: int = 1000,
+    seed: int = 0,
 ) -> list[Path]:
     """Write random exemplars rich in extreme values, and what the golden model makes of each."""
+    spec, weights, _ = circuit_of(core, weights)
     shown = spec.units * spec.inputs <= MOST_WEIGHT_COLUMNS and not spec.frozen
     width = 2 * (spec.max_events or spec.inputs) + spec.units * (3 + shown * spec.inputs)
     if not 1 <= exemplars <= (most := max(1, MAX_VALUES // width)):
         raise InputError(f"vectors for this core hold 1 to {most:,} exemplars, not {exemplars:,}")
     if weights is None and spec.frozen:
         weights = random_weights(spec, seed)
-    weights = weights and Weights.of(spec, weights.w, weights.bias)
     script, golden = Script(spec, np.random.default_rng([seed, 7])), Golden(spec, weights)
     units = range(spec.units)
     columns = [*(f"{name}{unit}" for name in ("z", "fire") for unit in units), "winner", "updated"]

@@ -60,3 +60,17 @@ def test_any_damage_gives_a_clear_error_or_a_whole_model(model, tmp_path):
             assert "m.json" in str(error)
             refused += 1
     assert refused > 400
+
+
+def test_a_model_given_more_banks_can_be_saved_loaded_and_resumed(model, tmp_path):
+    model.with_core(banks=3).save(tmp_path / "model.json")
+    loaded = Model.load(tmp_path / "model.json")
+    assert (loaded.weights.w == model.weights.w.repeat(3, axis=0)).all()
+    resumed, plain = (train("iris", resume=each, epochs=1).model for each in (loaded, model))
+    assert (resumed.weights.w[0] == plain.weights.w[0]).all()
+
+
+def test_a_frozen_model_stays_so_unless_told_otherwise():
+    frozen = train("and", frozen=True).model
+    assert train("and", resume=frozen).model.spec.frozen
+    assert not train("and", resume=frozen, frozen=False).model.spec.frozen
