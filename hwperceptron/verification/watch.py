@@ -9,6 +9,7 @@ import numpy as np
 import pyrtl
 
 from hwperceptron.engines.base import Words
+from hwperceptron.errors import MismatchError
 from hwperceptron.fixed import Reals
 from hwperceptron.hardware.weight_rows import BIAS, WEIGHT, address_bits
 from hwperceptron.hardware.wires import join, named
@@ -84,6 +85,8 @@ class WeightWatch:
                 cycles = np.flatnonzero(values[f"tap_{store}_enable"])
                 words, numbers = values[f"tap_{store}_address"], before[cycles]
                 addresses = words[cycles].view(f"<u{words.shape[1]}")[:, 0].astype(np.int64)
+                for k in np.flatnonzero(addresses >= len(rows))[:1]:  # a RAM may be deeper than it need be
+                    raise MismatchError(f"cycle {first_cycle + cycles[k]}: a write past the last {store} row")
             else:  # registers are sampled at each commit, and kept if they have changed
                 cycles = np.flatnonzero(commit)
                 words = values[f"tap_{store}_data"][cycles]
