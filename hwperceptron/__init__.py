@@ -19,17 +19,25 @@ _HOMES = {
     "Traffic": "simulation",
     "Weights": "values",
     "analyze": "analysis",
+    "compare_vectors": "verification",
+    "explore": "exploration",
+    "export_core": "export",
     "feed_forward": "training",
     "from_classifier": "training",
     "from_weights": "training",
     "layer": "training",
+    "pack": "packets",
+    "read_core": "corefile",
     "recurrent": "training",
+    "replay": "verification",
     "store": "training",
     "symmetric": "training",
-    "pack": "packets",
     "synthesize": "synthesis",
     "train": "training",
+    "verify": "verification",
     "write_report": "report",
+    "write_run": "run_folder",
+    "write_vectors": "verification",
 }
 __all__ = sorted(_HOMES)
 
@@ -37,13 +45,17 @@ if TYPE_CHECKING:
     from hwperceptron.analysis import analyze as analyze
     from hwperceptron.conformance import CheckedCore as CheckedCore
     from hwperceptron.conformance import CheckedDevice as CheckedDevice
+    from hwperceptron.corefile import read_core as read_core
     from hwperceptron.errors import InputError as InputError
     from hwperceptron.errors import MismatchError as MismatchError
     from hwperceptron.estimator import HardwarePerceptron as HardwarePerceptron
+    from hwperceptron.exploration import explore as explore
+    from hwperceptron.export import export_core as export_core
     from hwperceptron.fixed import Format as Format
     from hwperceptron.model import Model as Model
     from hwperceptron.packets import pack as pack
     from hwperceptron.report import write_report as write_report
+    from hwperceptron.run_folder import write_run as write_run
     from hwperceptron.simulation import Traffic as Traffic
     from hwperceptron.spec import CoreSpec as CoreSpec
     from hwperceptron.synthesis import synthesize as synthesize
@@ -57,9 +69,17 @@ if TYPE_CHECKING:
     from hwperceptron.training import train as train
     from hwperceptron.values import Exemplars as Exemplars
     from hwperceptron.values import Weights as Weights
+    from hwperceptron.verification import compare_vectors as compare_vectors
+    from hwperceptron.verification import replay as replay
+    from hwperceptron.verification import verify as verify
+    from hwperceptron.verification import write_vectors as write_vectors
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -3,7 +3,7 @@
     python sim/area_estimate.py            # check
     python sim/area_estimate.py --fit      # refit after a change to the circuit, then check
 
-Fitting rewrites hwperceptron/explore/area_costs.py. Each core takes Yosys a few seconds.
+Fitting rewrites hwperceptron/exploration/area_costs.py. Each core takes Yosys a few seconds.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from hwperceptron import CoreSpec, Format, InputError
-from hwperceptron.explore import area, area_costs
+from hwperceptron.exploration import area, area_costs
 from hwperceptron.parallel import parallel_map
 from hwperceptron.synthesis import synthesize
 from hwperceptron.values import Weights

@@ -16,7 +16,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from hwperceptron import train
 from hwperceptron.data import read_table
-from hwperceptron.explore import explore
+from hwperceptron.exploration import explore
 from hwperceptron.synthesis import synthesize
 
 

@@ -43,7 +43,7 @@ CONSTANTS = {
     "`vectors`: values": "verification.vectors.MAX_VALUES",
     "`analyze`: rows or inputs in use": "analysis.analyzer.MAX_RANK",
     "`analyze`: values": "analysis.analyzer.MAX_VALUES",
-    "`explore`: folds": "explore.plan.MAX_FOLDS",
+    "`explore`: folds": "exploration.plan.MAX_FOLDS",
     "`synth`: seeds": "synthesis.measure.MAX_SEEDS",
     "State of the JIT": "engines.jit.layout.MAX_STATE_BYTES",
 }

@@ -11,11 +11,11 @@ from hwperceptron.cli.main import BAD_INPUT, DONE, Outcome, warn
 from hwperceptron.words import counted, percent
 
 if TYPE_CHECKING:
-    from hwperceptron.explore import Candidate, Exploration
+    from hwperceptron.exploration import Candidate, Exploration
 
 _ROWS_SHOWN = 15
 _SETTINGS = (
-    "label drop scale seed min_accuracy max_luts max_dsps min_throughput clock synthesize place "
+    "label drop scale seed min_accuracy max_luts max_dsps min_throughput clock_mhz synthesize place "
     "folds max_rows epochs keep jobs scheduler out"
 )
 
@@ -34,7 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-luts", metavar="N", type=options.whole, help="alone: the most accurate core within it")
     add("--max-dsps", metavar="N", type=options.whole, help="0 for a core with no multipliers")
     add("--min-throughput", metavar="PER_SECOND", type=float, help="exemplars a second, such as 20e6")
-    add("--clock", metavar="MHZ", type=float, help="the clock that throughput assumes (default: 100)")
+    add(
+        "--clock",
+        metavar="MHZ",
+        type=float,
+        dest="clock_mhz",
+        help="the clock that throughput assumes (default: 100)",
+    )
     add = parser.add_argument_group(
         "search options", "A core option that is given is not searched."
     ).add_argument
@@ -59,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> Outcome:
     from tqdm import tqdm
 
-    from hwperceptron.explore import explore
+    from hwperceptron.exploration import explore
 
     settings = {name: value for name in _SETTINGS.split() if (value := getattr(args, name)) is not None}
     if args.out:
@@ -75,7 +81,7 @@ def execute(args: argparse.Namespace) -> Outcome:
 
         found = explore(args.data, progress=show, **settings, **options.core_options(args))
     if args.out:
-        found.written.append(report.write_report(found, page, args.command_line))
+        found.files.append(report.write_report(found, page, args.command_line))
     for warning in found.warnings + ([found.shortfall] if found.shortfall else []):
         warn(warning)
     return Outcome(lambda: _lines(found), found.to_json, DONE if found.recommended else BAD_INPUT)
@@ -105,8 +111,8 @@ def _lines(found: "Exploration") -> Iterator[str]:
         if chosen:
             yield f"{name:13}{chosen.spec.describe()}"
             yield f"{'':13}{_figures(chosen)}"
-    if found.written:
-        yield f"{'wrote':13}{', '.join(map(str, found.written))}"
+    if found.files:
+        yield f"{'wrote':13}{', '.join(map(str, found.files))}"
 
 
 def _order(core: "Candidate") -> tuple[int, float, float, str]:

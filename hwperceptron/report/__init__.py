@@ -45,7 +45,7 @@ def report_page(result: Any) -> Page:
         from hwperceptron.report.analysis_page import analysis_page
 
         return analysis_page(result)
-    from hwperceptron.explore import Exploration
+    from hwperceptron.exploration import Exploration
 
     if isinstance(result, Exploration):
         from hwperceptron.report.exploration_page import exploration_page

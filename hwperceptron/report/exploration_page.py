@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hwperceptron.corefile import core_text
-from hwperceptron.explore import Candidate, Exploration
+from hwperceptron.exploration import Candidate, Exploration
 from hwperceptron.report import facts
 from hwperceptron.report.chart import BLUE, GREEN, GREY, INK, ORANGE, RED, Axis, Chart
 from hwperceptron.report.page import SIZES, Cell, Figure, Key, Listing, Page, Table, Tile

@@ -16,7 +16,7 @@ from sklearn.metrics import confusion_matrix
 
 from hwperceptron import InputError, analyze, train, write_report
 from hwperceptron.cli.main import main
-from hwperceptron.explore import explore
+from hwperceptron.exploration import explore
 from hwperceptron.report import report_html, report_page
 from hwperceptron.simulation import Traffic, periodic
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from hwperceptron.explore.area_costs import COSTS
+from hwperceptron.exploration.area_costs import COSTS
 from hwperceptron.hardware import Timing
 from hwperceptron.hardware.frozen import adder_graph
 from hwperceptron.layout import exemplar_layout, result_layout

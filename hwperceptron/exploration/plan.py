@@ -7,10 +7,10 @@ from typing import Any
 
 from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
-from hwperceptron.explore import space
-from hwperceptron.explore.area import Estimate, estimate_area
-from hwperceptron.explore.result import Candidate
-from hwperceptron.explore.trials import Score, Study, assign_folds, splits
+from hwperceptron.exploration import space
+from hwperceptron.exploration.area import Estimate, estimate_area
+from hwperceptron.exploration.result import Candidate
+from hwperceptron.exploration.trials import Study, TrialScore, assign_folds, splits
 from hwperceptron.hardware import Timing
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.spec import CoreSpec
@@ -18,7 +18,7 @@ from hwperceptron.training import Run
 from hwperceptron.training.derive import new_model
 from hwperceptron.training.tables import hold_out
 
-Scores = Mapping[CoreSpec, list[Score]]
+Scores = Mapping[CoreSpec, list[TrialScore]]
 
 MAX_FOLDS = 20
 FEWEST_ROWS = 20  # for cross-validation; fewer are most likely a truth table, of which every row is needed
@@ -112,7 +112,7 @@ class Plan:
         """Its margin is the first that was tried, and its score comes before any frozen one."""
         return self._candidate(self._default, scores[self._default.replace(margin=None)][0])
 
-    def _candidate(self, spec: CoreSpec, score: Score) -> Candidate:
+    def _candidate(self, spec: CoreSpec, score: TrialScore) -> Candidate:
         area = estimate_area(spec) if score.frozen_luts is None else Estimate(score.frozen_luts, 0)
         frames, timing = 1 + self.events if self.events else exemplar_layout(spec).frames, Timing(spec)
         cycles = max(timing.interval(frames), frames + score.updating * timing.update_penalty(frames))

@@ -6,7 +6,7 @@ import pytest
 
 from hwperceptron import parallel
 from hwperceptron.errors import InputError
-from hwperceptron.explore import explore
+from hwperceptron.exploration import explore
 
 LOOPBACK = "127.0.0.1"
 SEARCH = {"data": "wine", "folds": 2, "epochs": 2, "margin": None, "weight_format": "s9/5", "lanes": 1}

@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 
 from hwperceptron import __version__
-from hwperceptron.explore.trials import Score, Study
+from hwperceptron.exploration.trials import Study, TrialScore
 from hwperceptron.files import MARK, write_files
 from hwperceptron.parallel import parallel_map
 from hwperceptron.spec import CoreSpec
@@ -31,8 +31,8 @@ class Journal:
     ) -> None:
         self._study, self._path, self._workers, self._progress = study, path, (jobs, scheduler), progress
         self._identity = _identity(study)
-        self._saved: dict[str, list[Score]] = {}
-        self.scores: dict[CoreSpec, list[Score]] = {}
+        self._saved: dict[str, list[TrialScore]] = {}
+        self.scores: dict[CoreSpec, list[TrialScore]] = {}
         self.resumed = 0
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             record = json.loads(path.read_bytes()) if path else {}
@@ -40,7 +40,9 @@ class Journal:
                 self._identity,
                 joblib.hash(json.dumps(record["trials"])),
             ):
-                self._saved = {key: [Score(*row) for row in rows] for key, rows in record["trials"].items()}
+                self._saved = {
+                    key: [TrialScore(*row) for row in rows] for key, rows in record["trials"].items()
+                }
 
     def run(self, specs: Sequence[CoreSpec]) -> None:
         """Add these trials to `scores`."""

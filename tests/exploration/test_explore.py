@@ -10,8 +10,8 @@ from hwperceptron import CoreSpec, InputError, Model, train
 from hwperceptron.cli.main import main
 from hwperceptron.corefile import read_core
 from hwperceptron.data import read_table
-from hwperceptron.explore import Candidate, Needs, choice, estimate_area, explore
-from hwperceptron.explore.trials import assign_folds, splits
+from hwperceptron.exploration import Candidate, Needs, choice, estimate_area, explore
+from hwperceptron.exploration.trials import assign_folds, splits
 from hwperceptron.synthesis import simulate_pace, synthesize
 from hwperceptron.values import Weights
 
@@ -146,10 +146,10 @@ def test_results_do_not_depend_on_the_number_of_processes():
 def test_the_core_file_gives_run_the_recommended_model(tmp_path, capsys, kind):
     assert main(["explore", "and", "--jobs", "1", "--out", str(tmp_path), "--json", *kind]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert (report["folds"], report["recommended"]["accuracy"], report["recommended"]["area"]) == (
+    assert (report["folds"], report["recommended"]["accuracy"], report["recommended"]["synthesized"]) == (
         1,
         1,
-        "estimate",
+        False,
     )
     options = read_core(tmp_path / "core.toml")
     assert CoreSpec(**options).options() == report["recommended"]["core"]
@@ -201,7 +201,7 @@ def test_another_authors_file_stops_the_search_before_it_starts(tmp_path):
         ({"max_rows": 3}, "max_rows must be"),
         ({"epochs": 0}, "1 epoch or more"),
         ({"holdout": 0.2}, "neither an option"),
-        ({"clock": 0}, "MHz"),
+        ({"clock_mhz": 0}, "MHz"),
         ({"lanes": 9}, "exceed the 4 inputs"),
         ({"frozen": True, "lanes": 2}, "all its inputs at once"),
     ],

@@ -9,7 +9,7 @@ import numpy as np
 
 from hwperceptron.data import Table
 from hwperceptron.errors import InputError
-from hwperceptron.explore.area import estimate_area
+from hwperceptron.exploration.area import estimate_area
 from hwperceptron.fixed import Format
 from hwperceptron.model import CoreCache, Model, formats
 from hwperceptron.spec import CoreSpec
@@ -18,7 +18,7 @@ from hwperceptron.training.tables import by_class
 from hwperceptron.values import Indices
 
 
-class Score(NamedTuple):
+class TrialScore(NamedTuple):
     """Plain values, so that JSON holds them."""
 
     margin: float | None
@@ -39,7 +39,7 @@ class Study:
     frozen_formats: list[Format]
     lanes: int  # results are the same at every lane count, so all trials use one that simulates quickly
 
-    def trial(self, spec: CoreSpec) -> list[Score]:
+    def trial(self, spec: CoreSpec) -> list[TrialScore]:
         """Train a learning core at each margin; score it, and its weights frozen in each format."""
         derived = {"inputs": None, "units": None}  # a fold may lack a rare category
         options: dict[str, Any] = spec.options() | derived | {"lanes": self.lanes, "stream_width": None}
@@ -55,7 +55,7 @@ class Study:
                 ]
                 updating = sum(run.stream.updates for run in runs) / sum(run.stream.exemplars for run in runs)
                 scores.append(
-                    Score(margin, None, [_accuracy(run, run.model) for run in runs], updating, None)
+                    TrialScore(margin, None, [_accuracy(run, run.model) for run in runs], updating, None)
                 )
                 for form in self.frozen_formats:
                     try:
@@ -64,7 +64,7 @@ class Study:
                     except InputError:  # past a frozen core's limits
                         continue
                     accuracies = [_accuracy(run, _as_if_frozen(run.model, form)) for run in runs]
-                    scores.append(Score(margin, str(form), accuracies, 0.0, luts))
+                    scores.append(TrialScore(margin, str(form), accuracies, 0.0, luts))
         return scores
 
 

@@ -45,12 +45,12 @@ class Candidate:
             "smoothed_accuracy": self.smoothed_accuracy or None,
             "luts": self.luts,
             "dsps": self.dsps,
-            "area": "synthesized" if self.synthesized else "estimate",
+            "synthesized": self.synthesized,
             "updating": self.updating,
             "cycles_per_exemplar": self.cycles,
-            "cycles": "simulated" if self.simulated else "estimate",
+            "simulated": self.simulated,
             "mhz": self.mhz,
-            "clock": "placed" if self.placed else "assumed",
+            "placed": self.placed,
             "exemplars_per_second": self.throughput,
         }
 
@@ -97,7 +97,7 @@ class Exploration:
     trials: int  # pairs of formats, each trained at every margin on every fold
     resumed: int  # of those trials, how many an earlier search had finished
     warnings: list[str]
-    written: list[Path]
+    files: list[Path]
     seconds: float
 
     def to_json(self) -> dict[str, Any]:
@@ -109,5 +109,5 @@ class Exploration:
             "finalists": [core.to_json() for core in self.finalists],
             "front": [core.to_json() for core in self.front],
             "candidates": len(self.candidates),
-            "written": [str(path) for path in self.written],
+            "files": [str(path) for path in self.files],
         }

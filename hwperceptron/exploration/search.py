@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from hwperceptron.corefile import core_text
 from hwperceptron.data import Table
 from hwperceptron.errors import InputError
-from hwperceptron.explore import choice
-from hwperceptron.explore.area import estimate_area
-from hwperceptron.explore.journal import Journal, Progress
-from hwperceptron.explore.plan import Plan
-from hwperceptron.explore.result import Candidate, Exploration, Needs
+from hwperceptron.exploration import choice
+from hwperceptron.exploration.area import estimate_area
+from hwperceptron.exploration.journal import Journal, Progress
+from hwperceptron.exploration.plan import Plan
+from hwperceptron.exploration.result import Candidate, Exploration, Needs
 from hwperceptron.files import check_writable, write_files
 from hwperceptron.model import Model
 from hwperceptron.model.saved import FILE_NAME as MODEL_FILE
@@ -40,7 +40,7 @@ def explore(
     max_luts: int | None = None,
     max_dsps: int | None = None,
     min_throughput: float | None = None,
-    clock: float = 100.0,
+    clock_mhz: float = 100.0,
     synthesize: bool = False,
     place: bool = False,
     folds: int = 5,
@@ -61,8 +61,8 @@ def explore(
     The rest are the options of `hwperceptron explore`. With `out`, finished trials are kept in that folder.
     """
     started, needs = time.perf_counter(), Needs(min_accuracy, max_luts, max_dsps, min_throughput)
-    if not 0 < clock < 1e6:
-        raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock:g}")
+    if not 0 < clock_mhz < 1e6:
+        raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock_mhz:g}")
     if unknown := sorted(core.keys() - set(OPTIONS)):
         raise InputError(f"{unknown[0]!r} is neither an option of explore nor a core option; leave it out")
     if epochs == 0:
@@ -78,7 +78,7 @@ def explore(
     if core.get("frozen"):
         learning |= {"weight_format": None, "lanes": None, "events": False}
     start = train(data, y, label=label, drop=drop, epochs=0, details=False, **training, **learning)
-    plan = Plan(start, core, training | {"epochs": epochs}, folds, max_rows, clock)
+    plan = Plan(start, core, training | {"epochs": epochs}, folds, max_rows, clock_mhz)
     journal = Journal(plan.study, paths.get(JOURNAL_FILE), jobs, scheduler, progress)
     journal.run(plan.first_trials())
     journal.run(plan.second_trials(journal.scores))
@@ -111,7 +111,7 @@ def explore(
         trials=len(journal.scores),
         resumed=journal.resumed,
         warnings=start.warnings + plan.warnings,
-        written=list(files),
+        files=list(files),
         seconds=time.perf_counter() - started,
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hwperceptron.explore.result import Candidate, Needs
+from hwperceptron.exploration.result import Candidate, Needs
 from hwperceptron.spec import CoreSpec
 
 _NOISE = 0.01  # scores this close to the best are told apart by their smoothed accuracy
