@@ -35,7 +35,7 @@ class Term:
     detail: Any  # a name, a constant's value, a slice's lowest bit, or a memory's name
 
 
-def is_named(wire: pyrtl.WireVector) -> bool:
+def _keeps_name(wire: pyrtl.WireVector) -> bool:
     """Whether the wire keeps its name: PyRTL calls the others tmp0, tmp1 and so on."""
     if isinstance(wire, pyrtl.Const):
         return False
@@ -56,12 +56,12 @@ class Terms:
             if net.dests:
                 (wire,) = net.dests
                 term = self._slice(self._of_net(net), 0, len(wire))
-                (self.values if is_named(wire) else self._inlined)[wire.name] = term
+                (self.values if _keeps_name(wire) else self._inlined)[wire.name] = term
 
     def of(self, wire: pyrtl.WireVector) -> Term:
         if isinstance(wire, pyrtl.Const):
             return self._const(wire.val, len(wire))
-        return self._make(NAME, len(wire), (), wire.name) if is_named(wire) else self._inlined[wire.name]
+        return self._make(NAME, len(wire), (), wire.name) if _keeps_name(wire) else self._inlined[wire.name]
 
     def _of_net(self, net: pyrtl.LogicNet) -> Term:
         args, bits = [self.of(wire) for wire in net.args], len(net.dests[0])

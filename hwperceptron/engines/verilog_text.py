@@ -17,7 +17,7 @@ import pyrtl
 from hwperceptron.engines.verilog_names import identifier
 from hwperceptron.engines.verilog_spelling import Speller, literal, width
 from hwperceptron.engines.verilog_terms import CONST, NAME, Term, Terms
-from hwperceptron.engines.wiring import rom_words
+from hwperceptron.engines.wiring import ported_memories, rom_words
 
 NO_POWER_UP = "NO_POWER_UP_VALUES"
 """A macro that leaves the registers unknown until reset, as they are in an ASIC."""
@@ -60,8 +60,7 @@ class _Body:
         self._places = {name: place for place, name in enumerate(block.wirevector_by_name)}
         self._headings: dict[int, str] = getattr(block, "headings", {})
         self._starts = sorted(self._headings)
-        used = {net.op_param[1] for net in block.logic if net.op in "m@"}
-        self._memories = sorted(used, key=lambda memory: memory.id)
+        self._memories = sorted(ported_memories(block), key=lambda memory: memory.id)
         nets = (net for net in block.logic if net.op == "@" or net.dests[0].name in self._terms.values)
         self._groups = [
             list(group)

@@ -9,7 +9,7 @@ from hwperceptron.export.columns import bank_names, columns
 from hwperceptron.export.render import pieces
 from hwperceptron.export.tables import startup_cycles
 from hwperceptron.layout import exemplar_layout, result_layout
-from hwperceptron.model import Model
+from hwperceptron.model import Model, circuit_of
 from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
@@ -19,7 +19,7 @@ _BLOCK = 1 << 16  # weights worked on at a time, as there may be millions
 
 
 def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> Iterator[str]:
-    weights, topology = (model.weights, model.topology) if model else (None, ALONE)
+    _, weights, topology = circuit_of(model or spec)
     inlet, outlet = topology.inlet(spec), topology.outlet(spec)
     return pieces(
         "driver.h",
