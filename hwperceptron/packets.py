@@ -61,9 +61,8 @@ def _frames(spec: CoreSpec, x: Any, header: NDArray[Any], starts: Indices) -> By
     codes = x.data if spec.events else x
     codes = (codes > 0).view(np.uint8) if spec.input_format.bipolar else codes
     if spec.events:
-        body = np.delete(np.arange(len(frames)), starts[:-1])
-        _put(frames, body, layout.index, x.indices[:, None])
-        _put(frames, body, layout.x, codes[:, None])
+        for field, values in ((layout.index, x.indices), (layout.x, codes)):
+            _put(frames, ..., field, np.insert(values, x.indptr[:-1], 0)[:, None])  # zeros under the headers
     else:
         if spec.rows * spec.lanes > spec.inputs:
             codes = _widened(codes, spec.rows * spec.lanes)
@@ -136,7 +135,7 @@ def _put(frames: Bytes, rows: Any, field: Field, codes: NDArray[Any]) -> None:
     """Write a run of fields that starts on a byte."""
     if field.bits:
         raw = to_bytes(codes, field.bits)
-        frames[..., field.low // 8 : field.low // 8 + raw.shape[-1]][rows] = raw
+        _whole(frames[..., field.low // 8 : field.low // 8 + raw.shape[-1]])[rows] = _whole(raw)
 
 
 def _blank_beats(starts: Indices, framing: Framing) -> Bytes:
@@ -150,7 +149,12 @@ def _fill(beats: Bytes, frames: Bytes, framing: Framing) -> None:
     size = framing.tdata_bits // 8
     if framing.beats * size > frames.shape[1]:
         frames = _widened(frames, framing.beats * size)
-    beats[:, :size] = frames.reshape(-1, size)
+    _whole(beats[:, :size])[...] = _whole(frames.reshape(-1, size))
+
+
+def _whole(rows: Bytes) -> NDArray[np.void]:
+    """Each row as one item, which NumPy copies several times faster than a few bytes."""
+    return rows.view(f"V{rows.shape[-1]}")
 
 
 def _widened(rows: NDArray[Any], columns: int) -> NDArray[Any]:

@@ -19,8 +19,6 @@ from hwperceptron.words import counted, listed
 
 SCALES = ("auto", "none")
 
-_BLOCK, _FEWEST_ROWS = 1 << 15, 16  # cells scaled at a time, so that each pass finds them in the cache
-
 
 class Input(NamedTuple):
     """One input: `(value - offset) / scale` in float64, where a missing value is `fill`.
@@ -204,13 +202,11 @@ class Encoder:
         return values, words
 
     def _scaled(self, values: Reals, inputs: slice | NDArray[np.intp]) -> Reals:
-        offset, scale, result = self.offset[inputs], self.scale[inputs], np.empty(values.shape)
-        step = max(_FEWEST_ROWS, _BLOCK // max(1, len(offset)))
-        for at in range(0, len(values), step):
-            block = np.subtract(values[at : at + step], offset, out=result[at : at + step])
-            if (missing := np.isnan(block)).any():
-                np.copyto(block, self.fill[inputs] - offset, where=missing)
-            block /= scale
+        result: Reals = np.subtract(values, self.offset[inputs], order="C")
+        missing = np.isnan(result)
+        if missing.any():
+            np.copyto(result, self.fill[inputs] - self.offset[inputs], where=missing)
+        result /= self.scale[inputs]
         return result
 
     def _category(self, at: int, column: Reals, words: Sequence[str] | None) -> NDArray[np.intp]:
