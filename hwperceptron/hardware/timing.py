@@ -46,7 +46,8 @@ class Timing:
     @cached_property
     def buffer_bits(self) -> int:
         """The buffer holds a packet, the frames behind it in the pipeline, and slack for TREADY."""
-        return index_bits(exemplar_layout(self.spec).frames + self.decision + 7)
+        slack = 8 if self.spec.events else 7  # with less, two-frame packets run dry after updates in a row
+        return index_bits(exemplar_layout(self.spec).frames + self.decision + slack)
 
     @cached_property
     def queue_bits(self) -> int:
