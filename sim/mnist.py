@@ -40,7 +40,6 @@ if __name__ == "__main__":
     )
     stream = run.stream
     print(f"{stream.exemplars:,} exemplars in {stream.cycles:,} cycles; {stream.updates:,} updates")
-    print(
-        f"accuracy {run.scores.train.accuracy:.1%} on the training rows, {run.scores.test.accuracy:.1%} held out"
-    )
+    learnt, held_out = run.scores
+    print(f"accuracy {learnt.accuracy:.1%} on the training rows, {held_out.accuracy:.1%} held out")
     print("0 mismatches")  # the first would have raised MismatchError

@@ -245,7 +245,8 @@ def first_result():
     with tempfile.TemporaryDirectory() as folder:
         ours = from_cold(folder, "-m", "hwperceptron", "run", "breast_cancer")[1]
         theirs = build_verilator(Course(train("breast_cancer").spec), Path(folder))[1]
-    return f"run breast_cancer: {ours:.2f} s, {ours / theirs:.0%} of Verilator's {theirs:.1f} s build of that core"
+    share = f"{ours / theirs:.0%} of Verilator's {theirs:.1f} s build of that core"
+    return f"run breast_cancer: {ours:.2f} s, {share}"
 
 
 if __name__ == "__main__":

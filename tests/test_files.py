@@ -9,13 +9,16 @@ from hwperceptron.conformance import CheckedDevice
 from hwperceptron.files import MARK, write_files
 
 
-def test_one_foreign_file_keeps_all_from_being_written(tmp_path):
+def test_no_file_is_written_if_one_of_them_is_not_ours(tmp_path):
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
-    write_files({ours: f"{MARK} first"})
-    theirs.write_text("notes")
+    write_files({ours: f"{MARK} once"})
+    theirs.write_text("precious")
     with pytest.raises(InputError, match="did not write it"):
-        write_files({ours: f"{MARK} second", theirs: MARK})
-    assert (ours.read_text(), theirs.read_text()) == (f"{MARK} first", "notes")
+        write_files({ours: f"{MARK} twice", theirs: MARK})
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "ours": f"{MARK} once",
+        "theirs": "precious",
+    }
 
 
 def test_a_link_to_a_file_of_ours_is_left_alone(tmp_path):

@@ -9,7 +9,6 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import Perceptron
 
 from hwperceptron import CoreSpec, Format, InputError, golden
-from hwperceptron.files import MARK, write_files
 from hwperceptron.golden import Golden
 from hwperceptron.packets import from_bytes, pack, pack_results, to_bytes
 from hwperceptron.values import Exemplars, Weights
@@ -153,15 +152,3 @@ def test_codes_pack_end_to_end(bits):
     words = [sum(code % 2**bits << k * bits for k, code in enumerate(row)) for row in codes.tolist()]
     assert [int.from_bytes(row.tobytes(), "little") for row in raw] == words
     assert np.array_equal(from_bytes(raw, bits, 5), codes)
-
-
-def test_no_file_is_written_if_one_of_them_is_not_ours(tmp_path):
-    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
-    write_files({ours: f"{MARK} once"})
-    theirs.write_text("precious")
-    with pytest.raises(InputError, match="did not write it"):
-        write_files({ours: f"{MARK} twice", theirs: MARK})
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        "ours": f"{MARK} once",
-        "theirs": "precious",
-    }

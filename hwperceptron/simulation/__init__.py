@@ -4,8 +4,8 @@
 """
 
 from hwperceptron.simulation.device import Device
-from hwperceptron.simulation.transfer import Delivery
 from hwperceptron.simulation.statistics import Statistics
 from hwperceptron.simulation.traffic import Traffic, bursty, periodic, poisson, timestamps
+from hwperceptron.simulation.transfer import Delivery
 
 __all__ = ["Delivery", "Device", "Statistics", "Traffic", "bursty", "periodic", "poisson", "timestamps"]

@@ -28,7 +28,7 @@ class Source:
         """Refill the window if it has run out, and return any packets that are now certain to go in."""
         if not self.waiting or self._engine.get("beats_sent") != self._limit:
             return None
-        transfer, positions, beats, starts = self._take(self._beats.size)
+        transfer, positions, beats, _ = self._take(self._beats.size)
         self._beats.write(self._limit, beats)
         self._limit += len(beats)
         self._engine.set("beat_limit", self._limit)

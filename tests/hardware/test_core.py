@@ -1,4 +1,4 @@
-"""Whole cores. The scoreboard checks every result; these tests choose the traffic and add their own oracles."""
+"""Whole cores. The scoreboard checks every result; these tests add traffic and their own oracles."""
 
 import dataclasses
 
