@@ -113,6 +113,14 @@ def test_an_ordinary_run_fits_in_2_gb(tmp_path):
 
 
 @linux
+def test_a_core_within_the_limits_but_beyond_the_memory_is_refused(tmp_path):
+    (tmp_path / "wide.svm").write_text("".join(f"{label} 1:1 16777216:1\n" for label in range(4)))
+    done = limited("run wide.svm", tmp_path, resource.RLIMIT_AS, 2_000_000 << 10)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert "does not fit in memory" in done.stderr
+
+
+@linux
 @pytest.mark.parametrize(("action", "status"), [("SIG_IGN", 2), ("SIG_DFL", -signal.SIGXFSZ)])
 def test_a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_model(action, status, tmp_path):
     """Past the limit on file size a write fails, or with the signal's default action the process dies."""

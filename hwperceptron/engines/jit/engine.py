@@ -22,7 +22,10 @@ class JitEngine:
         self._code = executable(tuple(blocks))
         self._map = self._code.map
         # Fresh pages are aligned and zero, and cost nothing until they are touched.
-        self._state = mmap.mmap(-1, self._map.size, access=mmap.ACCESS_COPY)
+        try:
+            self._state = mmap.mmap(-1, self._map.size, access=mmap.ACCESS_COPY)
+        except OSError as error:
+            raise MemoryError(f"there is no room for {self._map.size:,} bytes of state") from error
         for place in self._map.memories.values():
             if place.depth * place.stride >= _LARGE_BYTES:
                 _prefer_huge_pages(self._state, place.offset, place.depth * place.stride)
