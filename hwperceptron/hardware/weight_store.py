@@ -1,5 +1,6 @@
 """Where weights and biases live: in registers if there is one row of them, else in one wide RAM."""
 
+import functools
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -76,7 +77,9 @@ class WeightStore:
 
     def _initial_row(self, codes: Codes) -> Grid:
         rows, address = to_bytes(codes.reshape(len(codes), -1), self._bits), self._addresses[0]
-        words = [int.from_bytes(row.tobytes(), "little") for row in rows]
+        raw, size = rows.tobytes(), rows.shape[1]
+        word = functools.cache(functools.partial(int.from_bytes, byteorder="little"))  # equal rows share one
+        words = [word(raw[at : at + size]) for at in range(0, len(raw), size)]
         bits = codes[0].size * self._bits
         rom = pyrtl.RomBlock(bits, len(address), words, f"{self._name}_rom", asynchronous=True)
         return self._read(self._clock, f"{self._name}_initial", pyrtl.as_wires(rom[address]))
