@@ -115,6 +115,13 @@ module fast30 (
     reg [15:0] stored_value;
     reg overriding;
     wire writing;
+    reg weight_chosen_0_0, weight_chosen_1_0, weight_chosen_2_0, weight_chosen_3_0, weight_chosen_4_0,
+        weight_chosen_5_0, weight_chosen_6_0, weight_chosen_7_0, weight_chosen_8_0, weight_chosen_9_0,
+        weight_chosen_10_0, weight_chosen_11_0, weight_chosen_12_0, weight_chosen_13_0, weight_chosen_14_0,
+        weight_chosen_15_0, weight_chosen_16_0, weight_chosen_17_0, weight_chosen_18_0, weight_chosen_19_0,
+        weight_chosen_20_0, weight_chosen_21_0, weight_chosen_22_0, weight_chosen_23_0, weight_chosen_24_0,
+        weight_chosen_25_0, weight_chosen_26_0, weight_chosen_27_0, weight_chosen_28_0, weight_chosen_29_0;
+    reg bias_chosen_0_0;
 
     // Saturation count
     reg clipped_0_0, clipped_1_0, clipped_2_0, clipped_3_0, clipped_4_0, clipped_5_0, clipped_6_0, clipped_7_0,
@@ -130,15 +137,8 @@ module fast30 (
     reg [31:0] saturations;
 
     // Weight readback
-    reg [15:0] read_weight_0_0, read_weight_1_0, read_weight_2_0, read_weight_3_0, read_weight_4_0, read_weight_5_0,
-        read_weight_6_0, read_weight_7_0, read_weight_8_0, read_weight_9_0, read_weight_10_0, read_weight_11_0,
-        read_weight_12_0, read_weight_13_0, read_weight_14_0, read_weight_15_0, read_weight_16_0, read_weight_17_0,
-        read_weight_18_0, read_weight_19_0, read_weight_20_0, read_weight_21_0, read_weight_22_0, read_weight_23_0,
-        read_weight_24_0, read_weight_25_0, read_weight_26_0, read_weight_27_0, read_weight_28_0, read_weight_29_0;
-    reg [15:0] read_bias_0_0;
-    reg [15:0] read_weight_stage1_0, read_weight_stage1_1;
-    reg [15:0] read_bias_stage1_0;
-    reg [1:0] read_back;
+    reg [15:0] read_stage1_0, read_stage1_1, read_stage1_2, read_stage1_3;
+    reg read_back;
 
     // Summed input
     reg [7:0] factor_x_0, factor_x_1, factor_x_2, factor_x_3, factor_x_4, factor_x_5, factor_x_6, factor_x_7,
@@ -276,8 +276,8 @@ module fast30 (
             host_busy <= 1'b0;
         end
         else if (host_awake) begin
-            host_bvalid <= ((host_acted | read_back[1]) & host_writes) | (host_bvalid & ~s_axil_bready);
-            host_rvalid <= ((host_acted | read_back[1]) & ~host_writes) | (host_rvalid & ~s_axil_rready);
+            host_bvalid <= ((host_acted | read_back) & host_writes) | (host_bvalid & ~s_axil_bready);
+            host_rvalid <= ((host_acted | read_back) & ~host_writes) | (host_rvalid & ~s_axil_rready);
             host_busy <= ~((host_bvalid & s_axil_bready) | (host_rvalid & s_axil_rready));
         end
 
@@ -285,13 +285,13 @@ module fast30 (
 
     wire [31:0] host_rdata_bits = read_identity | read_exemplars | read_mistakes | read_updates | read_saturations |
         {30'd0, read_status};
-    wire [15:0] host_rdata_bits2 = read_weight_stage1_0 | read_weight_stage1_1 | read_bias_stage1_0;
+    wire [15:0] host_rdata_bits2 = read_stage1_0 | read_stage1_1 | read_stage1_2 | read_stage1_3;
     always @(posedge clk)
         if (!aresetn) begin
             host_rdata <= 32'd0;
             host_slverr <= 1'b0;
         end
-        else if (host_awake && (host_acted | read_back[1])) begin
+        else if (host_awake && (host_acted | read_back)) begin
             host_rdata <= host_rdata_bits | {25'd0, read_errors} | {30'd0, read_control} | {4'd0, read_margin} |
                 {{16{host_rdata_bits2[15]}}, host_rdata_bits2};
             host_slverr <= host_refused;
@@ -389,7 +389,7 @@ module fast30 (
 
     always @(posedge clk)
         if (!aresetn) begin
-            clearing <= 1'b0;
+            clearing <= 1'b1;
             sweeping <= 1'b0;
         end
         else begin
@@ -443,8 +443,42 @@ module fast30 (
 
     assign writing = updating[0] | overriding;
 
-    wire weight_0_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd0) & (host_stage &
-        host_writes & host_weight));
+    wire weight_chosen_0_0_flag = host_turn & (host_weight | host_bias) & host_weight;
+    always @(posedge clk)
+        if (host_awake) begin
+            weight_chosen_0_0 <= (host_address[6:2] == 5'd0) & weight_chosen_0_0_flag;
+            weight_chosen_1_0 <= (host_address[6:2] == 5'd1) & weight_chosen_0_0_flag;
+            weight_chosen_2_0 <= (host_address[6:2] == 5'd2) & weight_chosen_0_0_flag;
+            weight_chosen_3_0 <= (host_address[6:2] == 5'd3) & weight_chosen_0_0_flag;
+            weight_chosen_4_0 <= (host_address[6:2] == 5'd4) & weight_chosen_0_0_flag;
+            weight_chosen_5_0 <= (host_address[6:2] == 5'd5) & weight_chosen_0_0_flag;
+            weight_chosen_6_0 <= (host_address[6:2] == 5'd6) & weight_chosen_0_0_flag;
+            weight_chosen_7_0 <= (host_address[6:2] == 5'd7) & weight_chosen_0_0_flag;
+            weight_chosen_8_0 <= (host_address[6:2] == 5'd8) & weight_chosen_0_0_flag;
+            weight_chosen_9_0 <= (host_address[6:2] == 5'd9) & weight_chosen_0_0_flag;
+            weight_chosen_10_0 <= (host_address[6:2] == 5'd10) & weight_chosen_0_0_flag;
+            weight_chosen_11_0 <= (host_address[6:2] == 5'd11) & weight_chosen_0_0_flag;
+            weight_chosen_12_0 <= (host_address[6:2] == 5'd12) & weight_chosen_0_0_flag;
+            weight_chosen_13_0 <= (host_address[6:2] == 5'd13) & weight_chosen_0_0_flag;
+            weight_chosen_14_0 <= (host_address[6:2] == 5'd14) & weight_chosen_0_0_flag;
+            weight_chosen_15_0 <= (host_address[6:2] == 5'd15) & weight_chosen_0_0_flag;
+            weight_chosen_16_0 <= (host_address[6:2] == 5'd16) & weight_chosen_0_0_flag;
+            weight_chosen_17_0 <= (host_address[6:2] == 5'd17) & weight_chosen_0_0_flag;
+            weight_chosen_18_0 <= (host_address[6:2] == 5'd18) & weight_chosen_0_0_flag;
+            weight_chosen_19_0 <= (host_address[6:2] == 5'd19) & weight_chosen_0_0_flag;
+            weight_chosen_20_0 <= (host_address[6:2] == 5'd20) & weight_chosen_0_0_flag;
+            weight_chosen_21_0 <= (host_address[6:2] == 5'd21) & weight_chosen_0_0_flag;
+            weight_chosen_22_0 <= (host_address[6:2] == 5'd22) & weight_chosen_0_0_flag;
+            weight_chosen_23_0 <= (host_address[6:2] == 5'd23) & weight_chosen_0_0_flag;
+            weight_chosen_24_0 <= (host_address[6:2] == 5'd24) & weight_chosen_0_0_flag;
+            weight_chosen_25_0 <= (host_address[6:2] == 5'd25) & weight_chosen_0_0_flag;
+            weight_chosen_26_0 <= (host_address[6:2] == 5'd26) & weight_chosen_0_0_flag;
+            weight_chosen_27_0 <= (host_address[6:2] == 5'd27) & weight_chosen_0_0_flag;
+            weight_chosen_28_0 <= (host_address[6:2] == 5'd28) & weight_chosen_0_0_flag;
+            weight_chosen_29_0 <= (host_address[6:2] == 5'd29) & weight_chosen_0_0_flag;
+            bias_chosen_0_0 <= (host_address[6:2] == 5'd0) & (host_turn & (host_weight | host_bias) & host_bias);
+        end
+
     wire [7:0] weight_0_0_choice = lesson_up_0 ? x_0 : ~x_0;
     wire [17:0] weight_0_0_sum = {weight_0_0[15], weight_0_0, ~lesson_up_0} + {{9{weight_0_0_choice[7]}},
         weight_0_0_choice, ~lesson_up_0};
@@ -453,12 +487,9 @@ module fast30 (
     wire [14:0] weight_0_0_choice3 = (~overriding & (weight_0_0_sum[16] ^ weight_0_0_sum[17]) & ~weight_0_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_0_0 <= 16'd0;
-        else if (writing && (weight_0_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_0_0 & host_writes) | sweeping))
             weight_0_0 <= {~overriding & weight_0_0_sum[17], weight_0_0_choice2 | weight_0_0_choice3} | stored_value;
 
-    wire weight_1_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd1) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_1_0_choice = lesson_up_0 ? x_1 : ~x_1;
     wire [17:0] weight_1_0_sum = {weight_1_0[15], weight_1_0, ~lesson_up_0} + {{9{weight_1_0_choice[7]}},
         weight_1_0_choice, ~lesson_up_0};
@@ -467,12 +498,9 @@ module fast30 (
     wire [14:0] weight_1_0_choice3 = (~overriding & (weight_1_0_sum[16] ^ weight_1_0_sum[17]) & ~weight_1_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_1_0 <= 16'd0;
-        else if (writing && (weight_1_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_1_0 & host_writes) | sweeping))
             weight_1_0 <= {~overriding & weight_1_0_sum[17], weight_1_0_choice2 | weight_1_0_choice3} | stored_value;
 
-    wire weight_2_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd2) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_2_0_choice = lesson_up_0 ? x_2 : ~x_2;
     wire [17:0] weight_2_0_sum = {weight_2_0[15], weight_2_0, ~lesson_up_0} + {{9{weight_2_0_choice[7]}},
         weight_2_0_choice, ~lesson_up_0};
@@ -481,12 +509,9 @@ module fast30 (
     wire [14:0] weight_2_0_choice3 = (~overriding & (weight_2_0_sum[16] ^ weight_2_0_sum[17]) & ~weight_2_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_2_0 <= 16'd0;
-        else if (writing && (weight_2_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_2_0 & host_writes) | sweeping))
             weight_2_0 <= {~overriding & weight_2_0_sum[17], weight_2_0_choice2 | weight_2_0_choice3} | stored_value;
 
-    wire weight_3_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd3) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_3_0_choice = lesson_up_0 ? x_3 : ~x_3;
     wire [17:0] weight_3_0_sum = {weight_3_0[15], weight_3_0, ~lesson_up_0} + {{9{weight_3_0_choice[7]}},
         weight_3_0_choice, ~lesson_up_0};
@@ -495,12 +520,9 @@ module fast30 (
     wire [14:0] weight_3_0_choice3 = (~overriding & (weight_3_0_sum[16] ^ weight_3_0_sum[17]) & ~weight_3_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_3_0 <= 16'd0;
-        else if (writing && (weight_3_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_3_0 & host_writes) | sweeping))
             weight_3_0 <= {~overriding & weight_3_0_sum[17], weight_3_0_choice2 | weight_3_0_choice3} | stored_value;
 
-    wire weight_4_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd4) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_4_0_choice = lesson_up_0 ? x_4 : ~x_4;
     wire [17:0] weight_4_0_sum = {weight_4_0[15], weight_4_0, ~lesson_up_0} + {{9{weight_4_0_choice[7]}},
         weight_4_0_choice, ~lesson_up_0};
@@ -509,12 +531,9 @@ module fast30 (
     wire [14:0] weight_4_0_choice3 = (~overriding & (weight_4_0_sum[16] ^ weight_4_0_sum[17]) & ~weight_4_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_4_0 <= 16'd0;
-        else if (writing && (weight_4_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_4_0 & host_writes) | sweeping))
             weight_4_0 <= {~overriding & weight_4_0_sum[17], weight_4_0_choice2 | weight_4_0_choice3} | stored_value;
 
-    wire weight_5_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd5) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_5_0_choice = lesson_up_0 ? x_5 : ~x_5;
     wire [17:0] weight_5_0_sum = {weight_5_0[15], weight_5_0, ~lesson_up_0} + {{9{weight_5_0_choice[7]}},
         weight_5_0_choice, ~lesson_up_0};
@@ -523,12 +542,9 @@ module fast30 (
     wire [14:0] weight_5_0_choice3 = (~overriding & (weight_5_0_sum[16] ^ weight_5_0_sum[17]) & ~weight_5_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_5_0 <= 16'd0;
-        else if (writing && (weight_5_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_5_0 & host_writes) | sweeping))
             weight_5_0 <= {~overriding & weight_5_0_sum[17], weight_5_0_choice2 | weight_5_0_choice3} | stored_value;
 
-    wire weight_6_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd6) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_6_0_choice = lesson_up_0 ? x_6 : ~x_6;
     wire [17:0] weight_6_0_sum = {weight_6_0[15], weight_6_0, ~lesson_up_0} + {{9{weight_6_0_choice[7]}},
         weight_6_0_choice, ~lesson_up_0};
@@ -537,12 +553,9 @@ module fast30 (
     wire [14:0] weight_6_0_choice3 = (~overriding & (weight_6_0_sum[16] ^ weight_6_0_sum[17]) & ~weight_6_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_6_0 <= 16'd0;
-        else if (writing && (weight_6_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_6_0 & host_writes) | sweeping))
             weight_6_0 <= {~overriding & weight_6_0_sum[17], weight_6_0_choice2 | weight_6_0_choice3} | stored_value;
 
-    wire weight_7_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd7) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_7_0_choice = lesson_up_0 ? x_7 : ~x_7;
     wire [17:0] weight_7_0_sum = {weight_7_0[15], weight_7_0, ~lesson_up_0} + {{9{weight_7_0_choice[7]}},
         weight_7_0_choice, ~lesson_up_0};
@@ -551,12 +564,9 @@ module fast30 (
     wire [14:0] weight_7_0_choice3 = (~overriding & (weight_7_0_sum[16] ^ weight_7_0_sum[17]) & ~weight_7_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_7_0 <= 16'd0;
-        else if (writing && (weight_7_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_7_0 & host_writes) | sweeping))
             weight_7_0 <= {~overriding & weight_7_0_sum[17], weight_7_0_choice2 | weight_7_0_choice3} | stored_value;
 
-    wire weight_8_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd8) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_8_0_choice = lesson_up_0 ? x_8 : ~x_8;
     wire [17:0] weight_8_0_sum = {weight_8_0[15], weight_8_0, ~lesson_up_0} + {{9{weight_8_0_choice[7]}},
         weight_8_0_choice, ~lesson_up_0};
@@ -565,12 +575,9 @@ module fast30 (
     wire [14:0] weight_8_0_choice3 = (~overriding & (weight_8_0_sum[16] ^ weight_8_0_sum[17]) & ~weight_8_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_8_0 <= 16'd0;
-        else if (writing && (weight_8_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_8_0 & host_writes) | sweeping))
             weight_8_0 <= {~overriding & weight_8_0_sum[17], weight_8_0_choice2 | weight_8_0_choice3} | stored_value;
 
-    wire weight_9_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd9) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_9_0_choice = lesson_up_0 ? x_9 : ~x_9;
     wire [17:0] weight_9_0_sum = {weight_9_0[15], weight_9_0, ~lesson_up_0} + {{9{weight_9_0_choice[7]}},
         weight_9_0_choice, ~lesson_up_0};
@@ -579,12 +586,9 @@ module fast30 (
     wire [14:0] weight_9_0_choice3 = (~overriding & (weight_9_0_sum[16] ^ weight_9_0_sum[17]) & ~weight_9_0_sum[17])
         ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_9_0 <= 16'd0;
-        else if (writing && (weight_9_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_9_0 & host_writes) | sweeping))
             weight_9_0 <= {~overriding & weight_9_0_sum[17], weight_9_0_choice2 | weight_9_0_choice3} | stored_value;
 
-    wire weight_10_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd10) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_10_0_choice = lesson_up_0 ? x_10 : ~x_10;
     wire [17:0] weight_10_0_sum = {weight_10_0[15], weight_10_0, ~lesson_up_0} + {{9{weight_10_0_choice[7]}},
         weight_10_0_choice, ~lesson_up_0};
@@ -593,13 +597,10 @@ module fast30 (
     wire [14:0] weight_10_0_choice3 = (~overriding & (weight_10_0_sum[16] ^ weight_10_0_sum[17]) &
         ~weight_10_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_10_0 <= 16'd0;
-        else if (writing && (weight_10_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_10_0 & host_writes) | sweeping))
             weight_10_0 <= {~overriding & weight_10_0_sum[17], weight_10_0_choice2 | weight_10_0_choice3} |
                 stored_value;
 
-    wire weight_11_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd11) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_11_0_choice = lesson_up_0 ? x_11 : ~x_11;
     wire [17:0] weight_11_0_sum = {weight_11_0[15], weight_11_0, ~lesson_up_0} + {{9{weight_11_0_choice[7]}},
         weight_11_0_choice, ~lesson_up_0};
@@ -608,13 +609,10 @@ module fast30 (
     wire [14:0] weight_11_0_choice3 = (~overriding & (weight_11_0_sum[16] ^ weight_11_0_sum[17]) &
         ~weight_11_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_11_0 <= 16'd0;
-        else if (writing && (weight_11_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_11_0 & host_writes) | sweeping))
             weight_11_0 <= {~overriding & weight_11_0_sum[17], weight_11_0_choice2 | weight_11_0_choice3} |
                 stored_value;
 
-    wire weight_12_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd12) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_12_0_choice = lesson_up_0 ? x_12 : ~x_12;
     wire [17:0] weight_12_0_sum = {weight_12_0[15], weight_12_0, ~lesson_up_0} + {{9{weight_12_0_choice[7]}},
         weight_12_0_choice, ~lesson_up_0};
@@ -623,13 +621,10 @@ module fast30 (
     wire [14:0] weight_12_0_choice3 = (~overriding & (weight_12_0_sum[16] ^ weight_12_0_sum[17]) &
         ~weight_12_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_12_0 <= 16'd0;
-        else if (writing && (weight_12_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_12_0 & host_writes) | sweeping))
             weight_12_0 <= {~overriding & weight_12_0_sum[17], weight_12_0_choice2 | weight_12_0_choice3} |
                 stored_value;
 
-    wire weight_13_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd13) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_13_0_choice = lesson_up_0 ? x_13 : ~x_13;
     wire [17:0] weight_13_0_sum = {weight_13_0[15], weight_13_0, ~lesson_up_0} + {{9{weight_13_0_choice[7]}},
         weight_13_0_choice, ~lesson_up_0};
@@ -638,13 +633,10 @@ module fast30 (
     wire [14:0] weight_13_0_choice3 = (~overriding & (weight_13_0_sum[16] ^ weight_13_0_sum[17]) &
         ~weight_13_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_13_0 <= 16'd0;
-        else if (writing && (weight_13_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_13_0 & host_writes) | sweeping))
             weight_13_0 <= {~overriding & weight_13_0_sum[17], weight_13_0_choice2 | weight_13_0_choice3} |
                 stored_value;
 
-    wire weight_14_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd14) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_14_0_choice = lesson_up_0 ? x_14 : ~x_14;
     wire [17:0] weight_14_0_sum = {weight_14_0[15], weight_14_0, ~lesson_up_0} + {{9{weight_14_0_choice[7]}},
         weight_14_0_choice, ~lesson_up_0};
@@ -653,13 +645,10 @@ module fast30 (
     wire [14:0] weight_14_0_choice3 = (~overriding & (weight_14_0_sum[16] ^ weight_14_0_sum[17]) &
         ~weight_14_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_14_0 <= 16'd0;
-        else if (writing && (weight_14_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_14_0 & host_writes) | sweeping))
             weight_14_0 <= {~overriding & weight_14_0_sum[17], weight_14_0_choice2 | weight_14_0_choice3} |
                 stored_value;
 
-    wire weight_15_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd15) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_15_0_choice = lesson_up_0 ? x_15 : ~x_15;
     wire [17:0] weight_15_0_sum = {weight_15_0[15], weight_15_0, ~lesson_up_0} + {{9{weight_15_0_choice[7]}},
         weight_15_0_choice, ~lesson_up_0};
@@ -668,13 +657,10 @@ module fast30 (
     wire [14:0] weight_15_0_choice3 = (~overriding & (weight_15_0_sum[16] ^ weight_15_0_sum[17]) &
         ~weight_15_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_15_0 <= 16'd0;
-        else if (writing && (weight_15_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_15_0 & host_writes) | sweeping))
             weight_15_0 <= {~overriding & weight_15_0_sum[17], weight_15_0_choice2 | weight_15_0_choice3} |
                 stored_value;
 
-    wire weight_16_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd16) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_16_0_choice = lesson_up_0 ? x_16 : ~x_16;
     wire [17:0] weight_16_0_sum = {weight_16_0[15], weight_16_0, ~lesson_up_0} + {{9{weight_16_0_choice[7]}},
         weight_16_0_choice, ~lesson_up_0};
@@ -683,13 +669,10 @@ module fast30 (
     wire [14:0] weight_16_0_choice3 = (~overriding & (weight_16_0_sum[16] ^ weight_16_0_sum[17]) &
         ~weight_16_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_16_0 <= 16'd0;
-        else if (writing && (weight_16_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_16_0 & host_writes) | sweeping))
             weight_16_0 <= {~overriding & weight_16_0_sum[17], weight_16_0_choice2 | weight_16_0_choice3} |
                 stored_value;
 
-    wire weight_17_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd17) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_17_0_choice = lesson_up_0 ? x_17 : ~x_17;
     wire [17:0] weight_17_0_sum = {weight_17_0[15], weight_17_0, ~lesson_up_0} + {{9{weight_17_0_choice[7]}},
         weight_17_0_choice, ~lesson_up_0};
@@ -698,13 +681,10 @@ module fast30 (
     wire [14:0] weight_17_0_choice3 = (~overriding & (weight_17_0_sum[16] ^ weight_17_0_sum[17]) &
         ~weight_17_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_17_0 <= 16'd0;
-        else if (writing && (weight_17_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_17_0 & host_writes) | sweeping))
             weight_17_0 <= {~overriding & weight_17_0_sum[17], weight_17_0_choice2 | weight_17_0_choice3} |
                 stored_value;
 
-    wire weight_18_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd18) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_18_0_choice = lesson_up_0 ? x_18 : ~x_18;
     wire [17:0] weight_18_0_sum = {weight_18_0[15], weight_18_0, ~lesson_up_0} + {{9{weight_18_0_choice[7]}},
         weight_18_0_choice, ~lesson_up_0};
@@ -713,13 +693,10 @@ module fast30 (
     wire [14:0] weight_18_0_choice3 = (~overriding & (weight_18_0_sum[16] ^ weight_18_0_sum[17]) &
         ~weight_18_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_18_0 <= 16'd0;
-        else if (writing && (weight_18_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_18_0 & host_writes) | sweeping))
             weight_18_0 <= {~overriding & weight_18_0_sum[17], weight_18_0_choice2 | weight_18_0_choice3} |
                 stored_value;
 
-    wire weight_19_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd19) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_19_0_choice = lesson_up_0 ? x_19 : ~x_19;
     wire [17:0] weight_19_0_sum = {weight_19_0[15], weight_19_0, ~lesson_up_0} + {{9{weight_19_0_choice[7]}},
         weight_19_0_choice, ~lesson_up_0};
@@ -728,13 +705,10 @@ module fast30 (
     wire [14:0] weight_19_0_choice3 = (~overriding & (weight_19_0_sum[16] ^ weight_19_0_sum[17]) &
         ~weight_19_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_19_0 <= 16'd0;
-        else if (writing && (weight_19_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_19_0 & host_writes) | sweeping))
             weight_19_0 <= {~overriding & weight_19_0_sum[17], weight_19_0_choice2 | weight_19_0_choice3} |
                 stored_value;
 
-    wire weight_20_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd20) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_20_0_choice = lesson_up_0 ? x_20 : ~x_20;
     wire [17:0] weight_20_0_sum = {weight_20_0[15], weight_20_0, ~lesson_up_0} + {{9{weight_20_0_choice[7]}},
         weight_20_0_choice, ~lesson_up_0};
@@ -743,13 +717,10 @@ module fast30 (
     wire [14:0] weight_20_0_choice3 = (~overriding & (weight_20_0_sum[16] ^ weight_20_0_sum[17]) &
         ~weight_20_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_20_0 <= 16'd0;
-        else if (writing && (weight_20_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_20_0 & host_writes) | sweeping))
             weight_20_0 <= {~overriding & weight_20_0_sum[17], weight_20_0_choice2 | weight_20_0_choice3} |
                 stored_value;
 
-    wire weight_21_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd21) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_21_0_choice = lesson_up_0 ? x_21 : ~x_21;
     wire [17:0] weight_21_0_sum = {weight_21_0[15], weight_21_0, ~lesson_up_0} + {{9{weight_21_0_choice[7]}},
         weight_21_0_choice, ~lesson_up_0};
@@ -758,13 +729,10 @@ module fast30 (
     wire [14:0] weight_21_0_choice3 = (~overriding & (weight_21_0_sum[16] ^ weight_21_0_sum[17]) &
         ~weight_21_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_21_0 <= 16'd0;
-        else if (writing && (weight_21_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_21_0 & host_writes) | sweeping))
             weight_21_0 <= {~overriding & weight_21_0_sum[17], weight_21_0_choice2 | weight_21_0_choice3} |
                 stored_value;
 
-    wire weight_22_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd22) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_22_0_choice = lesson_up_0 ? x_22 : ~x_22;
     wire [17:0] weight_22_0_sum = {weight_22_0[15], weight_22_0, ~lesson_up_0} + {{9{weight_22_0_choice[7]}},
         weight_22_0_choice, ~lesson_up_0};
@@ -773,13 +741,10 @@ module fast30 (
     wire [14:0] weight_22_0_choice3 = (~overriding & (weight_22_0_sum[16] ^ weight_22_0_sum[17]) &
         ~weight_22_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_22_0 <= 16'd0;
-        else if (writing && (weight_22_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_22_0 & host_writes) | sweeping))
             weight_22_0 <= {~overriding & weight_22_0_sum[17], weight_22_0_choice2 | weight_22_0_choice3} |
                 stored_value;
 
-    wire weight_23_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd23) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_23_0_choice = lesson_up_0 ? x_23 : ~x_23;
     wire [17:0] weight_23_0_sum = {weight_23_0[15], weight_23_0, ~lesson_up_0} + {{9{weight_23_0_choice[7]}},
         weight_23_0_choice, ~lesson_up_0};
@@ -788,13 +753,10 @@ module fast30 (
     wire [14:0] weight_23_0_choice3 = (~overriding & (weight_23_0_sum[16] ^ weight_23_0_sum[17]) &
         ~weight_23_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_23_0 <= 16'd0;
-        else if (writing && (weight_23_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_23_0 & host_writes) | sweeping))
             weight_23_0 <= {~overriding & weight_23_0_sum[17], weight_23_0_choice2 | weight_23_0_choice3} |
                 stored_value;
 
-    wire weight_24_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd24) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_24_0_choice = lesson_up_0 ? x_24 : ~x_24;
     wire [17:0] weight_24_0_sum = {weight_24_0[15], weight_24_0, ~lesson_up_0} + {{9{weight_24_0_choice[7]}},
         weight_24_0_choice, ~lesson_up_0};
@@ -803,13 +765,10 @@ module fast30 (
     wire [14:0] weight_24_0_choice3 = (~overriding & (weight_24_0_sum[16] ^ weight_24_0_sum[17]) &
         ~weight_24_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_24_0 <= 16'd0;
-        else if (writing && (weight_24_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_24_0 & host_writes) | sweeping))
             weight_24_0 <= {~overriding & weight_24_0_sum[17], weight_24_0_choice2 | weight_24_0_choice3} |
                 stored_value;
 
-    wire weight_25_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd25) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_25_0_choice = lesson_up_0 ? x_25 : ~x_25;
     wire [17:0] weight_25_0_sum = {weight_25_0[15], weight_25_0, ~lesson_up_0} + {{9{weight_25_0_choice[7]}},
         weight_25_0_choice, ~lesson_up_0};
@@ -818,13 +777,10 @@ module fast30 (
     wire [14:0] weight_25_0_choice3 = (~overriding & (weight_25_0_sum[16] ^ weight_25_0_sum[17]) &
         ~weight_25_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_25_0 <= 16'd0;
-        else if (writing && (weight_25_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_25_0 & host_writes) | sweeping))
             weight_25_0 <= {~overriding & weight_25_0_sum[17], weight_25_0_choice2 | weight_25_0_choice3} |
                 stored_value;
 
-    wire weight_26_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd26) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_26_0_choice = lesson_up_0 ? x_26 : ~x_26;
     wire [17:0] weight_26_0_sum = {weight_26_0[15], weight_26_0, ~lesson_up_0} + {{9{weight_26_0_choice[7]}},
         weight_26_0_choice, ~lesson_up_0};
@@ -833,13 +789,10 @@ module fast30 (
     wire [14:0] weight_26_0_choice3 = (~overriding & (weight_26_0_sum[16] ^ weight_26_0_sum[17]) &
         ~weight_26_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_26_0 <= 16'd0;
-        else if (writing && (weight_26_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_26_0 & host_writes) | sweeping))
             weight_26_0 <= {~overriding & weight_26_0_sum[17], weight_26_0_choice2 | weight_26_0_choice3} |
                 stored_value;
 
-    wire weight_27_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd27) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_27_0_choice = lesson_up_0 ? x_27 : ~x_27;
     wire [17:0] weight_27_0_sum = {weight_27_0[15], weight_27_0, ~lesson_up_0} + {{9{weight_27_0_choice[7]}},
         weight_27_0_choice, ~lesson_up_0};
@@ -848,13 +801,10 @@ module fast30 (
     wire [14:0] weight_27_0_choice3 = (~overriding & (weight_27_0_sum[16] ^ weight_27_0_sum[17]) &
         ~weight_27_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_27_0 <= 16'd0;
-        else if (writing && (weight_27_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_27_0 & host_writes) | sweeping))
             weight_27_0 <= {~overriding & weight_27_0_sum[17], weight_27_0_choice2 | weight_27_0_choice3} |
                 stored_value;
 
-    wire weight_28_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd28) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_28_0_choice = lesson_up_0 ? x_28 : ~x_28;
     wire [17:0] weight_28_0_sum = {weight_28_0[15], weight_28_0, ~lesson_up_0} + {{9{weight_28_0_choice[7]}},
         weight_28_0_choice, ~lesson_up_0};
@@ -863,13 +813,10 @@ module fast30 (
     wire [14:0] weight_28_0_choice3 = (~overriding & (weight_28_0_sum[16] ^ weight_28_0_sum[17]) &
         ~weight_28_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_28_0 <= 16'd0;
-        else if (writing && (weight_28_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_28_0 & host_writes) | sweeping))
             weight_28_0 <= {~overriding & weight_28_0_sum[17], weight_28_0_choice2 | weight_28_0_choice3} |
                 stored_value;
 
-    wire weight_29_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd29) & (host_stage &
-        host_writes & host_weight));
     wire [7:0] weight_29_0_choice = lesson_up_0 ? x_29 : ~x_29;
     wire [17:0] weight_29_0_sum = {weight_29_0[15], weight_29_0, ~lesson_up_0} + {{9{weight_29_0_choice[7]}},
         weight_29_0_choice, ~lesson_up_0};
@@ -878,13 +825,10 @@ module fast30 (
     wire [14:0] weight_29_0_choice3 = (~overriding & (weight_29_0_sum[16] ^ weight_29_0_sum[17]) &
         ~weight_29_0_sum[17]) ? 15'h7FFF : 15'd0;
     always @(posedge clk)
-        if (!aresetn) weight_29_0 <= 16'd0;
-        else if (writing && (weight_29_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_29_0 & host_writes) | sweeping))
             weight_29_0 <= {~overriding & weight_29_0_sum[17], weight_29_0_choice2 | weight_29_0_choice3} |
                 stored_value;
 
-    wire bias_0_0_flag = (updating[0] & lesson_learns_0) | ((host_address[6:2] == 5'd0) & (host_stage & host_writes
-        & host_bias));
     wire [6:0] bias_0_0_choice = lesson_up_0 ? 7'd32 : 7'd95;
     wire [17:0] bias_0_0_sum = {bias_0_0[15], bias_0_0, ~lesson_up_0} + {{10{bias_0_0_choice[6]}}, bias_0_0_choice,
         ~lesson_up_0};
@@ -893,8 +837,7 @@ module fast30 (
     wire [14:0] bias_0_0_bits = ((~overriding & ~(bias_0_0_sum[16] ^ bias_0_0_sum[17])) ? bias_0_0_sum[15:1] :
         15'd0) | bias_0_0_choice2;
     always @(posedge clk)
-        if (!aresetn) bias_0_0 <= 16'd0;
-        else if (writing && (bias_0_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (bias_chosen_0_0 & host_writes) | sweeping))
             bias_0_0 <= {~overriding & bias_0_0_sum[17], bias_0_0_bits} | stored_value;
 
     // ---- Saturation count ----
@@ -982,59 +925,40 @@ module fast30 (
 
     // ---- Weight readback ----
 
-    wire [15:0] read_weight_stage1_0_bits = read_weight_0_0 | read_weight_2_0 | read_weight_4_0 | read_weight_6_0 |
-        read_weight_8_0;
-    wire [15:0] read_weight_stage1_0_bits2 = read_weight_stage1_0_bits | read_weight_10_0 | read_weight_12_0 |
-        read_weight_14_0 | read_weight_16_0;
-    wire [15:0] read_weight_stage1_0_bits3 = read_weight_stage1_0_bits2 | read_weight_18_0 | read_weight_20_0 |
-        read_weight_22_0 | read_weight_24_0;
-    wire [15:0] read_weight_stage1_1_bits = read_weight_1_0 | read_weight_3_0 | read_weight_5_0 | read_weight_7_0 |
-        read_weight_9_0;
-    wire [15:0] read_weight_stage1_1_bits2 = read_weight_stage1_1_bits | read_weight_11_0 | read_weight_13_0 |
-        read_weight_15_0 | read_weight_17_0;
-    wire [15:0] read_weight_stage1_1_bits3 = read_weight_stage1_1_bits2 | read_weight_19_0 | read_weight_21_0 |
-        read_weight_23_0 | read_weight_25_0;
+    wire [15:0] read_stage1_0_bits = (weight_0_0 & {16{weight_chosen_0_0}}) | (weight_1_0 & {16{weight_chosen_1_0}})
+        | (weight_2_0 & {16{weight_chosen_2_0}});
+    wire [15:0] read_stage1_0_bits2 = read_stage1_0_bits | (weight_3_0 & {16{weight_chosen_3_0}}) | (weight_4_0 &
+        {16{weight_chosen_4_0}});
+    wire [15:0] read_stage1_0_bits3 = read_stage1_0_bits2 | (weight_5_0 & {16{weight_chosen_5_0}}) | (weight_6_0 &
+        {16{weight_chosen_6_0}});
+    wire [15:0] read_stage1_1_bits = (weight_8_0 & {16{weight_chosen_8_0}}) | (weight_9_0 & {16{weight_chosen_9_0}})
+        | (weight_10_0 & {16{weight_chosen_10_0}});
+    wire [15:0] read_stage1_1_bits2 = read_stage1_1_bits | (weight_11_0 & {16{weight_chosen_11_0}}) | (weight_12_0 &
+        {16{weight_chosen_12_0}});
+    wire [15:0] read_stage1_1_bits3 = read_stage1_1_bits2 | (weight_13_0 & {16{weight_chosen_13_0}}) | (weight_14_0
+        & {16{weight_chosen_14_0}});
+    wire [15:0] read_stage1_2_bits = (weight_16_0 & {16{weight_chosen_16_0}}) | (weight_17_0 &
+        {16{weight_chosen_17_0}}) | (weight_18_0 & {16{weight_chosen_18_0}});
+    wire [15:0] read_stage1_2_bits2 = read_stage1_2_bits | (weight_19_0 & {16{weight_chosen_19_0}}) | (weight_20_0 &
+        {16{weight_chosen_20_0}});
+    wire [15:0] read_stage1_2_bits3 = read_stage1_2_bits2 | (weight_21_0 & {16{weight_chosen_21_0}}) | (weight_22_0
+        & {16{weight_chosen_22_0}});
+    wire [15:0] read_stage1_3_bits = (weight_24_0 & {16{weight_chosen_24_0}}) | (weight_25_0 &
+        {16{weight_chosen_25_0}}) | (weight_26_0 & {16{weight_chosen_26_0}});
+    wire [15:0] read_stage1_3_bits2 = read_stage1_3_bits | (weight_27_0 & {16{weight_chosen_27_0}}) | (weight_28_0 &
+        {16{weight_chosen_28_0}});
     always @(posedge clk)
         if (host_awake) begin
-            read_weight_0_0 <= ((host_address[6:2] == 5'd0) & (host_stage & host_weight)) ? weight_0_0 : 16'd0;
-            read_weight_1_0 <= ((host_address[6:2] == 5'd1) & (host_stage & host_weight)) ? weight_1_0 : 16'd0;
-            read_weight_2_0 <= ((host_address[6:2] == 5'd2) & (host_stage & host_weight)) ? weight_2_0 : 16'd0;
-            read_weight_3_0 <= ((host_address[6:2] == 5'd3) & (host_stage & host_weight)) ? weight_3_0 : 16'd0;
-            read_weight_4_0 <= ((host_address[6:2] == 5'd4) & (host_stage & host_weight)) ? weight_4_0 : 16'd0;
-            read_weight_5_0 <= ((host_address[6:2] == 5'd5) & (host_stage & host_weight)) ? weight_5_0 : 16'd0;
-            read_weight_6_0 <= ((host_address[6:2] == 5'd6) & (host_stage & host_weight)) ? weight_6_0 : 16'd0;
-            read_weight_7_0 <= ((host_address[6:2] == 5'd7) & (host_stage & host_weight)) ? weight_7_0 : 16'd0;
-            read_weight_8_0 <= ((host_address[6:2] == 5'd8) & (host_stage & host_weight)) ? weight_8_0 : 16'd0;
-            read_weight_9_0 <= ((host_address[6:2] == 5'd9) & (host_stage & host_weight)) ? weight_9_0 : 16'd0;
-            read_weight_10_0 <= ((host_address[6:2] == 5'd10) & (host_stage & host_weight)) ? weight_10_0 : 16'd0;
-            read_weight_11_0 <= ((host_address[6:2] == 5'd11) & (host_stage & host_weight)) ? weight_11_0 : 16'd0;
-            read_weight_12_0 <= ((host_address[6:2] == 5'd12) & (host_stage & host_weight)) ? weight_12_0 : 16'd0;
-            read_weight_13_0 <= ((host_address[6:2] == 5'd13) & (host_stage & host_weight)) ? weight_13_0 : 16'd0;
-            read_weight_14_0 <= ((host_address[6:2] == 5'd14) & (host_stage & host_weight)) ? weight_14_0 : 16'd0;
-            read_weight_15_0 <= ((host_address[6:2] == 5'd15) & (host_stage & host_weight)) ? weight_15_0 : 16'd0;
-            read_weight_16_0 <= ((host_address[6:2] == 5'd16) & (host_stage & host_weight)) ? weight_16_0 : 16'd0;
-            read_weight_17_0 <= ((host_address[6:2] == 5'd17) & (host_stage & host_weight)) ? weight_17_0 : 16'd0;
-            read_weight_18_0 <= ((host_address[6:2] == 5'd18) & (host_stage & host_weight)) ? weight_18_0 : 16'd0;
-            read_weight_19_0 <= ((host_address[6:2] == 5'd19) & (host_stage & host_weight)) ? weight_19_0 : 16'd0;
-            read_weight_20_0 <= ((host_address[6:2] == 5'd20) & (host_stage & host_weight)) ? weight_20_0 : 16'd0;
-            read_weight_21_0 <= ((host_address[6:2] == 5'd21) & (host_stage & host_weight)) ? weight_21_0 : 16'd0;
-            read_weight_22_0 <= ((host_address[6:2] == 5'd22) & (host_stage & host_weight)) ? weight_22_0 : 16'd0;
-            read_weight_23_0 <= ((host_address[6:2] == 5'd23) & (host_stage & host_weight)) ? weight_23_0 : 16'd0;
-            read_weight_24_0 <= ((host_address[6:2] == 5'd24) & (host_stage & host_weight)) ? weight_24_0 : 16'd0;
-            read_weight_25_0 <= ((host_address[6:2] == 5'd25) & (host_stage & host_weight)) ? weight_25_0 : 16'd0;
-            read_weight_26_0 <= ((host_address[6:2] == 5'd26) & (host_stage & host_weight)) ? weight_26_0 : 16'd0;
-            read_weight_27_0 <= ((host_address[6:2] == 5'd27) & (host_stage & host_weight)) ? weight_27_0 : 16'd0;
-            read_weight_28_0 <= ((host_address[6:2] == 5'd28) & (host_stage & host_weight)) ? weight_28_0 : 16'd0;
-            read_weight_29_0 <= ((host_address[6:2] == 5'd29) & (host_stage & host_weight)) ? weight_29_0 : 16'd0;
-            read_bias_0_0 <= ((host_address[6:2] == 5'd0) & (host_stage & host_bias)) ? bias_0_0 : 16'd0;
-            read_weight_stage1_0 <= read_weight_stage1_0_bits3 | read_weight_26_0 | read_weight_28_0;
-            read_weight_stage1_1 <= read_weight_stage1_1_bits3 | read_weight_27_0 | read_weight_29_0;
-            read_bias_stage1_0 <= read_bias_0_0;
+            read_stage1_0 <= read_stage1_0_bits3 | (weight_7_0 & {16{weight_chosen_7_0}});
+            read_stage1_1 <= read_stage1_1_bits3 | (weight_15_0 & {16{weight_chosen_15_0}});
+            read_stage1_2 <= read_stage1_2_bits3 | (weight_23_0 & {16{weight_chosen_23_0}});
+            read_stage1_3 <= read_stage1_3_bits2 | (weight_29_0 & {16{weight_chosen_29_0}}) | (bias_0_0 &
+                {16{bias_chosen_0_0}});
         end
 
     always @(posedge clk)
-        if (!aresetn) read_back <= 2'd0;
-        else if (host_awake) read_back <= {read_back[0], host_stage};
+        if (!aresetn) read_back <= 1'b0;
+        else if (host_awake) read_back <= host_stage;
 
     // ---- Summed input ----
 
@@ -1302,7 +1226,7 @@ module fast30 (
         buffer_read = 4'd0; buffer_oldest = 4'd0; frame_data = 248'd0;
         frame_bad = 1'b0; marks = 5'd0; second_pass = 1'b0;
         summing = 6'd0; updating = 2'd0; waiting_for_sink = 1'b0;
-        in_ready = 1'b0; clearing = 1'b0; sweeping = 1'b0;
+        in_ready = 1'b0; clearing = 1'b1; sweeping = 1'b0;
         host_stage = 1'b0; weight_0_0 = 16'd0; weight_1_0 = 16'd0;
         weight_2_0 = 16'd0; weight_3_0 = 16'd0; weight_4_0 = 16'd0;
         weight_5_0 = 16'd0; weight_6_0 = 16'd0; weight_7_0 = 16'd0;
@@ -1314,74 +1238,74 @@ module fast30 (
         weight_23_0 = 16'd0; weight_24_0 = 16'd0; weight_25_0 = 16'd0;
         weight_26_0 = 16'd0; weight_27_0 = 16'd0; weight_28_0 = 16'd0;
         weight_29_0 = 16'd0; bias_0_0 = 16'd0; stored_value = 16'd0;
-        overriding = 1'b0; clipped_0_0 = 1'b0; clipped_1_0 = 1'b0;
-        clipped_2_0 = 1'b0; clipped_3_0 = 1'b0; clipped_4_0 = 1'b0;
-        clipped_5_0 = 1'b0; clipped_6_0 = 1'b0; clipped_7_0 = 1'b0;
-        clipped_8_0 = 1'b0; clipped_9_0 = 1'b0; clipped_10_0 = 1'b0;
-        clipped_11_0 = 1'b0; clipped_12_0 = 1'b0; clipped_13_0 = 1'b0;
-        clipped_14_0 = 1'b0; clipped_15_0 = 1'b0; clipped_16_0 = 1'b0;
-        clipped_17_0 = 1'b0; clipped_18_0 = 1'b0; clipped_19_0 = 1'b0;
-        clipped_20_0 = 1'b0; clipped_21_0 = 1'b0; clipped_22_0 = 1'b0;
-        clipped_23_0 = 1'b0; clipped_24_0 = 1'b0; clipped_25_0 = 1'b0;
-        clipped_26_0 = 1'b0; clipped_27_0 = 1'b0; clipped_28_0 = 1'b0;
-        clipped_29_0 = 1'b0; bias_clipped_0 = 1'b0; clipped_fresh = 1'b0;
-        clipped_stages = 3'd0; clipped_sum1_0_0 = 4'd0; clipped_sum1_1_0 = 4'd0;
-        clipped_sum1_2_0 = 4'd0; clipped_sum1_3_0 = 4'd0; clipped_total = 6'd0;
-        saturations = 32'd0; read_weight_0_0 = 16'd0; read_weight_1_0 = 16'd0;
-        read_weight_2_0 = 16'd0; read_weight_3_0 = 16'd0; read_weight_4_0 = 16'd0;
-        read_weight_5_0 = 16'd0; read_weight_6_0 = 16'd0; read_weight_7_0 = 16'd0;
-        read_weight_8_0 = 16'd0; read_weight_9_0 = 16'd0; read_weight_10_0 = 16'd0;
-        read_weight_11_0 = 16'd0; read_weight_12_0 = 16'd0; read_weight_13_0 = 16'd0;
-        read_weight_14_0 = 16'd0; read_weight_15_0 = 16'd0; read_weight_16_0 = 16'd0;
-        read_weight_17_0 = 16'd0; read_weight_18_0 = 16'd0; read_weight_19_0 = 16'd0;
-        read_weight_20_0 = 16'd0; read_weight_21_0 = 16'd0; read_weight_22_0 = 16'd0;
-        read_weight_23_0 = 16'd0; read_weight_24_0 = 16'd0; read_weight_25_0 = 16'd0;
-        read_weight_26_0 = 16'd0; read_weight_27_0 = 16'd0; read_weight_28_0 = 16'd0;
-        read_weight_29_0 = 16'd0; read_bias_0_0 = 16'd0; read_weight_stage1_0 = 16'd0;
-        read_weight_stage1_1 = 16'd0; read_bias_stage1_0 = 16'd0; read_back = 2'd0;
-        factor_x_0 = 8'd0; factor_x_1 = 8'd0; factor_x_2 = 8'd0;
-        factor_x_3 = 8'd0; factor_x_4 = 8'd0; factor_x_5 = 8'd0;
-        factor_x_6 = 8'd0; factor_x_7 = 8'd0; factor_x_8 = 8'd0;
-        factor_x_9 = 8'd0; factor_x_10 = 8'd0; factor_x_11 = 8'd0;
-        factor_x_12 = 8'd0; factor_x_13 = 8'd0; factor_x_14 = 8'd0;
-        factor_x_15 = 8'd0; factor_x_16 = 8'd0; factor_x_17 = 8'd0;
-        factor_x_18 = 8'd0; factor_x_19 = 8'd0; factor_x_20 = 8'd0;
-        factor_x_21 = 8'd0; factor_x_22 = 8'd0; factor_x_23 = 8'd0;
-        factor_x_24 = 8'd0; factor_x_25 = 8'd0; factor_x_26 = 8'd0;
-        factor_x_27 = 8'd0; factor_x_28 = 8'd0; factor_x_29 = 8'd0;
-        factor_weight_0_0 = 16'd0; factor_weight_1_0 = 16'd0; factor_weight_2_0 = 16'd0;
-        factor_weight_3_0 = 16'd0; factor_weight_4_0 = 16'd0; factor_weight_5_0 = 16'd0;
-        factor_weight_6_0 = 16'd0; factor_weight_7_0 = 16'd0; factor_weight_8_0 = 16'd0;
-        factor_weight_9_0 = 16'd0; factor_weight_10_0 = 16'd0; factor_weight_11_0 = 16'd0;
-        factor_weight_12_0 = 16'd0; factor_weight_13_0 = 16'd0; factor_weight_14_0 = 16'd0;
-        factor_weight_15_0 = 16'd0; factor_weight_16_0 = 16'd0; factor_weight_17_0 = 16'd0;
-        factor_weight_18_0 = 16'd0; factor_weight_19_0 = 16'd0; factor_weight_20_0 = 16'd0;
-        factor_weight_21_0 = 16'd0; factor_weight_22_0 = 16'd0; factor_weight_23_0 = 16'd0;
-        factor_weight_24_0 = 16'd0; factor_weight_25_0 = 16'd0; factor_weight_26_0 = 16'd0;
-        factor_weight_27_0 = 16'd0; factor_weight_28_0 = 16'd0; factor_weight_29_0 = 16'd0;
-        product_0_0 = 24'd0; product_1_0 = 24'd0; product_2_0 = 24'd0;
-        product_3_0 = 24'd0; product_4_0 = 24'd0; product_5_0 = 24'd0;
-        product_6_0 = 24'd0; product_7_0 = 24'd0; product_8_0 = 24'd0;
-        product_9_0 = 24'd0; product_10_0 = 24'd0; product_11_0 = 24'd0;
-        product_12_0 = 24'd0; product_13_0 = 24'd0; product_14_0 = 24'd0;
-        product_15_0 = 24'd0; product_16_0 = 24'd0; product_17_0 = 24'd0;
-        product_18_0 = 24'd0; product_19_0 = 24'd0; product_20_0 = 24'd0;
-        product_21_0 = 24'd0; product_22_0 = 24'd0; product_23_0 = 24'd0;
-        product_24_0 = 24'd0; product_25_0 = 24'd0; product_26_0 = 24'd0;
-        product_27_0 = 24'd0; product_28_0 = 24'd0; product_29_0 = 24'd0;
-        bias_delay1_0 = 16'd0; bias_delay2_0 = 16'd0; sum1_0_0 = 26'd0;
-        sum1_1_0 = 26'd0; sum1_2_0 = 26'd0; sum1_3_0 = 26'd0;
-        sum1_4_0 = 26'd0; sum1_5_0 = 26'd0; sum1_6_0 = 26'd0;
-        sum1_7_0 = 26'd0; sum2_0_0 = 28'd0; sum2_1_0 = 28'd0;
-        headers = 10'd0; offset_0 = 29'd0; correct_0 = 1'b0;
-        learns_0 = 1'b0; up_0 = 1'b0; z_0 = 28'd0;
-        lesson_learns_0 = 1'b0; lesson_up_0 = 1'b0; exemplars = 32'd0;
-        mistakes = 32'd0; updates = 32'd0; out_valid = 1'b0;
-        queue_tail = 4'd0; queue_head = 4'd0; out_z_0 = 28'd0;
-        out_flags = 3'd0; errors = 7'd0; read_identity = 32'd0;
-        read_exemplars = 32'd0; read_mistakes = 32'd0; read_updates = 32'd0;
-        read_saturations = 32'd0; read_status = 2'd0; read_errors = 7'd0;
-        read_control = 2'd0; read_margin = 28'd0;
+        overriding = 1'b0; weight_chosen_0_0 = 1'b0; weight_chosen_1_0 = 1'b0;
+        weight_chosen_2_0 = 1'b0; weight_chosen_3_0 = 1'b0; weight_chosen_4_0 = 1'b0;
+        weight_chosen_5_0 = 1'b0; weight_chosen_6_0 = 1'b0; weight_chosen_7_0 = 1'b0;
+        weight_chosen_8_0 = 1'b0; weight_chosen_9_0 = 1'b0; weight_chosen_10_0 = 1'b0;
+        weight_chosen_11_0 = 1'b0; weight_chosen_12_0 = 1'b0; weight_chosen_13_0 = 1'b0;
+        weight_chosen_14_0 = 1'b0; weight_chosen_15_0 = 1'b0; weight_chosen_16_0 = 1'b0;
+        weight_chosen_17_0 = 1'b0; weight_chosen_18_0 = 1'b0; weight_chosen_19_0 = 1'b0;
+        weight_chosen_20_0 = 1'b0; weight_chosen_21_0 = 1'b0; weight_chosen_22_0 = 1'b0;
+        weight_chosen_23_0 = 1'b0; weight_chosen_24_0 = 1'b0; weight_chosen_25_0 = 1'b0;
+        weight_chosen_26_0 = 1'b0; weight_chosen_27_0 = 1'b0; weight_chosen_28_0 = 1'b0;
+        weight_chosen_29_0 = 1'b0; bias_chosen_0_0 = 1'b0; clipped_0_0 = 1'b0;
+        clipped_1_0 = 1'b0; clipped_2_0 = 1'b0; clipped_3_0 = 1'b0;
+        clipped_4_0 = 1'b0; clipped_5_0 = 1'b0; clipped_6_0 = 1'b0;
+        clipped_7_0 = 1'b0; clipped_8_0 = 1'b0; clipped_9_0 = 1'b0;
+        clipped_10_0 = 1'b0; clipped_11_0 = 1'b0; clipped_12_0 = 1'b0;
+        clipped_13_0 = 1'b0; clipped_14_0 = 1'b0; clipped_15_0 = 1'b0;
+        clipped_16_0 = 1'b0; clipped_17_0 = 1'b0; clipped_18_0 = 1'b0;
+        clipped_19_0 = 1'b0; clipped_20_0 = 1'b0; clipped_21_0 = 1'b0;
+        clipped_22_0 = 1'b0; clipped_23_0 = 1'b0; clipped_24_0 = 1'b0;
+        clipped_25_0 = 1'b0; clipped_26_0 = 1'b0; clipped_27_0 = 1'b0;
+        clipped_28_0 = 1'b0; clipped_29_0 = 1'b0; bias_clipped_0 = 1'b0;
+        clipped_fresh = 1'b0; clipped_stages = 3'd0; clipped_sum1_0_0 = 4'd0;
+        clipped_sum1_1_0 = 4'd0; clipped_sum1_2_0 = 4'd0; clipped_sum1_3_0 = 4'd0;
+        clipped_total = 6'd0; saturations = 32'd0; read_stage1_0 = 16'd0;
+        read_stage1_1 = 16'd0; read_stage1_2 = 16'd0; read_stage1_3 = 16'd0;
+        read_back = 1'b0; factor_x_0 = 8'd0; factor_x_1 = 8'd0;
+        factor_x_2 = 8'd0; factor_x_3 = 8'd0; factor_x_4 = 8'd0;
+        factor_x_5 = 8'd0; factor_x_6 = 8'd0; factor_x_7 = 8'd0;
+        factor_x_8 = 8'd0; factor_x_9 = 8'd0; factor_x_10 = 8'd0;
+        factor_x_11 = 8'd0; factor_x_12 = 8'd0; factor_x_13 = 8'd0;
+        factor_x_14 = 8'd0; factor_x_15 = 8'd0; factor_x_16 = 8'd0;
+        factor_x_17 = 8'd0; factor_x_18 = 8'd0; factor_x_19 = 8'd0;
+        factor_x_20 = 8'd0; factor_x_21 = 8'd0; factor_x_22 = 8'd0;
+        factor_x_23 = 8'd0; factor_x_24 = 8'd0; factor_x_25 = 8'd0;
+        factor_x_26 = 8'd0; factor_x_27 = 8'd0; factor_x_28 = 8'd0;
+        factor_x_29 = 8'd0; factor_weight_0_0 = 16'd0; factor_weight_1_0 = 16'd0;
+        factor_weight_2_0 = 16'd0; factor_weight_3_0 = 16'd0; factor_weight_4_0 = 16'd0;
+        factor_weight_5_0 = 16'd0; factor_weight_6_0 = 16'd0; factor_weight_7_0 = 16'd0;
+        factor_weight_8_0 = 16'd0; factor_weight_9_0 = 16'd0; factor_weight_10_0 = 16'd0;
+        factor_weight_11_0 = 16'd0; factor_weight_12_0 = 16'd0; factor_weight_13_0 = 16'd0;
+        factor_weight_14_0 = 16'd0; factor_weight_15_0 = 16'd0; factor_weight_16_0 = 16'd0;
+        factor_weight_17_0 = 16'd0; factor_weight_18_0 = 16'd0; factor_weight_19_0 = 16'd0;
+        factor_weight_20_0 = 16'd0; factor_weight_21_0 = 16'd0; factor_weight_22_0 = 16'd0;
+        factor_weight_23_0 = 16'd0; factor_weight_24_0 = 16'd0; factor_weight_25_0 = 16'd0;
+        factor_weight_26_0 = 16'd0; factor_weight_27_0 = 16'd0; factor_weight_28_0 = 16'd0;
+        factor_weight_29_0 = 16'd0; product_0_0 = 24'd0; product_1_0 = 24'd0;
+        product_2_0 = 24'd0; product_3_0 = 24'd0; product_4_0 = 24'd0;
+        product_5_0 = 24'd0; product_6_0 = 24'd0; product_7_0 = 24'd0;
+        product_8_0 = 24'd0; product_9_0 = 24'd0; product_10_0 = 24'd0;
+        product_11_0 = 24'd0; product_12_0 = 24'd0; product_13_0 = 24'd0;
+        product_14_0 = 24'd0; product_15_0 = 24'd0; product_16_0 = 24'd0;
+        product_17_0 = 24'd0; product_18_0 = 24'd0; product_19_0 = 24'd0;
+        product_20_0 = 24'd0; product_21_0 = 24'd0; product_22_0 = 24'd0;
+        product_23_0 = 24'd0; product_24_0 = 24'd0; product_25_0 = 24'd0;
+        product_26_0 = 24'd0; product_27_0 = 24'd0; product_28_0 = 24'd0;
+        product_29_0 = 24'd0; bias_delay1_0 = 16'd0; bias_delay2_0 = 16'd0;
+        sum1_0_0 = 26'd0; sum1_1_0 = 26'd0; sum1_2_0 = 26'd0;
+        sum1_3_0 = 26'd0; sum1_4_0 = 26'd0; sum1_5_0 = 26'd0;
+        sum1_6_0 = 26'd0; sum1_7_0 = 26'd0; sum2_0_0 = 28'd0;
+        sum2_1_0 = 28'd0; headers = 10'd0; offset_0 = 29'd0;
+        correct_0 = 1'b0; learns_0 = 1'b0; up_0 = 1'b0;
+        z_0 = 28'd0; lesson_learns_0 = 1'b0; lesson_up_0 = 1'b0;
+        exemplars = 32'd0; mistakes = 32'd0; updates = 32'd0;
+        out_valid = 1'b0; queue_tail = 4'd0; queue_head = 4'd0;
+        out_z_0 = 28'd0; out_flags = 3'd0; errors = 7'd0;
+        read_identity = 32'd0; read_exemplars = 32'd0; read_mistakes = 32'd0;
+        read_updates = 32'd0; read_saturations = 32'd0; read_status = 2'd0;
+        read_errors = 7'd0; read_control = 2'd0; read_margin = 28'd0;
     end
     `endif
 endmodule

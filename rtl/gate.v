@@ -111,6 +111,8 @@ module gate (
     reg [3:0] stored_value;
     reg overriding;
     wire writing;
+    reg weight_chosen_0_0, weight_chosen_1_0;
+    reg bias_chosen_0_0;
 
     // Saturation count
     reg clipped_0_0, clipped_1_0;
@@ -121,8 +123,7 @@ module gate (
     reg [31:0] saturations;
 
     // Weight readback
-    reg [3:0] read_weight_0_0, read_weight_1_0;
-    reg [3:0] read_bias_0_0;
+    reg [3:0] read_stage1_0;
     reg read_back;
 
     // Summed input
@@ -255,14 +256,13 @@ module gate (
         {30'd0, read_status};
     wire [31:0] host_rdata_bits2 = host_rdata_bits | {25'd0, read_errors} | {30'd0, read_control} | {26'd0,
         read_margin};
-    wire [3:0] host_rdata_bits3 = read_weight_0_0 | read_weight_1_0 | read_bias_0_0;
     always @(posedge clk)
         if (!aresetn) begin
             host_rdata <= 32'd0;
             host_slverr <= 1'b0;
         end
         else if (host_awake && (host_acted | read_back)) begin
-            host_rdata <= host_rdata_bits2 | {{28{host_rdata_bits3[3]}}, host_rdata_bits3};
+            host_rdata <= host_rdata_bits2 | {{28{read_stage1_0[3]}}, read_stage1_0};
             host_slverr <= host_refused;
         end
 
@@ -358,7 +358,7 @@ module gate (
 
     always @(posedge clk)
         if (!aresetn) begin
-            clearing <= 1'b0;
+            clearing <= 1'b1;
             sweeping <= 1'b0;
         end
         else begin
@@ -384,8 +384,14 @@ module gate (
 
     assign writing = updating[0] | overriding;
 
-    wire weight_0_0_flag = (updating[0] & lesson_learns_0) | (~host_address[2] & (host_stage & host_writes &
-        host_weight));
+    wire weight_chosen_0_0_flag = host_turn & (host_weight | host_bias) & host_weight;
+    always @(posedge clk)
+        if (host_awake) begin
+            weight_chosen_0_0 <= ~host_address[2] & weight_chosen_0_0_flag;
+            weight_chosen_1_0 <= host_address[2] & weight_chosen_0_0_flag;
+            bias_chosen_0_0 <= ~host_address[2] & (host_turn & (host_weight | host_bias) & host_bias);
+        end
+
     wire [1:0] weight_0_0_choice = x_0 ? 2'd1 : 2'd0;
     wire [1:0] weight_0_0_choice2 = lesson_up_0 ? weight_0_0_choice : ~weight_0_0_choice;
     wire [5:0] weight_0_0_sum = {weight_0_0[3], weight_0_0, ~lesson_up_0} + {{3{weight_0_0_choice2[1]}},
@@ -395,12 +401,9 @@ module gate (
     wire [2:0] weight_0_0_choice4 = (~overriding & (weight_0_0_sum[4] ^ weight_0_0_sum[5]) & ~weight_0_0_sum[5]) ?
         3'd7 : 3'd0;
     always @(posedge clk)
-        if (!aresetn) weight_0_0 <= 4'd0;
-        else if (writing && (weight_0_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_0_0 & host_writes) | sweeping))
             weight_0_0 <= {~overriding & weight_0_0_sum[5], weight_0_0_choice3 | weight_0_0_choice4} | stored_value;
 
-    wire weight_1_0_flag = (updating[0] & lesson_learns_0) | (host_address[2] & (host_stage & host_writes &
-        host_weight));
     wire [1:0] weight_1_0_choice = x_1 ? 2'd1 : 2'd0;
     wire [1:0] weight_1_0_choice2 = lesson_up_0 ? weight_1_0_choice : ~weight_1_0_choice;
     wire [5:0] weight_1_0_sum = {weight_1_0[3], weight_1_0, ~lesson_up_0} + {{3{weight_1_0_choice2[1]}},
@@ -410,19 +413,16 @@ module gate (
     wire [2:0] weight_1_0_choice4 = (~overriding & (weight_1_0_sum[4] ^ weight_1_0_sum[5]) & ~weight_1_0_sum[5]) ?
         3'd7 : 3'd0;
     always @(posedge clk)
-        if (!aresetn) weight_1_0 <= 4'd0;
-        else if (writing && (weight_1_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (weight_chosen_1_0 & host_writes) | sweeping))
             weight_1_0 <= {~overriding & weight_1_0_sum[5], weight_1_0_choice3 | weight_1_0_choice4} | stored_value;
 
-    wire bias_0_0_flag = (updating[0] & lesson_learns_0) | (~host_address[2] & (host_stage & host_writes & host_bias));
     wire [1:0] bias_0_0_choice = lesson_up_0 ? 2'd1 : 2'd2;
     wire [5:0] bias_0_0_sum = {bias_0_0[3], bias_0_0, ~lesson_up_0} + {{3{bias_0_0_choice[1]}}, bias_0_0_choice,
         ~lesson_up_0};
     wire [2:0] bias_0_0_bits = ((~overriding & ~(bias_0_0_sum[4] ^ bias_0_0_sum[5])) ? bias_0_0_sum[3:1] : 3'd0) |
         ((~overriding & (bias_0_0_sum[4] ^ bias_0_0_sum[5]) & ~bias_0_0_sum[5]) ? 3'd7 : 3'd0);
     always @(posedge clk)
-        if (!aresetn) bias_0_0 <= 4'd0;
-        else if (writing && (bias_0_0_flag | sweeping))
+        if (writing && ((updating[0] & lesson_learns_0) | (bias_chosen_0_0 & host_writes) | sweeping))
             bias_0_0 <= {~overriding & bias_0_0_sum[5], bias_0_0_bits} | stored_value;
 
     // ---- Saturation count ----
@@ -457,11 +457,9 @@ module gate (
     // ---- Weight readback ----
 
     always @(posedge clk)
-        if (host_awake) begin
-            read_weight_0_0 <= (~host_address[2] & (host_stage & host_weight)) ? weight_0_0 : 4'd0;
-            read_weight_1_0 <= (host_address[2] & (host_stage & host_weight)) ? weight_1_0 : 4'd0;
-            read_bias_0_0 <= (~host_address[2] & (host_stage & host_bias)) ? bias_0_0 : 4'd0;
-        end
+        if (host_awake)
+            read_stage1_0 <= (weight_0_0 & {4{weight_chosen_0_0}}) | (weight_1_0 & {4{weight_chosen_1_0}}) |
+                (bias_0_0 & {4{bias_chosen_0_0}});
 
     always @(posedge clk)
         if (!aresetn) read_back <= 1'b0;
@@ -596,23 +594,23 @@ module gate (
         buffer_read = 4'd0; buffer_oldest = 4'd0; frame_data = 16'd0;
         frame_bad = 1'b0; marks = 3'd0; second_pass = 1'b0;
         summing = 4'd0; updating = 2'd0; waiting_for_sink = 1'b0;
-        in_ready = 1'b0; clearing = 1'b0; sweeping = 1'b0;
+        in_ready = 1'b0; clearing = 1'b1; sweeping = 1'b0;
         host_stage = 1'b0; weight_0_0 = 4'd0; weight_1_0 = 4'd0;
         bias_0_0 = 4'd0; stored_value = 4'd0; overriding = 1'b0;
+        weight_chosen_0_0 = 1'b0; weight_chosen_1_0 = 1'b0; bias_chosen_0_0 = 1'b0;
         clipped_0_0 = 1'b0; clipped_1_0 = 1'b0; bias_clipped_0 = 1'b0;
         clipped_fresh = 1'b0; clipped_stages = 2'd0; clipped_total = 3'd0;
-        saturations = 32'd0; read_weight_0_0 = 4'd0; read_weight_1_0 = 4'd0;
-        read_bias_0_0 = 4'd0; read_back = 1'b0; product_0_0 = 4'd0;
-        product_1_0 = 4'd0; bias_delay1_0 = 4'd0; total_0 = 6'd0;
-        headers = 6'd0; offset_0 = 7'd0; correct_0 = 1'b0;
-        learns_0 = 1'b0; up_0 = 1'b0; z_0 = 6'd0;
-        lesson_learns_0 = 1'b0; lesson_up_0 = 1'b0; exemplars = 32'd0;
-        mistakes = 32'd0; updates = 32'd0; out_valid = 1'b0;
-        queue_tail = 4'd0; queue_head = 4'd0; out_z_0 = 6'd0;
-        out_flags = 3'd0; errors = 7'd0; read_identity = 32'd0;
-        read_exemplars = 32'd0; read_mistakes = 32'd0; read_updates = 32'd0;
-        read_saturations = 32'd0; read_status = 2'd0; read_errors = 7'd0;
-        read_control = 2'd0; read_margin = 6'd0;
+        saturations = 32'd0; read_stage1_0 = 4'd0; read_back = 1'b0;
+        product_0_0 = 4'd0; product_1_0 = 4'd0; bias_delay1_0 = 4'd0;
+        total_0 = 6'd0; headers = 6'd0; offset_0 = 7'd0;
+        correct_0 = 1'b0; learns_0 = 1'b0; up_0 = 1'b0;
+        z_0 = 6'd0; lesson_learns_0 = 1'b0; lesson_up_0 = 1'b0;
+        exemplars = 32'd0; mistakes = 32'd0; updates = 32'd0;
+        out_valid = 1'b0; queue_tail = 4'd0; queue_head = 4'd0;
+        out_z_0 = 6'd0; out_flags = 3'd0; errors = 7'd0;
+        read_identity = 32'd0; read_exemplars = 32'd0; read_mistakes = 32'd0;
+        read_updates = 32'd0; read_saturations = 32'd0; read_status = 2'd0;
+        read_errors = 7'd0; read_control = 2'd0; read_margin = 6'd0;
     end
     `endif
 endmodule

@@ -121,6 +121,8 @@ module small30 (
     reg [15:0] stored_value;
     reg overriding;
     wire writing;
+    reg weight_chosen_0_0;
+    reg bias_chosen_0_0;
     reg [15:0] weight_new_0_0;
 
     // Saturation count
@@ -132,8 +134,7 @@ module small30 (
     reg [31:0] saturations;
 
     // Weight readback
-    reg [15:0] read_weight_0_0;
-    reg [15:0] read_bias_0_0;
+    reg [15:0] read_stage1_0;
     reg read_back;
 
     // Summed input
@@ -266,7 +267,6 @@ module small30 (
 
     wire [31:0] host_rdata_bits = read_identity | read_exemplars | read_mistakes | read_updates | read_saturations |
         {30'd0, read_status};
-    wire [15:0] host_rdata_bits2 = read_weight_0_0 | read_bias_0_0;
     always @(posedge clk)
         if (!aresetn) begin
             host_rdata <= 32'd0;
@@ -274,7 +274,7 @@ module small30 (
         end
         else if (host_awake && (host_acted | read_back)) begin
             host_rdata <= host_rdata_bits | {25'd0, read_errors} | {30'd0, read_control} | {4'd0, read_margin} |
-                {{16{host_rdata_bits2[15]}}, host_rdata_bits2};
+                {{16{read_stage1_0[15]}}, read_stage1_0};
             host_slverr <= host_refused;
         end
 
@@ -435,6 +435,12 @@ module small30 (
 
     assign writing = updating[3] | overriding;
 
+    always @(posedge clk)
+        if (host_awake) begin
+            weight_chosen_0_0 <= host_stage[2] & host_weight;
+            bias_chosen_0_0 <= host_stage[2] & host_bias;
+        end
+
     wire [7:0] weight_new_0_0_choice = lesson_up_0 ? x_0 : ~x_0;
     wire [17:0] weight_new_0_0_sum = {weight_0_0[15], weight_0_0, ~lesson_up_0} + {{9{weight_new_0_0_choice[7]}},
         weight_new_0_0_choice, ~lesson_up_0};
@@ -444,15 +450,15 @@ module small30 (
     always @(posedge clk)
         if (writing) weight_new_0_0 <= {~overriding & weight_new_0_0_sum[17], weight_new_0_0_bits} | stored_value;
 
-    wire weight_strobe_flag = (updating[3] & ~marks[6] & lesson_learns_0) | (host_stage[3] & host_writes & host_weight);
     always @(posedge clk)
         if (!aresetn) weight_strobe <= 1'b0;
-        else weight_strobe <= weight_strobe_flag | sweeping[3];
+        else
+            weight_strobe <= (updating[3] & ~marks[6] & lesson_learns_0) | (weight_chosen_0_0 & host_writes) |
+                sweeping[3];
 
     always @(posedge clk)
         if (weight_strobe) weight_ram[{3'd0, weight_address[14:10]}] <= weight_new_0_0;
 
-    wire bias_0_0_flag = (updating[3] & marks[6] & lesson_learns_0) | (host_stage[3] & host_writes & host_bias);
     wire [6:0] bias_0_0_choice = lesson_up_0 ? 7'd32 : 7'd95;
     wire [17:0] bias_0_0_sum = {bias_0_0[15], bias_0_0, ~lesson_up_0} + {{10{bias_0_0_choice[6]}}, bias_0_0_choice,
         ~lesson_up_0};
@@ -461,8 +467,7 @@ module small30 (
     wire [14:0] bias_0_0_bits = ((~overriding & ~(bias_0_0_sum[16] ^ bias_0_0_sum[17])) ? bias_0_0_sum[15:1] :
         15'd0) | bias_0_0_choice2;
     always @(posedge clk)
-        if (!aresetn) bias_0_0 <= 16'd0;
-        else if (writing && (bias_0_0_flag | sweeping[3]))
+        if (writing && ((updating[3] & marks[6] & lesson_learns_0) | (bias_chosen_0_0 & host_writes) | sweeping[3]))
             bias_0_0 <= {~overriding & bias_0_0_sum[17], bias_0_0_bits} | stored_value;
 
     // ---- Saturation count ----
@@ -496,10 +501,8 @@ module small30 (
     // ---- Weight readback ----
 
     always @(posedge clk)
-        if (host_awake) begin
-            read_weight_0_0 <= (host_stage[3] & host_weight) ? weight_0_0 : 16'd0;
-            read_bias_0_0 <= (host_stage[3] & host_bias) ? bias_0_0 : 16'd0;
-        end
+        if (host_awake)
+            read_stage1_0 <= (weight_0_0 & {16{weight_chosen_0_0}}) | (bias_0_0 & {16{bias_chosen_0_0}});
 
     always @(posedge clk)
         if (!aresetn) read_back <= 1'b0;
@@ -627,30 +630,30 @@ module small30 (
         host_bvalid = 1'b0; host_rvalid = 1'b0; host_rdata = 32'd0;
         host_slverr = 1'b0; control = 2'd0; margin = 28'd0;
         in_last = 1'b0; in_data = 8'd0; in_arrived = 1'b0;
-        in_position = 5'd0; in_head = 1'b0; in_dropping = 1'b0;
+        in_position = 5'd0; in_head = 1'b1; in_dropping = 1'b0;
         unsent_results = 1'b0; buffer_write = 6'd0; buffer_read = 6'd0;
         buffer_oldest = 6'd0; frame_data = 11'd0; marks = 18'd0;
         second_pass = 1'b0; summing = 7'd0; updating = 5'd0;
-        waiting_for_sink = 1'b0; decided_frames = 6'd0; buffer_kept = 6'd0;
-        in_ready = 1'b0; clearing = 1'b0; sweeping = 4'd0;
+        waiting_for_sink = 1'b0; decided_frames = 6'd1; buffer_kept = 6'd0;
+        in_ready = 1'b0; clearing = 1'b1; sweeping = 4'd0;
         sweep_row = 5'd0; host_stage = 4'd0; row = 5'd0;
         address = 5'd0; weight_address = 15'd0; weight_strobe = 1'b0;
         weight_read_0_0 = 16'd0; weight_0_0 = 16'd0; bias_0_0 = 16'd0;
         x_stage2 = 8'd0; x_stage3 = 8'd0; x_stage4 = 8'd0;
-        stored_value = 16'd0; overriding = 1'b0; weight_new_0_0 = 16'd0;
-        clipped_0_0 = 1'b0; bias_clipped_0 = 1'b0; clipped_fresh = 1'b0;
-        clipped_stages = 2'd0; clipped_total = 2'd0; saturations = 32'd0;
-        read_weight_0_0 = 16'd0; read_bias_0_0 = 16'd0; read_back = 1'b0;
-        product_0_0 = 24'd0; bias_delay1_0 = 16'd0; total_0 = 28'd0;
-        header_label = 2'd0; headers = 12'd0; offset_0 = 29'd0;
-        correct_0 = 1'b0; learns_0 = 1'b0; up_0 = 1'b0;
-        z_0 = 28'd0; lesson_learns_0 = 1'b0; lesson_up_0 = 1'b0;
-        exemplars = 32'd0; mistakes = 32'd0; updates = 32'd0;
-        out_valid = 1'b0; out_z_0 = 28'd0; out_flags = 3'd0;
-        errors = 7'd0; read_identity = 32'd0; read_exemplars = 32'd0;
-        read_mistakes = 32'd0; read_updates = 32'd0; read_saturations = 32'd0;
-        read_status = 2'd0; read_errors = 7'd0; read_control = 2'd0;
-        read_margin = 28'd0;
+        stored_value = 16'd0; overriding = 1'b0; weight_chosen_0_0 = 1'b0;
+        bias_chosen_0_0 = 1'b0; weight_new_0_0 = 16'd0; clipped_0_0 = 1'b0;
+        bias_clipped_0 = 1'b0; clipped_fresh = 1'b0; clipped_stages = 2'd0;
+        clipped_total = 2'd0; saturations = 32'd0; read_stage1_0 = 16'd0;
+        read_back = 1'b0; product_0_0 = 24'd0; bias_delay1_0 = 16'd0;
+        total_0 = 28'd0; header_label = 2'd0; headers = 12'd0;
+        offset_0 = 29'd0; correct_0 = 1'b0; learns_0 = 1'b0;
+        up_0 = 1'b0; z_0 = 28'd0; lesson_learns_0 = 1'b0;
+        lesson_up_0 = 1'b0; exemplars = 32'd0; mistakes = 32'd0;
+        updates = 32'd0; out_valid = 1'b0; out_z_0 = 28'd0;
+        out_flags = 3'd0; errors = 7'd0; read_identity = 32'd0;
+        read_exemplars = 32'd0; read_mistakes = 32'd0; read_updates = 32'd0;
+        read_saturations = 32'd0; read_status = 2'd0; read_errors = 7'd0;
+        read_control = 2'd0; read_margin = 28'd0;
     end
     `endif
 endmodule

@@ -1,6 +1,7 @@
 """The weights and everything that touches them: lookup, updates, host access and clearing."""
 
 import functools
+import itertools
 import operator
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 
-_ORS_PER_STAGE = 16  # two levels of LUTs
+_ORS_PER_STAGE = 8  # two levels of LUTs
 _COUNT_ADDS_PER_STAGE = 3  # the saturation count's adders are narrow
 
 
@@ -58,7 +59,7 @@ class Synapses(NamedTuple):
 
 
 class _Sweep(NamedTuple):
-    """Writes to every row in turn: after reset, to initialise a RAM, and on the host's command."""
+    """Writes to every row in turn: after reset, and on the host's command."""
 
     stages: list[Wire]
     row: Wire | None
@@ -97,18 +98,20 @@ def synapses(
     updating = flow.updating[at]
     writing = named("writing", updating | overriding)
 
-    def connect(store: WeightStore, steps: list[Wire], active: list[Wire], chosen: Wire) -> Grid:
+    weight_chosen = _addressed(spec, access, "weight_chosen", turns[at - 1] & access.weight, spec.lanes)
+    bias_chosen = _addressed(spec, access, "bias_chosen", turns[at - 1] & access.bias, 1)
+
+    def connect(store: WeightStore, steps: list[Wire], active: list[Wire], chosen: Grid) -> Grid:
         """Wire one store's write port, and return which of its values an update clipped."""
         swept = sweep.stages[at]
         if sweep.loading is not None and not store.in_ram:
             swept = swept & ~sweep.loading
         enables, values, clipped = ([list[Wire]() for _ in steps] for _ in range(3))
-        written = _addressed(spec, access, storing[at] & chosen, len(steps))
         for lane, step in enumerate(steps):
             for unit, old in enumerate(store.values[lane]):
                 new = update_adder.update_adder(old, step, lesson.up[unit], ~overriding)
                 learns = active[lane] & lesson.learns[unit]
-                enables[lane].append(learns | written[lane][unit] | swept)
+                enables[lane].append(learns | chosen[lane][unit] & access.writes | swept)
                 values[lane].append(new.weight | given)
                 clipped[lane].append(learns & new.clipped)
         store.write(writing, active[0] | overriding, enables, values, sweep.loading)
@@ -120,14 +123,16 @@ def synapses(
     padded = body & ~flow.last[at]
     active = [body if lane < filled else padded for lane in range(spec.lanes)]
     steps = [update_adder.step_size(value, spec.input_format, spec.gain) for value in x]
-    clipped = connect(weights, steps, active, access.weight)
+    clipped = connect(weights, steps, active, weight_chosen)
     bias_step = const(spec.bias_gain, signed_bits(0, spec.bias_gain))
-    bias_clipped = connect(biases, [bias_step], [updating & flow.head[at]], access.bias)
+    bias_clipped = connect(biases, [bias_step], [updating & flow.head[at]], bias_chosen)
 
     heading("Saturation count")
     saturations, counting = _count(clock, writing, updating, clipped, bias_clipped[0])
     heading("Weight readback")
-    done, value = _read_back(access, spec, turns[at], weights.values, biases.values)
+    done, value = _read_back(
+        access.clock, turns[at], weights.values + biases.values, weight_chosen + bias_chosen
+    )
     unwritten = any_of(wire for line in (storing, sweep.stages) for wire in line[1:at])
     return Synapses(
         x, weights.values, biases.values[0], sweep.stages[0], unwritten, done, value, saturations, counting
@@ -138,7 +143,9 @@ def _sweep(clock: Clock, spec: CoreSpec, clear: Wire, has_model: bool) -> _Sweep
     bits, stages = address_bits(spec)[WEIGHT], Timing(spec).operands
     if not bits:
         return _Sweep(
-            clock.delay("sweeping", clock.register("clearing", clear, reset=0), stages, 0), None, None
+            clock.delay("sweeping", clock.register("clearing", clear, reset=int(not has_model)), stages, 0),
+            None,
+            None,
         )
     clearing = pyrtl.Register(1, "clearing")
     line = clock.delay("sweeping", clearing, stages, reset=0)
@@ -213,45 +220,23 @@ def _count(clock: Clock, writing: Wire, updating: Wire, clipped: Grid, bias: lis
     return moving.when(stages[latency]).counter("saturations", WORD_BITS, total), counting
 
 
-def _read_back(access: Access, spec: CoreSpec, turn: Wire, weights: Grid, bias: Grid) -> tuple[Wire, Wire]:
-    """The addressed weight or bias, or zero at other times, and a pulse when it is there.
-
-    Each value is copied to a register that is cleared unless it is the one addressed, and those are ORed:
-    a third of the LUTs of a multiplexer.
-    """
-    clock, zero = access.clock, const(0, spec.weight_format.bits)
-
-    def gated(name: str, values: Grid, kind: Wire) -> list[Wire]:
-        chosen = _addressed(spec, access, turn & kind, len(values))
-        copies = [
-            [choose(c, v, zero) for c, v in zip(*lane, strict=True)]
-            for lane in zip(chosen, values, strict=True)
-        ]
-        return [copy for lane in clock.grid(name, copies) for copy in lane]
-
-    words, others = gated("read_weight", weights, access.weight), gated("read_bias", bias, access.bias)
-    stages = 1
-    while len(words) > _ORS_PER_STAGE or len(others) > _ORS_PER_STAGE:
-        words, others = (
-            clock.row(f"read_{name}_stage{stages}", _or_down(group))
-            for name, group in (("weight", words), ("bias", others))
-        )
+def _read_back(clock: Clock, turn: Wire, values: Grid, chosen: Grid) -> tuple[Wire, Wire]:
+    """A pulse some cycles after `turn`, and the value that was chosen then; zero at other times."""
+    pairs = zip(itertools.chain(*values), itertools.chain(*chosen), strict=True)
+    words, stages = [value & resize(flag, len(value)) for value, flag in pairs], 0
+    while not stages or len(words) > _ORS_PER_STAGE:
         stages += 1
-    done = clock.delay("read_back", turn, stages, reset=0)[-1]
-    return done, functools.reduce(operator.or_, words + others)
+        groups = (words[first : first + _ORS_PER_STAGE] for first in range(0, len(words), _ORS_PER_STAGE))
+        words = clock.row(f"read_stage{stages}", [functools.reduce(operator.or_, group) for group in groups])
+    return clock.delay("read_back", turn, stages, reset=0)[-1], functools.reduce(operator.or_, words)
 
 
-def _or_down(words: list[Wire]) -> list[Wire]:
-    count = -(-len(words) // _ORS_PER_STAGE)
-    return [functools.reduce(operator.or_, words[first::count]) for first in range(count)]
-
-
-def _addressed(spec: CoreSpec, access: Access, when: Wire, lanes: int) -> Grid:
-    """By lane and unit: `when`, for the one that the host addresses."""
+def _addressed(spec: CoreSpec, access: Access, name: str, when: Wire, lanes: int) -> Grid:
+    """By lane and unit: `when`, a cycle later, for the one that the host addresses."""
 
     def decoded(field: Field, count: int) -> list[Wire]:
         return [equals(extract(access.address, field), n) if field.bits else const(1) for n in range(count)]
 
     window = register_map(spec)
     units = [when & unit for unit in decoded(window.unit, spec.units)]
-    return [[lane & unit for unit in units] for lane in decoded(window.lane, lanes)]
+    return access.clock.grid(name, [[lane & unit for unit in units] for lane in decoded(window.lane, lanes)])

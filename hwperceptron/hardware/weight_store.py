@@ -17,8 +17,9 @@ W = TypeVar("W", bound=Wire)
 class WeightStore:
     """`values` is the row whose `address` was given two cycles before; `write` replaces it.
 
-    `initial` holds the codes by row, lane and unit, or None for zeros. Registers take them at reset.
-    A RAM cannot be reset, so the core sweeps it, and writes with `loading` high take them from a ROM.
+    `initial` holds the codes by row, lane and unit, or None for zeros. Registers take a model at reset.
+    Otherwise the core sweeps the store, and a RAM takes writes with `loading` high from a ROM. So blank
+    registers have no reset, and can share an FPGA's tiles with the rest of the datapath.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class WeightStore:
         clock = self._clock.when(when)
         if not self.in_ram:
             for lane, unit in np.ndindex(self._shape):
-                reset = 0 if self._initial is None else int(self._initial[0, lane, unit])
+                reset = None if self._initial is None else int(self._initial[0, lane, unit])
                 clock.when(enables[lane][unit]).load(self._registers[lane][unit], values[lane][unit], reset)
             return
         if self._shape == (1, 1):

@@ -184,6 +184,8 @@ class Clock:
         _same_width(register, value)
         for enable in reversed(self.enables):
             value = choose(enable, value, register)
+        if reset:  # a flip-flop that powers up otherwise than it resets costs extra logic
+            register.reset_value = reset & (1 << len(register)) - 1
         if reset is not None:
             value = choose(self.aresetn, value, const(reset, len(value)))
         register.next <<= value  # type: ignore[misc]
