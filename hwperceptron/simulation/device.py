@@ -283,7 +283,7 @@ class Device:
             self._resets = [(end, event) for end, event in self._resets if end > self.cycle]
             self._engine.set("aresetn", not self._resets)
         while not self._resets and self._transfers and self._transfers[0].finished:
-            transfer = self._transfers.popleft()
+            self._source.forget(transfer := self._transfers.popleft())
             self._finished.append((transfer.done, transfer.delivery(self.outlet, self._origin)))
 
     def _watch_for_hang(self) -> None:

@@ -51,6 +51,11 @@ class Source:
         self._limit = sent
         self._engine.set("beat_limit", sent)
 
+    def forget(self, transfer: Transfer) -> None:
+        """Let go of a finished transfer, whose packets may be large."""
+        if self._window and self._window[0] is transfer:
+            self._window = None
+
     def _take(self, room: int) -> tuple[Transfer, Indices, Bytes, Indices]:
         """As many of the next transfer's packets as fit: their positions, beats and starts."""
         transfer = self.waiting[0]

@@ -130,9 +130,9 @@ class Unquantised:
 
 def float_classes(spec: CoreSpec, weights: Weights, rows: Rows, topology: Topology = ALONE) -> Codes:
     """The class of each row with neither inputs nor weights quantised."""
-    return (
-        topology.rule(Golden(spec, weights, bounded=False)).present(_unrounded(rows, learn=False)).predicted
-    )
+    golden = Golden(spec, bounded=False)
+    golden.weights = weights  # nothing learns, so millions of them need no copy
+    return topology.rule(golden).present(_unrounded(rows, learn=False)).predicted
 
 
 def share_right(predicted: Codes, labels: Codes) -> float:
