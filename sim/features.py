@@ -209,12 +209,11 @@ def sampled(job, work):
 
     def sample(_, frame):
         nonlocal last
-        stack, seconds = [], time.process_time() - last
+        stack, before, last = [], last, (now := time.process_time())  # first, as samples can nest
         while frame:
             stack.append(frame.f_code)
             frame = frame.f_back
-        stacks[tuple(stack)] += seconds
-        last += seconds
+        stacks[tuple(stack)] += now - before
 
     signal.signal(signal.SIGPROF, sample)
     signal.setitimer(signal.ITIMER_PROF, 0.004, 0.004)

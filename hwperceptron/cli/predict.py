@@ -25,10 +25,10 @@ def execute(args: argparse.Namespace) -> Outcome:
         warn(warning)
     if missing := sum(table.reading.missing.values()):
         warn(f"missing cells, filled from the training rows: {missing:,}")
-    rows = model.encode(table)
-    if model.spec.max_events and rows.most_events > model.spec.max_events:
+    rows = model.encode(table) if model.spec.events else None
+    if rows and rows.most_events > (model.spec.max_events or 0):
         warn(f"some rows overflow the model's core; simulating one with --max-events {rows.most_events}")
-    predicted, labels = model.infer(rows, args.engine).predicted.tolist(), model.classes.labels
+    predicted, labels = model.infer(rows or table, args.engine).predicted.tolist(), model.classes.labels
 
     def lines() -> Iterator[str]:
         names = [str(label).replace("\n", "\\n") for label in labels]

@@ -1,6 +1,7 @@
 """`Model`: everything between a row of raw data and its label."""
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -162,12 +163,21 @@ class Model:
 
         Rows with more events than the core buffers are run on one with a deeper buffer.
         """
-        rows, spec = self.encode(data), self.spec
+        blocks, spec = self._blocks(data), self.spec
+        rows = next(blocks)
         if spec.max_events and rows.most_events > spec.max_events:
             spec = spec.replace(max_events=rows.most_events)
         cores = CoreCache(engine) if isinstance(engine, str) else engine
         with cores.holding(spec, self.weights, topology=self.topology) as core:
-            return answers(core, rows.questions(self.topology.inlet(spec)))
+            inlet, every = self.topology.inlet(spec), itertools.chain([rows], blocks)
+            return answers(core, (packets for block in every for packets in block.questions(inlet)))
+
+    def _blocks(self, data: Any) -> Iterator[Rows]:
+        """`encode` in blocks. Events size the core and a bad bank names its row, so those go whole."""
+        data, step = data if isinstance(data, Rows) else self.read(data), 1 + _BLOCK // self.encoder.inputs
+        if isinstance(data, Rows) or len(data) <= step or self.spec.events or self.bank is not None:
+            return iter([self.encode(data)])
+        return (self.encode(data.take(slice(at, at + step))) for at in range(0, len(data), step))
 
     def predict(self, data: Any, engine: str | CoreCache = "jit") -> NDArray[Any]:
         """The label of each row."""

@@ -74,3 +74,9 @@ def test_a_frozen_model_stays_so_unless_told_otherwise():
     frozen = train("and", frozen=True).model
     assert train("and", resume=frozen).model.spec.frozen
     assert not train("and", resume=frozen, frozen=False).model.spec.frozen
+
+
+def test_rows_in_blocks_give_the_same_results(model, monkeypatch):
+    whole = model.infer("iris")
+    monkeypatch.setattr("hwperceptron.model.trained._BLOCK", 50)
+    assert model.infer("iris") == whole
