@@ -100,7 +100,7 @@ def unpack_results(spec: CoreSpec, beats: Bytes) -> Results:
         fire = np.unpackbits(fire[:, : -(-spec.units // 8)], axis=1, count=spec.units, bitorder="little")
     return Results(
         z=column(layout.z, "i", spec.units) * spec.z_step,
-        fire=(fire[:, : spec.units] & 1).view(bool),
+        fire=(np.ascontiguousarray(fire[:, : spec.units]) & 1).view(bool),
         winner=column(layout.winner, "u")[:, 0].astype(np.uint16),
         updated=flags & layout.updated.mask != 0,
         bad=flags & layout.bad.mask != 0,

@@ -141,7 +141,8 @@ class Device:
             times = self.traffic.arrivals.schedule() if self.traffic and self.traffic.arrivals else None
             under_way: deque[simpy.Event] = deque()
             for first in range(0, total if len(packets) else 0, _STREAM_CHUNK):
-                order = np.arange(first, min(total, first + _STREAM_CHUNK)) % len(packets)
+                order = np.arange(first, min(total, first + _STREAM_CHUNK))
+                order -= order // len(packets) * len(packets)  # NumPy vectorises `//`, but not `%`
                 under_way.append(self.send(packets, order, times and start + times(len(order)), keep=False))
                 if len(under_way) > 2:  # always leave the core something to go on with
                     yield under_way.popleft()

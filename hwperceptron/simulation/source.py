@@ -133,7 +133,10 @@ class TimedSource(Source):
         if not count or not self._window:
             return None
         transfer = self._window[0]
-        entries, positions = self._entries.read(self._arrived, count), np.arange(count) + transfer.settled
+        entries, positions = (
+            self._entries.read(self._arrived, count),
+            np.arange(transfer.settled, transfer.settled + count),
+        )
         if transfer.drops:
             entries, positions = entries[entries >= 0], positions[entries >= 0]
         self._arrived += count

@@ -26,8 +26,9 @@ class Histogram:
         if not len(values):
             return
         self.total += len(values) if times is None else int(times.sum())
-        self.sum += int(values.sum(dtype=float) if times is None else values.astype(float) @ times)
         self.max = max(self.max, most := int(values.max()))
+        terms = values.astype(float) if most >> _EXACT_BITS else values  # long latencies could overflow
+        self.sum += int(terms.sum() if times is None else terms @ times)
         if most >> _EXACT_BITS:
             shift = np.maximum(np.frexp(values)[1] - _EXACT_BITS, 0).astype(np.int64)
             values = shift * _HALF + (values >> shift)

@@ -5,6 +5,7 @@ import math
 import numbers
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +128,7 @@ class Traffic:
                     f"{name} must be a chance from 0 to 0.999, or a pattern that is not all pauses"
                 )
 
-    @property
+    @cached_property
     def pauses(self) -> dict[Channel, Pauses]:
         """The channels that ever pause."""
         streams = {Channel.SOURCE: self.gaps, Channel.SINK: self.stalls}
