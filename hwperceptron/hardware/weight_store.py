@@ -40,7 +40,7 @@ class WeightStore:
         self._ram = Ram(f"{name}_ram", bits * shape[0] * shape[1], len(address))
         self._addresses = clock.delay(f"{name}_address", address, 3)
         self._strobe = pyrtl.Register(1, f"{name}_strobe")
-        # No read that is used meets a write. Showing synthesis so spares it the logic to settle one that does.
+        # No read that is used meets a write. Saying so spares synthesis the logic to settle one that does.
         apart = ~(self._strobe & (address == self._addresses[3]))
         self.values = self._read(clock.when(apart), name, self._ram[address])
 
