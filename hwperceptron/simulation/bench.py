@@ -7,6 +7,7 @@ one needs attention. Nothing in it depends on where bursts begin and end.
 
 import enum
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,9 +47,12 @@ METERS = ("input_stall_cycles", "output_stall_cycles", "source_blocked_cycles", 
 
 
 class Channel(enum.IntEnum):
-    """The bits of a word in the `pauses` memory."""
+    """The bits of a word in the `pauses` memory. `OVERLAP` is no pause: it lets the host start early."""
 
-    SOURCE, SINK, AW, W, B, AR, R = range(7)
+    SOURCE, SINK, AW, W, B, AR, R, OVERLAP = range(8)
+
+
+_REQUESTS = (Channel.AW, Channel.W, Channel.AR)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class BenchShape:
     window_bits: int  # the beat, packet and result rings hold 2 ** this
     fifo: int | None  # packets; None for a bench with no arrival times and no meters
     pauses: bool
+    overlaps: bool  # the host may offer accesses before the last is answered
     sparse_results: bool  # most cycles have none
 
 
@@ -80,7 +85,8 @@ def build_bench(shape: BenchShape) -> pyrtl.Block:
             _sink(clock, shape, sink, cycle, paused[Channel.SINK]),
         ]
         if shape.address_bits:
-            halts.append(_host(clock, lite_ports("s_axil", shape.address_bits, master=True), cycle, paused))
+            bus = lite_ports("s_axil", shape.address_bits, master=True)
+            halts.append(_host(clock, bus, cycle, paused, shape.overlaps))
         drive(pyrtl.Output(1, HALT), any_of(halts))
     return block
 
@@ -173,37 +179,59 @@ def _replaying(clock: Clock, bits: int) -> Wire:
     return fetch & again
 
 
-def _host(clock: Clock, port: Lite, cycle: Wire, paused: list[Wire]) -> Wire:
-    """An AXI4-Lite master that makes the accesses in `requests`, one at a time."""
+def _host(clock: Clock, port: Lite, cycle: Wire, paused: list[Wire], overlaps: bool) -> Wire:
+    """An AXI4-Lite master that makes the accesses in `requests`. They are answered in that order."""
     limit = pyrtl.Input(COUNT_BITS, "request_limit")
-    count, active = pyrtl.Register(COUNT_BITS, "requests_done"), pyrtl.Register(1, "request_active")
+    count, begun = pyrtl.Register(COUNT_BITS, "requests_done"), pyrtl.Register(1 + overlaps, "requests_open")
+    active = ~equals(begun, 0) if overlaps else begun
     working = clock.when(clock.aresetn & (count != limit) | active)
-    slot = count[:HOST_BITS]
-    request = pyrtl.as_wires(memory("requests", 8 * REQUEST.itemsize, HOST_BITS)[slot])
+    slot, following = count[:HOST_BITS], incremented(count, begun) if overlaps else count
+    request = pyrtl.as_wires(memory("requests", 8 * REQUEST.itemsize, HOST_BITS)[following[:HOST_BITS]])
     address, data, writes, strobe = split(request, [32, 32, 8, 8])
-    start = working.when(~active)
-    address = start.register("request_address", resize(address, len(port.awaddr), signed=False))
-    for output in (port.awaddr, port.araddr):
-        drive(output, address)
+    address, writes = resize(address, len(port.awaddr), signed=False), writes[0]
+    owed, offer = (
+        {channel: pyrtl.Register(1, f"request_{channel.name.lower()}_{what}") for channel in _REQUESTS}
+        for what in ("owed", "on")
+    )
+    starts = ~active
+    if overlaps:
+        more = paused[Channel.OVERLAP] & (following != limit) & ~equals(begun, -1)
+        kinds = pyrtl.Register(2, "request_kinds")
+        starts = starts | more & _keeps_order(writes, kinds[1], {c: owed[c] | offer[c] for c in _REQUESTS})
+        working.when(starts).load(kinds, join([writes, kinds[0]]), reset=0)
+        start = working.when(starts & writes)
+        drive(port.araddr, working.when(starts & ~writes).register("request_read_address", address))
+        address, final = start.register("request_address", address), incremented(count) == limit
+    else:
+        start = working.when(starts)
+        drive(port.araddr, address := start.register("request_address", address))
+        final = start.register("request_final", incremented(count) == limit)
+    drive(port.awaddr, address)
     drive(port.wdata, start.register("request_data", data))
     drive(port.wstrb, start.register("request_strobe", strobe[: len(port.wstrb)]))
-    final = start.register("request_final", incremented(count) == limit)
 
-    for channel, wanted, valid, ready in (
-        (Channel.AW, writes[0], port.awvalid, port.awready),
-        (Channel.W, writes[0], port.wvalid, port.wready),
-        (Channel.AR, ~writes[0], port.arvalid, port.arready),
+    due = {c: owed[c] | starts & (~writes if c is Channel.AR else writes) for c in _REQUESTS}
+    held = {c: due[c] & paused[c] for c in _REQUESTS}
+    if overlaps:  # the later of two accesses is offered with the earlier at the soonest
+        write_is_later = choose(starts, writes, kinds[0])
+        read_held, write_held = held[Channel.AR], held[Channel.AW] | held[Channel.W]
+        behind = {
+            c: ~write_is_later & write_held if c is Channel.AR else write_is_later & read_held for c in held
+        }
+        held = {c: held[c] | due[c] & behind[c] for c in held}
+    for channel, valid, ready in (
+        (Channel.AW, port.awvalid, port.awready),
+        (Channel.W, port.wvalid, port.wready),
+        (Channel.AR, port.arvalid, port.arready),
     ):
-        owed, offer = (pyrtl.Register(1, f"request_{channel.name.lower()}_{what}") for what in ("owed", "on"))
-        due = owed | ~active & wanted
-        working.load(owed, due & paused[channel], reset=0)
-        working.load(offer, due & ~paused[channel] | offer & ~ready, reset=0)
-        drive(valid, offer)
+        working.load(owed[channel], held[channel], reset=0)
+        working.load(offer[channel], due[channel] & ~held[channel] | offer[channel] & ~ready, reset=0)
+        drive(valid, offer[channel])
     bready, rready = ~paused[Channel.B], ~paused[Channel.R]
     drive(port.bready, bready)
     drive(port.rready, rready)
     done = (port.bvalid & bready | port.rvalid & rready) & active & clock.aresetn
-    working.load(active, ~done, reset=0)
+    working.load(begun, (incremented(begun, starts) - done)[:2] if overlaps else ~done, reset=0)
     working.load(count, incremented(count, done))
 
     commits = clock.counter("commits", COUNT_BITS, pyrtl.Input(1, "commit"))
@@ -216,3 +244,12 @@ def _host(clock: Clock, port: Lite, cycle: Wire, paused: list[Wire]) -> Wire:
     log = memory("responses", 8 * RESPONSE.itemsize, HOST_BITS)
     working.when(done).write(log, slot, resize(response, log.bitwidth, signed=False))
     return done & final
+
+
+def _keeps_order(writes: Wire, wrote: Wire, waiting: Mapping[Channel, Wire]) -> Wire:
+    """Whether an access that is begun now must come after those before it. `wrote` is the last but one.
+
+    Its own channels must be free. One of the other kind may be waiting, if that one has the next turn.
+    """
+    write, read = waiting[Channel.AW] | waiting[Channel.W], waiting[Channel.AR]
+    return choose(writes, ~write & (~read | wrote), ~read & ~(write & wrote))

@@ -6,7 +6,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.fixed import index_bits
 from hwperceptron.hardware import Timing
 from hwperceptron.layout import exemplar_layout, result_layout
-from hwperceptron.simulation.bench import BenchShape
+from hwperceptron.simulation.bench import BenchShape, Channel
 from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.spec import CoreSpec
 
@@ -34,6 +34,7 @@ def bench_shape(
         window_bits=max(index_bits(needed), roomy.bit_length() - 1),
         fifo=fifo,
         pauses=bool(traffic and traffic.pauses),
+        overlaps=bool(traffic and Channel.OVERLAP in traffic.pauses),
         sparse_results=spec.folded,
     )
 

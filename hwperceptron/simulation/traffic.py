@@ -99,7 +99,8 @@ class Traffic:
     `arrivals` times the exemplars of `Device.stream`; by default they come back to back. `fifo` is the
     depth in exemplars of a buffer before the core: when it is full, the source waits, or with `drop` the
     new exemplar is lost. `gaps` pause the source between beats, `stalls` the sink, and `host_pauses`
-    every AXI4-Lite channel. `vcd` is a waveform file for the cycles in `vcd_window`.
+    every AXI4-Lite channel. `host_overlap` gives the cycles in which the host may offer an access before
+    earlier ones are answered. `vcd` is a waveform file for the cycles in `vcd_window`.
     """
 
     arrivals: Arrivals | None = None
@@ -112,6 +113,7 @@ class Traffic:
     clock_mhz: float = 100.0
     vcd: str | Path | None = None
     vcd_window: tuple[int, int] = (0, 10_000)
+    host_overlap: Pauses = 0.0
 
     def __post_init__(self) -> None:
         _positive("clock rate", self.clock_mhz)
@@ -121,7 +123,7 @@ class Traffic:
             raise InputError("only a FIFO can drop exemplars; give its depth too")
         if not 0 <= self.vcd_window[0] < self.vcd_window[1]:
             raise InputError("the waveform's window is empty; give a first cycle and a later end, as 0:500")
-        for name in ("gaps", "stalls", "host_pauses"):
+        for name in ("gaps", "stalls", "host_pauses", "host_overlap"):
             pauses = np.asarray(getattr(self, name))
             if not (0 <= pauses <= 0.999 if pauses.ndim == 0 else pauses.ndim == 1 and not pauses.all()):
                 raise InputError(
@@ -131,8 +133,8 @@ class Traffic:
     @cached_property
     def pauses(self) -> dict[Channel, Pauses]:
         """The channels that ever pause."""
-        streams = {Channel.SOURCE: self.gaps, Channel.SINK: self.stalls}
-        every = {channel: streams.get(channel, self.host_pauses) for channel in Channel}
+        own = {Channel.SOURCE: self.gaps, Channel.SINK: self.stalls, Channel.OVERLAP: self.host_overlap}
+        every = {channel: own.get(channel, self.host_pauses) for channel in Channel}
         return {channel: pauses for channel, pauses in every.items() if np.any(pauses)}
 
     def longest_pause(self) -> int:
