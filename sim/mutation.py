@@ -22,8 +22,9 @@ from hwperceptron.hardware import build_core
 from hwperceptron.parallel import parallel_map
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
 from hwperceptron.verification.harness import Subject, run_scenario
-from hwperceptron.verification.mutants import ACTIVE, SELECT, Mutant, describe, draw_mutants, mutate
-from hwperceptron.verification.prover import Proof, bench_macros, decide, macro_text, to_gates
+from hwperceptron.verification.miter import Miter
+from hwperceptron.verification.mutants import SELECT, Mutant, describe, draw_mutants, mutate
+from hwperceptron.verification.prover import Proof, bench_macros, macro_text, to_gates
 from hwperceptron.verification.suite import plan
 from hwperceptron.verification.watch import tapped
 
@@ -36,7 +37,6 @@ CORES = {
     "folded": CoreSpec(5, 2, 2, "u2/1", "s5/2", rate=1.5, stream_width=8),
     "events": CoreSpec(6, 1, 1, "s2/0", "s4/0", events=True, max_events=3, banks=3),
 }
-MERGE = "scleanup; lcorr; scorr; iprove"  # proves the two cores' registers equal by induction
 BATCH = 125  # mutants compiled together
 
 CAUGHT, HARMLESS, MISSED, UNDECIDED = "caught", "proved harmless", "missed", "undecided"
@@ -73,36 +73,11 @@ def equivalence(spec: CoreSpec, mutants: list[Mutant], seconds: int) -> Iterator
         folder = Path(name)
         shutil.copytree(FORMAL, folder, dirs_exist_ok=True)
         (folder / "macros.sv").write_text(macro_text(bench_macros(spec) | {"MUTANT_BITS": bits}))
-        (folder / "cores.v").write_text(
-            block_verilog(core, "core") + block_verilog(mutate(core, mutants), "mutated")
-        )
-        reads = [
-            f"read_verilog cores.v; proc; expose mutated/w:{ACTIVE}",
-            "read_verilog -sv macros.sv masters.sv miter.sv",
-        ]
-        differs, active = (
-            to_gates(folder, [*reads, f"delete -port miter/w:{unwanted}"], "miter", zeroed=True)
-            for unwanted in (ACTIVE, "failed")
-        )
+        (folder / "core.v").write_text(block_verilog(mutate(core, mutants), "core"))
+        reads = ["read_verilog core.v", "read_verilog -sv macros.sv masters.sv observed.sv"]
+        miter = Miter(folder, to_gates(folder, reads, "observed", zeroed=True), SELECT)
         for number in range(1, len(mutants) + 1):
-            miter = _tied(differs, bits, number)
-            proof = decide(folder, miter, MERGE)
-            if proof is Proof.UNDECIDED:
-                harmless = (
-                    decide(folder, _tied(active, bits, number), f"scleanup; dc2; pdr -T {seconds}")
-                    is Proof.HOLDS
-                )
-                proof = Proof.HOLDS if harmless else decide(folder, miter, f"scorr; dc2; pdr -T {seconds}")
-            yield proof
-
-
-def _tied(blif: str, bits: int, number: int) -> str:
-    """`blif` with its `SELECT` input held at `number`."""
-    lines, pins = blif.splitlines(), [f"{SELECT}[{bit}]" if bits > 1 else SELECT for bit in range(bits)]
-    inputs = next(at for at, line in enumerate(lines) if line.startswith(".inputs"))
-    lines[inputs] = " ".join(word for word in lines[inputs].split() if word not in pins)
-    ties = [f".names {pin}" + "\n1" * (number >> bit & 1) for bit, pin in enumerate(pins)]
-    return "\n".join([*lines[:-1], *ties, lines[-1], ""])
+            yield miter.decide(number, seconds)
 
 
 def main() -> int:

@@ -35,6 +35,7 @@ _LEARNING = (
     "host_write_during_exemplar",
     "host_response_stalled",
     "host_access_refused",
+    "host_read_and_write_wait",
     "reset_during_replay",
 )
 _EVENTS = ("no_events", "most_events")

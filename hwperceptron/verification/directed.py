@@ -13,7 +13,7 @@ from hwperceptron.registers import WORD_BITS, Fault
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices
 from hwperceptron.verification.script import Script, possible_faults
-from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
+from hwperceptron.verification.stimulus import Pauses, Preset, Reset, Scenario, Wait
 
 _SAMPLE = 64  # weights that one scenario reads or writes, where a core has more
 _MOMENTS, _FEW_MOMENTS = 24, 6  # at which a reset or a write strikes a stream
@@ -22,6 +22,7 @@ _MOMENTS, _FEW_MOMENTS = 24, 6  # at which a reset or a write strikes a stream
 def directed(spec: CoreSpec, seed: int) -> Iterator[Scenario]:
     streams = [_bad_packets, _back_pressure, _resets, _cycle_counts]
     with_host = [_thresholds, _margins, _saturation, _extreme_sums, _registers, _addresses, _interruptions]
+    with_host += [_overlaps, _counters]
     for number, write in enumerate(streams if spec.frozen else with_host + streams):
         script = Script(spec, np.random.default_rng([seed, 0, number]))
         pauses = write(script)
@@ -172,18 +173,18 @@ def _stream(
     script.send(script.inputs(rows), labels, random.random(rows) < learn, banks, faults or ())
 
 
-def _strike(script: Script, act: Callable[[int], None]) -> None:
-    """Have `act` happen at moments spread over the life of a few exemplars."""
-    timing, frames = (
-        Timing(script.spec),
-        min(exemplar_layout(script.spec).frames, 12 if script.spec.events else 1 << 20),
-    )
+def _moments(script: Script) -> list[int]:
+    """Cycles spread over the life of an exemplar that updates."""
+    spec, timing = script.spec, Timing(script.spec)
+    frames = min(exemplar_layout(spec).frames, 12 if spec.events else 1 << 20)
     span = timing.latency(frames) + timing.update_penalty(frames)
-    for number, moment in enumerate(
-        np.unique(
-            np.linspace(1, span, _FEW_MOMENTS if script.slow_to_clear else _MOMENTS).astype(int)
-        ).tolist()
-    ):
+    moments = np.linspace(1, span, _FEW_MOMENTS if script.slow_to_clear else _MOMENTS)
+    return sorted({int(moment) for moment in moments})
+
+
+def _strike(script: Script, act: Callable[[int], None]) -> None:
+    """Have `act` happen at each of those moments of a stream."""
+    for number, moment in enumerate(_moments(script)):
         _stream(script, 4)
         script.steps.append(Wait(moment))
         act(number)
@@ -204,6 +205,45 @@ def _interruptions(script: Script) -> None:
         script.read("STATUS", *registers.COUNTERS)
 
     _strike(script, act)
+
+
+def _overlaps(script: Script) -> Pauses:
+    """Reads and writes that wait together, whose values show which of them went first."""
+    window, random, form = script.map, script.random, script.spec.weight_format
+    places = [window.bias_address(), window.weight_address(0), window["MARGIN"].address, window["ID"].address]
+    for rows in (0, 8):
+        if rows:
+            _stream(script, rows)
+        for writes in (np.arange(_SAMPLE) % 2, random.integers(2, size=_SAMPLE)):
+            script.access(random.choice(places, _SAMPLE), writes, script.codes(form, (_SAMPLE,)))
+        script.drain()
+    for _ in range(_MOMENTS):  # the first turn is a write's
+        script.steps.append(Reset())
+        script.access(window["ERRORS"].address, [True, False])
+        script.drain()
+    return Pauses(host=0.4, overlap=0.9)
+
+
+def _counters(script: Script) -> None:
+    """Every counter carries into its upper bits and wraps; and reset comes while they are counting."""
+    spec = script.spec
+
+    def count() -> None:
+        _place(script, 0, spec.weight_format.max_code, (1 << spec.z_bits) - 1)
+        labels = [spec.classes - 1] * 2 + [0]
+        script.send([_one_input(script, _one_step(spec))] * 3, labels, True, spec.banks - 1)
+
+    for value in (0x55555555, 0xAAAAAAAA, 0xFFFF0000, *((1 << bits) - 1 for bits in (12, 16, 24, 31, 32))):
+        script.steps.append(Preset(value))
+        count()
+    for number, moment in enumerate(_moments(script)[::-2]):
+        script.drain()
+        count()
+        script.steps += [Wait(moment + Timing(spec).operands), Reset()]
+        if number % 2:  # these must wait for the weights to be cleared
+            script.access(script.map.bias_address())
+            _stream(script, 1)
+        script.read("STATUS", *registers.COUNTERS)
 
 
 def _resets(script: Script) -> Pauses:

@@ -13,6 +13,7 @@ from hwperceptron.conformance import CheckedDevice
 from hwperceptron.errors import MismatchError
 from hwperceptron.hardware import Timing, build_core, core_latency
 from hwperceptron.layout import exemplar_layout
+from hwperceptron.registers import COUNTERS, WORD_BITS
 from hwperceptron.simulation import Traffic
 from hwperceptron.simulation.trace import Probe
 from hwperceptron.spec import CoreSpec
@@ -20,8 +21,8 @@ from hwperceptron.values import Weights
 from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.protocol import ProtocolChecker
-from hwperceptron.verification.stimulus import Access, Drain, Reset, Scenario, Send, Wait
-from hwperceptron.verification.watch import WeightWatch, tapped
+from hwperceptron.verification.stimulus import Access, Drain, Preset, Reset, Scenario, Send, Wait
+from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
 
 _NEVER = 1e-9  # rounds to no pause at all, but keeps the bench the same, so that it is compiled once
 _AFTERMATH = 64  # idle cycles in which a stray result would show
@@ -70,6 +71,17 @@ class _Device(CheckedDevice):
         for name, value in subject.straps.items():
             self._engine.set(name, value)
 
+    def preset(self, value: int) -> Generator[simpy.Event, Any, None]:
+        """Put `value` in every counter, of the hardware and of the golden model, once the core is idle."""
+        yield self.check_state()
+        self._engine.set(PRESET, 1 << WORD_BITS | value)
+        yield self.env.timeout(1)
+        self._catch_up()
+        self._engine.set(PRESET, 0)
+        for name in COUNTERS:
+            setattr(self.scoreboard.golden, name.lower(), value)
+        self.scoreboard.registers.count(None)
+
 
 def run_scenario(
     subject: Subject,
@@ -88,6 +100,7 @@ def run_scenario(
         gaps=pauses.gaps,
         stalls=pauses.stalls or _NEVER,
         host_pauses=pauses.host,
+        host_overlap=pauses.overlap or _NEVER,
         seed=pauses.seed,
         vcd=vcd,
         vcd_window=(max(0, vcd_end - _WAVEFORM_CYCLES), vcd_end),
@@ -101,9 +114,7 @@ def run_scenario(
     return ScenarioResult(checker.checked, checker.weight_checks, device.cycle, mismatch)
 
 
-def _play(
-    device: CheckedDevice, scenario: Scenario, weights: Weights | None
-) -> Generator[simpy.Event, Any, None]:
+def _play(device: _Device, scenario: Scenario, weights: Weights | None) -> Generator[simpy.Event, Any, None]:
     env, owed = device.env, list[simpy.Event]()
     for step in (*scenario.steps, Drain()):
         match step:
@@ -118,6 +129,9 @@ def _play(
                 yield env.timeout(cycles)
             case Reset(cycles):
                 yield device.reset(cycles)
+            case Preset(value):
+                yield env.all_of(owed)
+                yield from device.preset(value)
             case Drain():
                 yield env.all_of(owed)
                 owed = []

@@ -9,13 +9,11 @@ import pyrtl
 
 from hwperceptron import engines
 from hwperceptron.engines.wiring import is_named
-from hwperceptron.hardware.wires import Wire, any_of, choose, const, drive, equals, named
+from hwperceptron.hardware.wires import Wire, choose, const, drive, equals
 from hwperceptron.verification.editing import edited
 
 SELECT = "mutant"
 """The input of a mutated netlist: k switches the kth fault on, counting from 1, and 0 none."""
-ACTIVE = "mutant_active"
-"""A wire of it that is high whenever the fault changes its own gate's output."""
 
 SWAP, STUCK, MUX, CONSTANT = KINDS = ("operator swapped", "bit stuck", "mux inverted", "constant changed")
 _SWAPS = {
@@ -73,7 +71,6 @@ def mutate(core: pyrtl.Block, mutants: Sequence[Mutant], switched: bool = True) 
         drivers = {net.dests[0].name: net for net in block.logic if net.dests}
         select = pyrtl.Input(len(mutants).bit_length(), SELECT) if switched else None
         numbered = sorted(enumerate(mutants, 1), key=lambda item: item[1].wire)
-        active = []
         for name, group in itertools.groupby(numbered, lambda item: item[1].wire):
             net = drivers[name]
             block.logic.remove(net)
@@ -82,8 +79,6 @@ def mutate(core: pyrtl.Block, mutants: Sequence[Mutant], switched: bool = True) 
                 faulty = _faulty(net, sound, mutant)
                 value = faulty if select is None else choose(equals(select, number), faulty, value)
             drive(net.dests[0], value)
-            active.append(value != sound)
-        named(ACTIVE, any_of(active))
     return block
 
 

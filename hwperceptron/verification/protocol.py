@@ -7,6 +7,9 @@ import numpy as np
 
 from hwperceptron.engines.base import Words
 from hwperceptron.errors import MismatchError
+from hwperceptron.hardware import Timing
+from hwperceptron.hardware.weight_rows import WEIGHT, address_bits
+from hwperceptron.registers import CLEARING, register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Flags, Indices
 from hwperceptron.verification.coverage import Coverage
@@ -22,13 +25,22 @@ _LITE = {
 }
 _FROM_CORE = ("m_axis_t", "s_axil_b", "s_axil_r")
 _ANSWERS = (("s_axil_b", "s_axil_aw"), ("s_axil_b", "s_axil_w"), ("s_axil_r", "s_axil_ar"))
-_INNER = ("commit", "rewind", "fetch", "host_acts", "busy")
+_PIPELINE = ("commit", "update", "rewind", "fetch", "second_pass", "unsent_results")
+_INNER = (*_PIPELINE, "host_acts", "host_turn", "host_barrier", "busy", "clearing")
+
+_Wires = dict[str, Flags]
+
+
+def _both_wait(wires: _Wires) -> Flags:
+    return wires["s_axil_awvalid"] & wires["s_axil_wvalid"] & wires["s_axil_arvalid"]
 
 
 class ProtocolChecker:
     def __init__(self, spec: CoreSpec, coverage: Coverage | None, watching: bool = True) -> None:
         self.window: tuple[float, float] = (0, math.inf if watching else 0)
         self._coverage, self._frozen = coverage, spec.frozen
+        self._rows, self._status = 1 << address_bits(spec)[WEIGHT], register_map(spec)["STATUS"].address
+        self._queue = 1 << Timing(spec).queue_bits
         self._channels = _STREAMS if spec.frozen else _STREAMS | _LITE
         ports = [prefix + s for prefix, held in self._channels.items() for s in ("valid", "ready", *held)]
         self.signals: Sequence[str] = ["aresetn", *ports, *(() if spec.frozen else _INNER)]
@@ -69,14 +81,60 @@ class ProtocolChecker:
             broken[f"{answer}valid is high before the {request} handshake"] = now[answer + "valid"] & (
                 owed < 1
             )
-        if not self._frozen:  # the scoreboard takes STATUS from this wire
-            ends = (taken[stream] & was[stream + "last"] for stream in _STREAMS)
-            broken["the core owes a result but is not busy"] = (self._level("owed", *ends) > 0) & ~now["busy"]
+        if not self._frozen:
+            broken |= self._readiness(was, now, taken) | self._turns(was, now, taken)
+            broken |= self._sweeps(rows, was, now, taken) | self._patience(rows, was, now)
         if firsts := [(int(cycles.argmax()), rule) for rule, cycles in broken.items() if cycles.any()]:
             offset, rule = min(firsts)
             raise MismatchError(f"cycle {first_cycle + offset}: {rule}")
         if self._coverage:
             self._count(self._coverage, was, now, taken, waiting)
+
+    def _readiness(self, was: _Wires, now: _Wires, taken: _Wires) -> _Wires:
+        """The scoreboard takes STATUS from `busy`. A beat that is taken during reset would be lost."""
+        ends = (taken[stream] & was[stream + "last"] for stream in _STREAMS)
+        fed = self._level("beats", taken["s_axis_t"], np.zeros_like(now["busy"])) > 0
+        ready, awake = now["s_axis_tready"], was["aresetn"]
+        return {
+            "the core owes a result but is not busy": (self._level("owed", *ends) > 0) & ~now["busy"],
+            "s_axis_tready is high after a cycle of reset": ready & ~awake,
+            "s_axis_tready is low in an empty core": ~ready & awake & ~(fed & was["busy"]),
+        }
+
+    def _turns(self, was: _Wires, now: _Wires, taken: _Wires) -> _Wires:
+        wrote = self._since("wrote", taken["s_axil_aw"], taken["s_axil_ar"])
+        both = _both_wait(was) & was["aresetn"]
+        return {
+            "a write is taken when it is a waiting read's turn": both & wrote & now["s_axil_awready"],
+            "a read is taken when it is a waiting write's turn": both & ~wrote & now["s_axil_arready"],
+        }
+
+    def _sweeps(self, rows: dict[str, Words], was: _Wires, now: _Wires, taken: _Wires) -> _Wires:
+        """Clearing takes a cycle for each row, and STATUS shows it as it was when the read took effect."""
+        swept = self._level("swept", was["clearing"], np.zeros_like(now["clearing"]))
+        whole, awake = swept % self._rows == 0, was["aresetn"]
+        words = rows["s_axil_araddr"][:-1]
+        asks = (words[:, 0] & 0xFC == self._status) & ~words[:, 1:].any(axis=1)
+        answered = taken["s_axil_r"] | taken["s_axil_b"]
+        status = self._since("status", taken["s_axil_ar"] & asks, answered) & now["s_axil_rvalid"]
+        clearing = self._since("clearing", was["host_acts"] & was["clearing"], answered)
+        shown = rows["s_axil_rdata"][1:, 0] & CLEARING.mask != 0
+        mistimed = awake & was["clearing"] & (now["clearing"] == whole)
+        return {
+            "clearing does not take one cycle for each row": mistimed,
+            "STATUS.clearing is wrong": status & (shown != clearing),
+        }
+
+    def _patience(self, rows: dict[str, Words], was: _Wires, now: _Wires) -> _Wires:
+        """What must wait. An exemplar that finds the result queue full is not summed over and over."""
+        refused = was["rewind"] & ~was["update"] & ~was["host_barrier"]
+        waits = self._since("refused", refused, rows["unsent_results"][:-1, 0] < self._queue)
+        changing = was["update"] | was["second_pass"] | was["clearing"]
+        return {
+            "the core fetches while it waits for the sink": waits & now["fetch"],
+            "the core fetches while it clears the weights": now["clearing"] & now["fetch"],
+            "the host has a turn while the weights are changing": changing & now["host_turn"],
+        }
 
     def _count(
         self,
@@ -107,6 +165,7 @@ class ProtocolChecker:
             host_read_during_exemplar=now["host_acts"] & in_flight & ~writing,
             host_write_during_exemplar=now["host_acts"] & in_flight & writing,
             host_response_stalled=waiting["s_axil_b"] | waiting["s_axil_r"],
+            host_read_and_write_wait=_both_wait(now),
             host_access_refused=taken["s_axil_b"] & was["s_axil_bresp"]
             | taken["s_axil_r"] & was["s_axil_rresp"],
         )

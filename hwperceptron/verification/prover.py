@@ -52,9 +52,16 @@ def to_gates(folder: Path, commands: Sequence[str], top: str, zeroed: bool = Fal
 
 def decide(folder: Path, blif: str, method: str) -> Proof:
     """Whether the output stays low for ever, by these ABC commands."""
+    return verdict(abc(folder, blif, method))
+
+
+def abc(folder: Path, blif: str, method: str) -> str:
+    """What ABC says when it runs these commands on a circuit."""
     (folder / "problem.blif").write_text(blif, encoding="utf-8")
     commands = f"read_blif problem.blif; undc; strash; zero; {method}; print_status"
-    status = (
-        tools.run(["yosys-abc", "-c", commands], cwd=folder).stdout.rpartition("Status = ")[2].split()[:1]
-    )
+    return tools.run(["yosys-abc", "-c", commands], cwd=folder).stdout
+
+
+def verdict(said: str) -> Proof:
+    status = said.rpartition("Status = ")[2].split()[:1]
     return {"1": Proof.HOLDS, "0": Proof.FAILS}.get("".join(status), Proof.UNDECIDED)

@@ -31,7 +31,9 @@ def randomised(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
                 script.steps.append(Reset(int(script.random.integers(1, 4))))
             _phase(script, rows)
             script.drain()
-        pauses = Pauses(*_PAUSES[number % len(_PAUSES)], int(script.random.integers(1 << 31)))
+        pauses = Pauses(
+            *_PAUSES[number % len(_PAUSES)], int(script.random.integers(1 << 31)), 0.5 * (number % 3 > 0)
+        )
         yield script.scenario(f"random {number + 1}", pauses)
 
 

@@ -15,7 +15,17 @@ from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 from hwperceptron.verification.decode import decode
-from hwperceptron.verification.stimulus import Access, Drain, Pauses, Reset, Scenario, Send, Step, Wait
+from hwperceptron.verification.stimulus import (
+    Access,
+    Drain,
+    Pauses,
+    Preset,
+    Reset,
+    Scenario,
+    Send,
+    Step,
+    Wait,
+)
 
 FORMAT = 1
 MAX_BYTES = 1 << 28
@@ -53,9 +63,8 @@ def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Scenario]:
             w = Weights.zeros(spec).w
             w.flat[given["at"]] = given["w"]
             weights = Weights.of(spec, w, given["bias"])
-        *chances, seed = Pauses(**saved["pauses"])
-        gaps, stalls, host = map(float, chances)
-        pauses = Pauses(gaps, stalls, host, whole("seed", seed))
+        gaps, stalls, host, seed, overlap = Pauses(**saved["pauses"])
+        pauses = Pauses(float(gaps), float(stalls), float(host), whole("seed", seed), float(overlap))
         steps = tuple(_step(spec, step) for step in saved["steps"])
         return spec, weights, Scenario(str(saved["scenario"]), steps, pauses)
     except OSError as error:
@@ -79,8 +88,8 @@ def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
             return {
                 "access": [f"write {a:x} {d:x} {s:x}" if w else f"read {a:x}" for a, w, d, s in rows.tolist()]
             }
-        case Wait(cycles) | Reset(cycles):
-            return {type(step).__name__.lower(): cycles}
+        case Wait(number) | Reset(number) | Preset(number):
+            return {type(step).__name__.lower(): number}
     return {"drain": True}
 
 
@@ -98,6 +107,8 @@ def _step(spec: CoreSpec, plain: dict[str, Any]) -> Step:
         return Access(np.array([_access(spec, *text.split()) for text in value], np.int64).reshape(-1, 4))
     if kind == "drain":
         return Drain()
+    if kind == "preset" and not spec.frozen:
+        return Preset(whole(kind, value, 0, (1 << WORD_BITS) - 1))
     if kind not in ("wait", "reset"):
         raise ValueError(f"{kind!r} is not a step")
     return (Wait if kind == "wait" else Reset)(whole(kind, value, 0, _MOST_CYCLES))

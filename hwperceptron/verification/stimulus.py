@@ -42,16 +42,27 @@ class Reset:
     cycles: int = 1
 
 
-Step = Send | Access | Wait | Drain | Reset
+@dataclass(frozen=True)
+class Preset:
+    """Wait for the core to be idle, and put `value` in every counter, to reach bits that take hours."""
+
+    value: int
+
+
+Step = Send | Access | Wait | Drain | Reset | Preset
 
 
 class Pauses(NamedTuple):
-    """The chance, in each cycle, that the source, the sink or an AXI4-Lite channel pauses."""
+    """The chance, in each cycle, that the source, the sink or an AXI4-Lite channel pauses.
+
+    `overlap` is the chance that the host may offer an access while earlier ones are unanswered.
+    """
 
     gaps: float = 0.0
     stalls: float = 0.0
     host: float = 0.0
     seed: int = 0
+    overlap: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

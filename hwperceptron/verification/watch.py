@@ -12,17 +12,24 @@ from hwperceptron.engines.base import Words
 from hwperceptron.errors import MismatchError
 from hwperceptron.fixed import Reals
 from hwperceptron.hardware.weight_rows import BIAS, WEIGHT, address_bits
-from hwperceptron.hardware.wires import join, named
+from hwperceptron.hardware.wires import choose, join, named
 from hwperceptron.packets import from_bytes
+from hwperceptron.registers import COUNTERS, WORD_BITS
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices, Weights
 from hwperceptron.verification.editing import edited
 
+PRESET = "tap_preset"
+
+_COUNTERS = [name.lower() for name in COUNTERS]
 _PORT = ("address", "data", "enable")
 
 
 def tapped(spec: CoreSpec, netlist: pyrtl.Block) -> pyrtl.Block:
-    """A copy of a core with names on its RAMs' write ports and on its weight registers. No logic is added."""
+    """A copy of a core with names on its RAMs' write ports and on its weight registers.
+
+    The only logic added is a way to force the counters: they load `PRESET` while its top bit is high.
+    """
     if spec.frozen:
         return netlist
     with edited(netlist) as block:
@@ -36,6 +43,10 @@ def tapped(spec: CoreSpec, netlist: pyrtl.Block) -> pyrtl.Block:
             else:
                 names = [f"{store}_{lane}_{unit}" for lane in range(lanes) for unit in range(spec.units)]
                 named(f"tap_{store}_data", join([block.wirevector_by_name[name] for name in names]))
+        preset = pyrtl.Input(WORD_BITS + 1, PRESET)
+        for net in [net for net in block.logic if net.op == "r" and net.dests[0].name in _COUNTERS]:
+            block.logic.remove(net)
+            block.add_net(net._replace(args=(choose(preset[-1], preset[:-1], net.args[0]),)))
     return block
 
 

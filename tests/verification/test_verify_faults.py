@@ -55,6 +55,23 @@ def test_a_padding_bit_is_checked():
     assert failure.scenario.packets == 1
 
 
+@pytest.mark.parametrize("counter", ["exemplars", "mistakes", "updates", "saturations"])
+def test_the_top_bit_of_a_counter_is_checked(counter):
+    scenario = next(s for s in directed(GATE, 0) if s.name == "counters")
+    verdict = run_scenario(Subject.of(GATE, netlist=stuck(GATE, counter, 31, 0)), scenario)
+    assert f"{counter.upper()} is " in verdict.mismatch
+
+
+def test_a_read_that_is_lost_behind_another_access_is_seen():
+    scenario = next(s for s in directed(GATE, 0) if s.name == "overlaps")
+    assert run_scenario(Subject.of(GATE, netlist=stuck(GATE, "s_axil_arready", 0, 1)), scenario).mismatch
+
+
+def test_a_wrong_clearing_flag_is_seen():
+    spec = CoreSpec(40, events=True)
+    assert "STATUS.clearing" in verify(spec, netlist=stuck(spec, "read_status", 1, 0)).failure.mismatch
+
+
 def test_a_cycle_too_many_is_seen(monkeypatch):
     subject, latency = Subject.of(GATE), Timing.latency
     monkeypatch.setattr(Timing, "latency", lambda self, frames: latency(self, frames) - 1)
@@ -68,11 +85,11 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
         ({"m_axis_tvalid": "01100"}, "cycle 3: m_axis_tvalid fell before m_axis_tready rose"),
         ({"m_axis_tvalid": "01111", "m_axis_tdata": "05567"}, "cycle 3: m_axis_tdata changed"),
         (
-            {"m_axis_tvalid": "00110", "aresetn": "11001"},
+            {"m_axis_tvalid": "00110", "aresetn": "11001", "s_axis_tready": "01100"},
             "cycle 3: m_axis_tvalid is high after a cycle of reset",
         ),
         (
-            {"s_axis_tvalid": "01000", "s_axis_tready": "11111", "s_axis_tlast": "11111", "busy": "00100"},
+            {"s_axis_tvalid": "01000", "s_axis_tlast": "11111", "busy": "00100"},
             "cycle 3: the core owes a result but is not busy",
         ),
         ({"s_axil_rvalid": "00011"}, "cycle 3: s_axil_rvalid is high before the s_axil_ar handshake"),
@@ -80,11 +97,22 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
             {"s_axil_awvalid": "01000", "s_axil_awready": "11111", "s_axil_bvalid": "00011"},
             "cycle 3: s_axil_bvalid is high before the s_axil_w handshake",
         ),
+        ({"s_axis_tready": "11111"}, "cycle 0: s_axis_tready is high after a cycle of reset"),
+        ({"s_axis_tready": "01101"}, "cycle 3: s_axis_tready is low in an empty core"),
+        (
+            {f"s_axil_{channel}valid": "01111" for channel in ("aw", "w", "ar")}
+            | {"s_axil_arready": "00100"},
+            "cycle 2: a read is taken when it is a waiting write's turn",
+        ),
+        ({"clearing": "11000"}, "cycle 1: clearing does not take one cycle for each row"),
+        ({"clearing": "10000", "fetch": "10000"}, "cycle 0: the core fetches while it clears"),
+        ({"update": "01000", "host_turn": "00100"}, "cycle 2: the host has a turn while"),
+        ({"rewind": "01000", "fetch": "00100"}, "cycle 2: the core fetches while it waits for the sink"),
     ],
 )
 @pytest.mark.parametrize("burst", [1, 5])
 def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
-    probe, waves = ProtocolChecker(GATE, None), {"aresetn": "11111"} | waves
+    probe, waves = ProtocolChecker(GATE, None), {"aresetn": "11111", "s_axis_tready": "01111"} | waves
     values = {
         name: np.array([[int(c)] for c in waves.get(name, "00000")], np.uint8) for name in probe.signals
     }
@@ -119,7 +147,7 @@ def test_a_failure_that_cannot_be_saved_is_still_a_mismatch(tmp_path):
 def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
     spec = CoreSpec(40, 2, events=True, max_events=5, banks=3, stream_width=8)
     weights, path = random_weights(spec, 1), tmp_path / "saved.json"
-    for scenario in [*randomised(spec, 0, 100), list(directed(spec, 0))[-1]]:
+    for scenario in [*randomised(spec, 0, 100), *list(directed(spec, 0))[-6:]]:
         path.write_text(scenario_text(spec, weights, scenario, None))
         assert replay(path) == run_scenario(Subject.of(spec, weights), scenario)
 
@@ -133,6 +161,7 @@ def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
         {"access": ["read fffff"]},
         {"access": ["poke 0"]},
         {"wait": -1},
+        {"preset": 1 << 32},
         {"jump": 1},
         7,
     ],
