@@ -33,7 +33,7 @@ from hwperceptron.values import Results, Weights
 # Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
 _LONGEST_BURST = {"jit": 1 << 18, "verilator": 1 << 16}
 _LONGEST_SLOW_BURST = 1 << 10
-_STREAM_CHUNK = 1 << 17
+_STREAM_CHUNK = 130_000  # just fits the largest window, beside what is left in a FIFO
 
 
 class Monitor(Protocol):
