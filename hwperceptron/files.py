@@ -3,7 +3,9 @@
 import contextlib
 import os
 import secrets
+import sys
 import tempfile
+import threading
 from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -13,6 +15,7 @@ MARK = "Written by hwperceptron"
 """Every file we write for a user holds this near its top, in a comment or a field."""
 
 _MARK_WITHIN = 1024
+_this_thread = threading.local()
 
 Text = str | Iterable[str]
 """A file's contents, whole or in pieces."""
@@ -65,6 +68,24 @@ def write_files(contents: Mapping[Path, Text], ours: Container[Path] = ()) -> No
         for path, text in contents.items():
             with stack.enter_context(replacing(path)).open("w", encoding="utf-8", newline="\n") as file:
                 file.writelines([text] if isinstance(text, str) else text)
+
+
+@contextlib.contextmanager
+def exclusive(folder: Path, create: bool = False) -> Iterator[None]:
+    """Take turns with other runs, so that none sees or leaves a mixture of two exports. It may be nested."""
+    held = vars(_this_thread).setdefault("folders", set())
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # writing explains a bad folder, and can do without the lock
+            if create:
+                folder.mkdir(parents=True, exist_ok=True)
+            if sys.platform != "win32" and (place := folder.resolve()) not in held:
+                import fcntl
+
+                stack.callback(os.close, handle := os.open(place, os.O_RDONLY | os.O_DIRECTORY))
+                fcntl.flock(handle, fcntl.LOCK_EX)
+                held.add(place)
+                stack.callback(held.remove, place)
+        yield
 
 
 @contextlib.contextmanager

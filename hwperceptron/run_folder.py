@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hwperceptron.export import check_folder, export_core
 from hwperceptron.export.names import DEFAULT_NAME
-from hwperceptron.files import check_writable
+from hwperceptron.files import check_writable, exclusive
 from hwperceptron.model.saved import FILE_NAME as MODEL_FILE
 from hwperceptron.report import RUN_FILE, write_report
 from hwperceptron.training import Run
@@ -27,5 +27,6 @@ def write_run(
 ) -> list[Path]:
     """Write a run's model, export and report into the folder `out`, and return the files."""
     folder = Path(out)
-    model = write_model(run, folder)  # first, so that nothing later can cost the user the model
-    return [model, *export_core(run.model, folder, name), write_report(run, folder / RUN_FILE, command)]
+    with exclusive(folder, create=True):
+        model = write_model(run, folder)  # first, so that nothing later can cost the user the model
+        return [model, *export_core(run.model, folder, name), write_report(run, folder / RUN_FILE, command)]

@@ -13,7 +13,7 @@ from hwperceptron.export.render import render
 from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
 from hwperceptron.export.vectors import core_vectors
 from hwperceptron.export.verilog import preamble, verilog_pieces
-from hwperceptron.files import MARK, Text, check_writable, write_files
+from hwperceptron.files import MARK, Text, check_writable, exclusive, write_files
 from hwperceptron.model import Model, circuit_of
 from hwperceptron.spec import CoreSpec
 
@@ -51,12 +51,14 @@ def check_folder(out: Path, name: str = DEFAULT_NAME) -> None:
     """Refuse now, ahead of long work, a name or a folder that the export would refuse."""
     check_name(name)
     paths = (f"{name}.v", f"{name}.h", f"{name}.core", _DATASHEET, bench_path(name), *_VECTORS)
-    check_writable(*(out / path for path in paths), ours=_our_vectors(out))
+    with exclusive(out):
+        check_writable(*(out / path for path in paths), ours=_our_vectors(out))
 
 
 def write_folder(out: Path, files: Mapping[Path, Text]) -> list[Path]:
     """Write texts by their paths within `out`. Each holds `MARK`, but for the vectors of `bench_files`."""
-    write_files({out / path: text for path, text in files.items()}, ours=_our_vectors(out))
+    with exclusive(out, create=True):
+        write_files({out / path: text for path, text in files.items()}, ours=_our_vectors(out))
     return [out / path for path in files]
 
 
