@@ -1,4 +1,4 @@
-"""Time and memory of ever longer checked runs of fast30, up to a billion cycles.
+"""Time and memory of ever longer checked runs of fast30, to beyond a billion cycles.
 
 usage: python sim/long_run.py
 """
@@ -17,7 +17,7 @@ x = random.normal(size=(10_000, spec.inputs))
 packets = pack(spec, Exemplars.quantise(spec, x, x.sum(axis=1) + random.normal(size=len(x)) > 0))
 
 print("| Exemplars | Cycles | CPU seconds | Peak memory, MB |\n|---|---|---|---|")
-for row, count in enumerate((6_000_000, 6_000_000, 60_000_000, 600_000_000)):
+for row, count in enumerate((7_000_000, 7_000_000, 70_000_000, 700_000_000)):
     env = simpy.Environment()
     with CheckedDevice(env, spec) as device:
         start = time.process_time()
