@@ -56,14 +56,17 @@ class WeightStore:
                 reset = None if self._initial is None else int(self._initial[0, lane, unit])
                 clock.when(enables[lane][unit]).load(self._registers[lane][unit], values[lane][unit], reset)
             return
-        if self._shape == (1, 1):
-            row, strobe = values, enables[0][0]
-        else:
-            row = self._grid(lambda i, u: choose(enables[i][u], values[i][u], self.values[i][u]))
         if self._initial is not None and loading is not None:
-            rom, given = self._initial_row(self._initial), row
-            row = self._grid(lambda i, u: choose(loading, rom[i][u], given[i][u]))
-        word = join([value for lane in clock.grid(f"{self._name}_new", row) for value in lane])
+            rom, given = self._initial_row(self._initial), values
+            values = self._grid(lambda i, u: choose(loading, rom[i][u], given[i][u]))
+        row = new = clock.grid(f"{self._name}_new", values)
+        if self._shape == (1, 1):
+            strobe = enables[0][0]
+        else:  # choosing a cycle later keeps this multiplexer off the adder's path, where it is dear
+            old = clock.grid(f"{self._name}_old", self.values)
+            changed = clock.grid(f"{self._name}_changed", enables)
+            row = self._grid(lambda i, u: choose(changed[i][u], new[i][u], old[i][u]))
+        word = join([value for lane in row for value in lane])
         self._clock.load(self._strobe, strobe, reset=0)
         self._ram.write(self._clock.when(self._strobe), self._addresses[3], word)
 
