@@ -254,6 +254,8 @@ if __name__ == "__main__":
     parser.add_argument("cores", nargs="*", metavar="CORE", help=", ".join(CORES))
     parser.add_argument("--quick", action="store_true")
     args, ratios = parser.parse_args(), []
+    empty_cache = tempfile.TemporaryDirectory()
+    os.environ["HWPERCEPTRON_CACHE"] = empty_cache.name
     print(timed("verilator", "--version")[0])
     for name in args.cores or REFERENCE_CORES:
         row, ratio = race(name, args.quick)
