@@ -96,7 +96,13 @@ def _attempt(words: list[str]) -> Outcome:
         return outcome
     except InputError as error:
         return _failure(str(error), BAD_INPUT)
-    except MemoryError:
+    except (MemoryError, OSError, ImportError) as error:
+        # A library that is loaded late may be the first thing not to fit.
+        if (
+            not isinstance(error, MemoryError)
+            and "failed to map segment" not in f"{error}{error.__context__}"
+        ):
+            raise
         return _failure("this job does not fit in memory; use fewer rows or a smaller core", BAD_INPUT)
     except MismatchError as error:
         return _failure(str(error), MISMATCH, mismatches=1)  # checking stops at the first
