@@ -15,6 +15,7 @@ from hwperceptron.engines.wiring import check_span, check_value, check_words
 
 _LARGE_BYTES = 1 << 23
 _MAX_CYCLES = (1 << 63) - 1
+_from_bytes = int.from_bytes
 
 
 class JitEngine:
@@ -31,26 +32,35 @@ class JitEngine:
                 _prefer_huge_pages(self._state, place.offset, place.depth * place.stride)
         self._state.write(self._map.image)
         self._address = ctypes.addressof(ctypes.c_char.from_buffer(self._state))
-        self._rows: dict[str, Words] = {}
+        self._rows = {
+            name: np.ndarray((depth, stride), np.uint8, self._state, offset)
+            for name, (_, depth, offset, stride, _) in self._map.memories.items()
+        }
+
+    # A call with one exemplar makes many of these, so the usual case calls nothing else.
 
     def set(self, name: str, value: int) -> None:
         width, _, offset, size, _ = self._map.inputs[name]
-        check_value(name, width, value)
+        if value >> width:
+            check_value(name, width, value)
         self._state[offset : offset + size] = int(value).to_bytes(size, "little")
 
     def get(self, name: str) -> int:
-        place = self._map.registers[name]
-        return gather(place, self._state[place.offset : place.offset + place.stride])
+        width, _, offset, size, fields = self._map.registers[name]
+        kept = _from_bytes(self._state[offset : offset + size], "little")
+        return gather(fields, kept) if fields else kept & (1 << width) - 1
 
     def write(self, memory: str, start: int, words: Words) -> None:
-        place = self._map.memories[memory]
-        check_words(memory, place.width, place.depth, start, words)
-        self._view(memory)[start : start + len(words)] = spread_rows(place, words) if place.fields else words
+        place, rows = self._map.memories[memory], self._rows[memory][start : start + len(words)]
+        if start < 0 or words.shape != rows.shape or words.itemsize != 1 or place.fields or not len(rows):
+            check_words(memory, place.width, place.depth, start, words)
+        rows[:] = spread_rows(place, words) if place.fields else words
 
     def read(self, memory: str, start: int, count: int) -> Words:
-        place = self._map.memories[memory]
-        check_span(memory, place.depth, start, count)
-        rows = self._view(memory)[start : start + count]
+        place, end = self._map.memories[memory], start + count
+        if not 0 <= start <= end <= place.depth:
+            check_span(memory, place.depth, start, count)
+        rows = self._rows[memory][start:end]
         return gather_rows(place, rows) if place.fields else rows.copy()
 
     def run(self, cycles: int) -> int:
@@ -65,12 +75,6 @@ class JitEngine:
 
     def close(self) -> None:
         """The state goes with the last reference to the engine, so no call can find it unmapped."""
-
-    def _view(self, memory: str) -> Words:
-        if memory not in self._rows:
-            _, depth, offset, stride, _ = self._map.memories[memory]
-            self._rows[memory] = np.ndarray((depth, stride), np.uint8, self._state, offset)
-        return self._rows[memory]
 
 
 def _prefer_huge_pages(state: mmap.mmap, offset: int, size: int) -> None:

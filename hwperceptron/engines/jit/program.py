@@ -43,12 +43,9 @@ def spread(place: Place, word: int) -> bytes:
     return word.to_bytes(place.stride, "little")
 
 
-def gather(place: Place, row: bytes) -> int:
-    """The word that some bytes keep."""
-    value = int.from_bytes(row, "little")
-    if place.fields:
-        return sum((value >> 8 * at & (1 << width) - 1) << low for low, width, at in place.fields)
-    return value & (1 << place.width) - 1
+def gather(fields: tuple[Field, ...], kept: int) -> int:
+    """The word that some bytes keep, given as a little-endian number."""
+    return sum((kept >> 8 * at & (1 << width) - 1) << low for low, width, at in fields)
 
 
 def spread_rows(place: Place, words: Words) -> Words:
