@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pyrtl
 
 from hwperceptron.fixed import Format, index_bits
+from hwperceptron.hardware import gates
 from hwperceptron.hardware.timing import ADDS_PER_STAGE, Timing
 from hwperceptron.hardware.wires import Clock, Grid, Wire, add, add_apart, choose, const, resize, shifted
 from hwperceptron.spec import CoreSpec
@@ -102,7 +103,7 @@ def summed_input(
 
     totals = []
     for unit, (value, start) in enumerate(pairs):
-        total = pyrtl.Register(bits, f"total_{unit}")
+        total = gates.register(bits, f"total_{unit}")
         clock.when(valid[latency]).load(
             total, choose(head[latency], resize(start, bits), add(total, value, bits))
         )

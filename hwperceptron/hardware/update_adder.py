@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import pyrtl
-
 from hwperceptron.fixed import Format, signed_bits
-from hwperceptron.hardware.wires import Wire, add, choose, const, equals, resize, shifted
+from hwperceptron.hardware.wires import Wire, add, choose, const, equals, join, resize, shifted
 
 
 class Update(NamedTuple):
@@ -35,7 +33,7 @@ def update_adder(weight: Wire, step: Wire, up: Wire, enable: Wire) -> Update:
     # Subtracting is adding the complement and one; the extra low bit carries that one in.
     down = ~up
     operand = resize(choose(up, step, ~step), wide)
-    total = (pyrtl.concat(resize(weight, wide), down) + pyrtl.concat(operand, down))[1 : wide + 1]
+    total = (join([down, resize(weight, wide)]) + join([down, operand]))[1 : wide + 1]
     negative, top = total[-1], total[bits - 1 :]
     clipped = top[0] ^ top[1] if len(top) == 2 else ~(equals(top, 0) | equals(top, -1))
     # In this form each bit depends on two shared signals, and leaves its LUT an input to spare.
@@ -43,4 +41,4 @@ def update_adder(weight: Wire, step: Wire, up: Wire, enable: Wire) -> Update:
     rest = choose(enable & ~clipped, low, zero) | choose(
         enable & clipped & ~negative, const(-1, bits - 1), zero
     )
-    return Update(pyrtl.concat(enable & negative, rest), clipped)
+    return Update(join([rest, enable & negative]), clipped)

@@ -8,6 +8,7 @@ import numpy as np
 import pyrtl
 
 from hwperceptron.fixed import Codes
+from hwperceptron.hardware import gates
 from hwperceptron.hardware.wires import Clock, Grid, Ram, Wire, choose, join, split
 from hwperceptron.packets import to_bytes
 
@@ -34,7 +35,7 @@ class WeightStore:
         self._clock, self._name, self._shape, self._bits, self._initial = clock, name, shape, bits, initial
         self.in_ram = address is not None
         if address is None:
-            self._registers = self._grid(lambda lane, unit: pyrtl.Register(bits, f"{name}_{lane}_{unit}"))
+            self._registers = self._grid(lambda lane, unit: gates.register(bits, f"{name}_{lane}_{unit}"))
             self.values: Grid = [list(lane) for lane in self._registers]
             return
         self._ram = Ram(f"{name}_ram", bits * shape[0] * shape[1], len(address))

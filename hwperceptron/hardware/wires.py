@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import pyrtl
 
+from hwperceptron.engines.collector import uncollected
+from hwperceptron.hardware import gates
 from hwperceptron.layout import Field
 
 Wire = pyrtl.WireVector
@@ -21,7 +23,7 @@ _BUILDING = threading.RLock()  # PyRTL's working block and name counters belong 
 @contextlib.contextmanager
 def new_block() -> Iterator[pyrtl.Block]:
     """A working block of our own, whose generated names are the same in every build."""
-    with _BUILDING:
+    with _BUILDING, uncollected():
         pyrtl.wire._reset_wire_indexers()
         pyrtl.memory._reset_memory_indexer()
         block = pyrtl.Block()
@@ -37,7 +39,7 @@ def heading(text: str) -> None:
 
 def const(value: int, bits: int = 1) -> Wire:
     """`value` in two's complement."""
-    return pyrtl.Const(int(value) & (1 << bits) - 1, bits)
+    return gates.constant(int(value) & (1 << bits) - 1, bits)
 
 
 def drive(target: Wire, value: Wire) -> None:
@@ -53,7 +55,9 @@ def named(name: str, value: Wire) -> Wire:
 
 def choose(condition: Wire, if_true: Wire, if_false: Wire) -> Wire:
     _same_width(if_true, if_false)
-    return pyrtl.select(condition, if_true, if_false)
+    if len(condition) != 1:
+        raise pyrtl.PyrtlError(f"{condition.name} has {len(condition)} bits, and so is no condition")
+    return gates.gate("x", if_true.bitwidth, (condition, if_false, if_true))
 
 
 def pick(index: Wire, options: Sequence[Wire]) -> Wire:
@@ -66,13 +70,14 @@ def pick(index: Wire, options: Sequence[Wire]) -> Wire:
 
 def resize(value: Wire, bits: int, signed: bool = True) -> Wire:
     """Extend, or drop high bits."""
-    if len(value) >= bits:
-        return value if len(value) == bits else value[:bits]
-    return value.sign_extended(bits) if signed else value.zero_extended(bits)
+    more = bits - value.bitwidth
+    if more <= 0:
+        return value[:bits] if more else value
+    return gates.gate("c", bits, (value[-1],) * more + (value,)) if signed else join([value, const(0, more)])
 
 
 def shifted(value: Wire, places: int) -> Wire:
-    return pyrtl.concat(value, const(0, places)) if places else value
+    return join([const(0, places), value]) if places else value
 
 
 def add(a: Wire, b: Wire, bits: int, signed: bool = True) -> Wire:
@@ -119,7 +124,11 @@ def any_of(bits: Iterable[Wire]) -> Wire:
 
 def join(parts: Sequence[Wire]) -> Wire:
     """Concatenate, lowest part first."""
-    return pyrtl.concat(*reversed(parts)) if len(parts) > 1 else parts[0]
+    if len(parts) == 1:
+        return parts[0]
+    if all(isinstance(part, pyrtl.Const) for part in parts):
+        return pyrtl.concat(*reversed(parts))  # which folds them
+    return gates.gate("c", sum([part.bitwidth for part in parts]), tuple(reversed(parts)))
 
 
 def split(word: Wire, widths: Iterable[int]) -> list[Wire]:
@@ -188,10 +197,10 @@ class Clock:
             register.reset_value = reset & (1 << len(register)) - 1
         if reset is not None:
             value = choose(self.aresetn, value, const(reset, len(value)))
-        register.next <<= value  # type: ignore[misc]
+        gates.set_next(register, value)
 
     def register(self, name: str, value: Wire, reset: int | None = None) -> Wire:
-        register = pyrtl.Register(len(value), name)
+        register = gates.register(len(value), name)
         self.load(register, value, reset)
         return register
 
@@ -228,5 +237,5 @@ class Clock:
 
 
 def _same_width(a: Wire, b: Wire) -> None:
-    if len(a) != len(b):
+    if a.bitwidth != b.bitwidth:
         raise pyrtl.PyrtlError(f"{a.name} has {len(a)} bits but {b.name} has {len(b)}")

@@ -17,6 +17,7 @@ from pathlib import Path
 import pyrtl
 
 from hwperceptron.engines import cache
+from hwperceptron.engines.collector import uncollected
 from hwperceptron.engines.jit import native
 from hwperceptron.engines.jit.netlist import flatten
 from hwperceptron.engines.jit.program import Place, StateMap
@@ -38,6 +39,7 @@ _Run = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.
 
 
 class Executable:
+    @uncollected()
     def __init__(self, blocks: tuple[pyrtl.Block, ...]) -> None:
         if sys.byteorder != "little":
             raise InputError("the jit engine needs a little-endian processor; choose another engine")
@@ -74,6 +76,7 @@ class Executable:
             snapshots, self._snapshots = self._snapshots, []
             self._specialise(snapshots)
 
+    @uncollected()
     def _specialise(self, snapshots: list[bytes]) -> None:
         def build() -> bytes:
             from hwperceptron.engines.jit.compiler import variant
