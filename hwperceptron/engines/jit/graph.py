@@ -171,6 +171,8 @@ class Graph:
                     parts.append(part)
         if len(parts) == 1:
             return parts[0]
+        if len(parts) == 2 and (whole := self._whole_sum(*parts)):
+            return whole
         *starts, width = itertools.accumulate([part.width for part in parts], initial=0)
         if parts[-1].equals(0):
             return self.extend("zext", self.concat(parts[:-1]), width)
@@ -182,6 +184,19 @@ class Graph:
         if a.op == b.op == "slice" and a.args == b.args and a.param + a.width == b.param:
             return self.slice(a.args[0], a.param, a.width + b.width)
         return None
+
+    def _whole_sum(self, low: Node, high: Node) -> Node | None:
+        """`a + (b << n)`, where the netlist takes the low `n` bits of `a` round its adder."""
+        width = low.width + high.width
+        if high.op not in ("add", "sub") or width > WORD:
+            return None
+        upper, other = high.args
+        extended = upper.op in ("zext", "sext")
+        whole = self.concat([low, upper.args[0] if extended else upper])
+        if whole.op == "concat":
+            return None
+        whole = self.extend(upper.op, whole, width) if extended else whole
+        return self.binary(high.op, whole, self.concat([self.const(0, low.width), other]))
 
     def invert(self, a: Node) -> Node:
         if a.op == "const":

@@ -4,6 +4,7 @@ A value sits in the low bits of a machine integer. Its form says what the other 
 masks and sign extensions appear only where they change something.
 """
 
+import functools
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -125,11 +126,13 @@ class Operations(ABC):
     def _concat(self, pack: Pack, parts: list[Pack]) -> Value:
         bits = container(pack)
         form = SIGN if parts[-1][0].op == SIGN else ZERO
-        result = self.fit(parts[0], ZERO, bits)
-        for index, start in enumerate(pack[0].param[1:], 1):
-            part = self.fit(parts[index], form if index == len(parts) - 1 else ZERO, bits)
-            result = self.code.binary("or", result, self.code.immediate("shl", part, start))
-        return Value(result, form)
+        last = len(parts) - 1
+        codes = [
+            self.code.immediate("shl", self.fit(part, form if index == last else ZERO, bits), start)
+            for index, (part, start) in enumerate(zip(parts, pack[0].param, strict=True))
+            if index == last or not all(node.equals(0) for node in part)
+        ]
+        return Value(functools.reduce(functools.partial(self.code.binary, "or"), codes), form)
 
     def _common_form(self, packs: list[Pack]) -> str:
         """A form that all of the packs can have at no cost."""

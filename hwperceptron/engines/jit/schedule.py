@@ -4,6 +4,7 @@ State is updated in place, so a load must come before every store to what it rea
 before writers where possible; otherwise the load is moved up. Sets of instructions are bit masks.
 """
 
+import functools
 import itertools
 import operator
 from collections import Counter, defaultdict
@@ -17,7 +18,9 @@ LAZY_COST = 8
 """A multiplexer becomes a branch if that can skip this many instructions."""
 RARE = 0.25
 MAX_SORTED = 200
-"""Sorting the items of a scope takes quadratic time, and is only an optimisation."""
+"""Sorting the items of a scope well takes quadratic time. More than this are only put readers first."""
+BLOCK_LINES = 200
+"""LLVM's time grows with the square of a block's length, so a scope of many items is cut into such blocks."""
 
 
 class _Step(NamedTuple):
@@ -31,6 +34,7 @@ class Schedule:
         """`lines` continue the block called `label`, and go to `label.exit` if one of `checks` is false."""
         self.lines: list[str] = []
         self._prefix = self._block = label
+        self._block_start = 0
         self._numbers = itertools.count()
         self._names: dict[Instruction, str] = {}
         self._ready = 0
@@ -95,9 +99,12 @@ class Schedule:
         steps = [self._step(item) for item in items]
         here = self._computed_here(steps)
         last = [step for step in steps if isinstance(step.item, Scope) and step.item.last]
-        steps = self._sorted(steps[: len(steps) - len(last)], here) + last
+        many, others = len(steps) - len(last) > MAX_SORTED, steps[: len(steps) - len(last)]
+        steps = (self._readers_first(others) if many else self._sorted(others, here)) + last
         later = _unions([step.needs for step in reversed(steps)])[::-1]
         for (item, needs, clobbers), needed_later in zip(steps, later[1:], strict=True):
+            if many and len(self.lines) > self._block_start + BLOCK_LINES:
+                self._cut()
             if isinstance(item, Assignment):
                 pointer, value = self._emit(item.pointer, here), self._emit(item.value, here)
                 self._emit_all(clobbers & needed_later, here)
@@ -133,8 +140,6 @@ class Schedule:
 
     def _sorted(self, steps: list[_Step], here: int) -> list[_Step]:
         """Greedily, to keep few values alive and to move few loads out of their branches."""
-        if len(steps) > MAX_SORTED:
-            return steps
         result, loaded = [], self._ready
         while steps:
             before = _unions([step.needs for step in steps])
@@ -151,6 +156,35 @@ class Schedule:
             loaded |= added[best]
             result.append(steps.pop(best))
         return result
+
+    def _readers_first(self, steps: list[_Step]) -> list[_Step]:
+        """A pipeline from its end backwards, so that no value has to be kept while it is overwritten."""
+        readers: dict[Instruction, list[int]] = defaultdict(list)
+        loads = functools.reduce(operator.or_, self._loads.values(), 0)
+        for number, step in enumerate(steps):
+            for load in self._members(step.needs & loads):
+                readers[load].append(number)
+        result: list[_Step] = []
+        met: set[int] = set()
+
+        def place(number: int) -> None:
+            if number not in met:
+                met.add(number)
+                for load in self._members(steps[number].clobbers):
+                    for reader in readers.pop(load, ()):
+                        place(reader)
+                result.append(steps[number])
+
+        for number in range(len(steps)):
+            place(number)
+        return result
+
+    def _cut(self) -> None:
+        """Start a new block. LLVM would undo a plain branch, but it leaves empty assembly code alone."""
+        label = self._label()
+        self.lines.append(f'callbr void asm sideeffect "", ""() to label %{label} []')
+        self._start(label)
+        self._ready &= ~self._reloadable
 
     def _members(self, members: int) -> Iterator[Instruction]:
         while members:
@@ -195,7 +229,7 @@ class Schedule:
         return f"{self._prefix}.{next(self._numbers)}"
 
     def _start(self, label: str) -> None:
-        self._block = label
+        self._block, self._block_start = label, len(self.lines)
         self.lines.append(f"{label}:")
 
 
