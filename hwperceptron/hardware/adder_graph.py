@@ -3,8 +3,8 @@
 import functools
 import heapq
 import itertools
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,10 @@ class Adder(NamedTuple):
     right: int
     shift: int
     sign: int
+
+
+_Pattern = tuple[int, int, int, int]
+"""The fields of an `Adder`. Plain tuples are quicker to make, and there are millions."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,11 @@ def signed_digits(value: int) -> Iterator[tuple[int, int]]:
         sign = 2 - (value >> shift & 3)
         yield shift, sign
         value -= sign << shift
+
+
+def _patterns(pairs: Iterable[tuple[Term, Term]]) -> list[_Pattern]:
+    """The adder for each pair of terms, whose lower one comes first."""
+    return [(left, right, high - low, a * b) for (low, left, a), (high, right, b) in pairs]
 
 
 class AdderGraph:
@@ -98,8 +107,9 @@ class AdderGraph:
             for number, weight in right.weights.items():
                 weights[number] = weights.get(number, 0) + scale * weight
             offset = left.offset + scale * right.offset
-            ends = [sorted(weight * x for x in self._range) for weight in weights.values()]
-            low, high = (offset + sum(side) for side in zip(*ends, strict=True))
+            total, size = sum(weights.values()), sum(map(abs, weights.values()))
+            plus, minus, (least, most) = (total + size) // 2, (total - size) // 2, self._range
+            low, high = offset + plus * least + minus * most, offset + plus * most + minus * least
             self._known[adder] = len(self.nodes)
             self.nodes.append(Node(low, high, 1 + max(left.depth, right.depth), adder, weights, offset))
         return self._known[adder]
@@ -111,38 +121,48 @@ class AdderGraph:
 
     def _share(self, sums: list[set[Term]]) -> None:
         """Put one adder in the place of each pair of terms that recurs, the greatest saving first."""
+        # Where each node has a term of each sign: a bit for each shift, and `stride` bits for each sum.
+        stride = 2 + 2 * max((term.shift for terms in sums for term in terms), default=0)
+        places: dict[int, dict[int, int]] = defaultdict(lambda: {1: 0, -1: 0})
+        for row, terms in enumerate(sums):
+            for term in terms:
+                places[term.node][term.sign] |= 1 << row * stride + term.shift
+        queue: list[tuple[int, int, _Pattern, int]] = []
 
-        def pattern(a: Term, b: Term) -> tuple[int, int, int, int]:
-            a, b = (a, b) if a < b else (b, a)
-            return a.node, b.node, b.shift - a.shift, a.sign * b.sign
+        def offer(patterns: list[_Pattern]) -> None:
+            for pattern, count in Counter(patterns).items():
+                if count > 1:
+                    left, right = self.nodes[pattern[0]], self.nodes[pattern[1]]
+                    if (bits := min(left.bits - pattern[2], right.bits)) > 0:
+                        depth = max(left.depth, right.depth)
+                        heapq.heappush(queue, (bits * (1 - count), depth, pattern, bits))
 
-        def rank(key: tuple[int, int, int, int]) -> tuple[int, int, Adder]:
-            left, right = self.nodes[key[0]], self.nodes[key[1]]
-            overlap = min(left.bits - key[2], right.bits)
-            return -max(0, overlap) * (counts[key] - 1), max(left.depth, right.depth), Adder(*key)
-
-        counts = Counter(pattern(*pair) for terms in sums for pair in itertools.combinations(terms, 2))
-        queue = sorted(rank(key) for key, count in counts.items() if count > 1)
-        while queue and queue[0][0] < 0:
-            adder = (best := heapq.heappop(queue))[-1]
-            if (present := rank(adder)) != best:  # some of its terms have gone into other adders
-                heapq.heappush(queue, present)
+        offer([p for terms in sums for p in _patterns(itertools.combinations(sorted(terms), 2))])
+        while queue:
+            change, depth, pattern, bits = heapq.heappop(queue)
+            left, right, shift, sign = pattern
+            lower, upper = places[left], places[right]
+            pairs = lower[1] & upper[sign] >> shift | lower[-1] & upper[-sign] >> shift
+            if (present := bits * (1 - pairs.bit_count())) != change:  # terms have gone into other adders
+                if present < 0:
+                    heapq.heappush(queue, (present, depth, pattern, bits))
                 continue
-            fresh: set[tuple[int, int, int, int]] = set()
-            for terms in sums:
-                for a in sorted(term for term in terms if term.node == adder.left):
-                    b = Term(a.shift + adder.shift, adder.right, a.sign * adder.sign)
-                    if a in terms and b in terms:
-                        for gone in a, b:
-                            terms.remove(gone)
-                            counts.subtract(pattern(gone, other) for other in terms)
-                        merged = a._replace(node=self._node(adder))
-                        counts.update(keys := [pattern(merged, other) for other in terms])
-                        fresh.update(keys)
-                        terms.add(merged)
-            for key in fresh:
-                if counts[key] > 1:
-                    heapq.heappush(queue, rank(key))
+            node, merged = self._node(Adder(*pattern)), []
+            while pairs:
+                row, low = divmod((pairs & -pairs).bit_length() - 1, stride)
+                place = 1 << row * stride + low
+                pairs &= ~(place | place << shift if left == right else place)
+                a = Term(low, left, 1 if lower[1] & place else -1)
+                sums[row] -= {a, Term(low + shift, right, a.sign * sign)}
+                lower[a.sign] ^= place
+                upper[a.sign * sign] ^= place << shift
+                places[node][a.sign] |= place
+                merged.append((Term(low, node, a.sign), sums[row]))
+            fresh: list[_Pattern] = []
+            for new, terms in merged:
+                fresh += _patterns([(new, old) if new < old else (old, new) for old in terms])
+                terms.add(new)
+            offer(fresh)
 
     def _total(self, terms: list[Term], bias: int) -> Term:
         """A tree of the least depth, which adds terms of like size so that its adders stay narrow."""
