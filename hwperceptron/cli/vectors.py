@@ -3,8 +3,7 @@
 import argparse
 
 from hwperceptron.cli import options
-from hwperceptron.cli.main import Outcome
-from hwperceptron.cli.verify import subject_from
+from hwperceptron.cli.main import Outcome, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> Outcome:
+    from hwperceptron.model import circuit_of
+    from hwperceptron.topology import ALONE
     from hwperceptron.verification import write_vectors
 
-    spec, weights = subject_from(args)
+    spec, weights, topology = circuit_of(options.source_from(args))
+    if topology != ALONE:
+        warn("these vectors are for the network's main core alone; export writes a test bench for the whole")
     files = write_vectors(spec, args.out, weights, args.exemplars, args.seed)
     return Outcome(
         lambda: [f"Wrote {path}" for path in files],

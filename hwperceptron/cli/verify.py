@@ -1,4 +1,4 @@
-"""`hwperceptron verify`: a conformance campaign on one core."""
+"""`hwperceptron verify`: a conformance campaign on one core or network."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,8 +9,6 @@ from hwperceptron.cli import options
 from hwperceptron.cli.main import DONE, MISMATCH, Outcome, warn
 
 if TYPE_CHECKING:
-    from hwperceptron.spec import CoreSpec
-    from hwperceptron.values import Weights
     from hwperceptron.verification import Verification
 
 
@@ -33,24 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def subject_from(args: argparse.Namespace) -> "tuple[CoreSpec, Weights | None]":
-    from hwperceptron.model import circuit_of
-    from hwperceptron.topology import ALONE
-
-    spec, weights, topology = circuit_of(options.source_from(args))
-    if topology != ALONE:
-        warn("this covers the network's main core alone; run, predict and the test bench check the whole")
-    return spec, weights
-
-
 def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.files import check_writable, write_files
     from hwperceptron.verification import junit_text, verify
 
-    spec, weights = subject_from(args)
+    source = options.source_from(args)
     if args.junit:
         check_writable(args.junit)
-    report = verify(spec, weights, args.engine, args.exemplars, args.seed, out=args.out)
+    report = verify(source, None, args.engine, args.exemplars, args.seed, out=args.out)
     if args.junit:
         write_files({args.junit: junit_text(report)})
     if report.failure:
@@ -61,6 +49,7 @@ def execute(args: argparse.Namespace) -> Outcome:
 
 
 def _lines(report: "Verification") -> Iterator[str]:
+    yield from (f"Network    {line}" for line in report.topology.describe(report.spec))
     yield f"Core       {report.spec.describe()}"
     yield (
         f"Checked    {report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "
@@ -75,9 +64,10 @@ def _lines(report: "Verification") -> Iterator[str]:
         return
     coverage = report.coverage
     if report.weight_checks:
-        yield f"Weights    compared {report.weight_checks:,} times, after every update and host write"
+        where = " of the main core alone" if coverage.network else ""
+        yield f"Weights    compared {report.weight_checks:,} times, after every update and host write{where}"
     yield f"Coverage   {coverage.reachable - len(coverage.missed)} of {coverage.reachable} reachable bins"
     for entry in coverage:
         state = f"unreachable: {entry.unreachable}" if entry.unreachable else f"{entry.hits or 'MISSED':>7}"
-        yield f"  {entry.name:<34}{state}"
+        yield f"  {entry.name:<35}{state}"
     yield "PASS       0 mismatches"

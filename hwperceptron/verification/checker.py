@@ -10,6 +10,7 @@ from hwperceptron.conformance.scoreboard import Scoreboard
 from hwperceptron.fixed import Codes, Reals
 from hwperceptron.simulation.sink import Answers
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Flags, Indices, Results, Weights
 from hwperceptron.verification.coverage import FAULT_BINS, Coverage, sum_bins
 from hwperceptron.verification.decode import row_inputs
@@ -33,11 +34,16 @@ class Checker(Scoreboard):
     """With no `watch`, weights are left to the check at the end. With no `coverage`, nothing is counted."""
 
     def __init__(
-        self, spec: CoreSpec, weights: Weights | None, watch: WeightWatch | None, coverage: Coverage | None
+        self,
+        spec: CoreSpec,
+        weights: Weights | None,
+        watch: WeightWatch | None,
+        coverage: Coverage | None,
+        topology: Topology = ALONE,
     ) -> None:
         self._watch, self._coverage = watch, coverage
         self.weight_checks = 0
-        super().__init__(spec, weights)
+        super().__init__(spec, weights, topology)
 
     def reset(self) -> None:
         super().reset()
@@ -52,20 +58,21 @@ class Checker(Scoreboard):
         first = self.checked
         super().answered(answers, results)
         compare_beats(
-            self.spec, answers.beats, results, lambda k: f"exemplar {first + k}, cycle {answers.cycles[k]}"
+            self._outlet, answers.beats, results, lambda k: f"exemplar {first + k}, cycle {answers.cycles[k]}"
         )
         if self._coverage:
-            self._count(self._coverage, answers, results)
+            self._count_order(self._coverage, answers, results)
+            if self._topology == ALONE:
+                self._count_values(self._coverage, answers, results)
 
     def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
         """Stop the golden model wherever the hardware wrote, and compare the weights there."""
         golden = self.golden
-        if self._coverage:
-            self._settings += [(np.nan if golden.margin is None else golden.margin, golden.frozen)] * len(
-                rows
-            )
+        if self._coverage and self._topology == ALONE:
+            margin = np.nan if golden.margin is None else golden.margin
+            self._settings += [(margin, golden.frozen)] * len(rows)
         if not self._watch or not len(rows):
-            return golden.present(exemplars, rows)
+            return super()._present(exemplars, rows, numbers)
         parts, start = [], 0
         while start < len(rows):
             self._compare(self._watch, int(numbers[start]))
@@ -130,8 +137,8 @@ class Checker(Scoreboard):
         w = held.w[exemplars.banks[row]][:, lowest]
         coverage.count(lowest_input_times_lowest_weight=(w == self.spec.weight_format.min).any())
 
-    def _count(self, coverage: Coverage, answers: Answers, results: Results) -> None:
-        """The bins that the hardware's own results show."""
+    def _count_order(self, coverage: Coverage, answers: Answers, results: Results) -> None:
+        """The bins for what kind of result follows which."""
         spec, transfer = self.spec, answers.batch.transfer
         rows, sent, good = transfer.rows(answers.batch.positions), transfer.packets.exemplars, ~results.bad
         series = (results.updated, results.bad, sent.banks[rows])
@@ -150,7 +157,12 @@ class Checker(Scoreboard):
         if transfer.packets.faults is not None:
             faults = transfer.packets.faults[rows[results.bad]]
             coverage.count(**{name: faults & fault.value for fault, name in FAULT_BINS.items()})
-        rows, results = rows[good], results[good]
+
+    def _count_values(self, coverage: Coverage, answers: Answers, results: Results) -> None:
+        """The bins for the sums that the hardware sent, and for the inputs behind them."""
+        spec, transfer, good = self.spec, answers.batch.transfer, ~results.bad
+        rows, sent = transfer.rows(answers.batch.positions)[good], transfer.packets.exemplars
+        results = results[good]
         if not len(rows):
             return
         coverage.count(**sum_bins((results.z / spec.z_step).astype(np.int64), coverage.z_range))

@@ -42,6 +42,14 @@ _EVENTS = ("no_events", "most_events")
 _BANKS = ("same_bank_after_update", "other_bank_after_update")
 _STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
 BINS = (*_ANY, *_UNITS, *_LEARNING, *_EVENTS, *_BANKS, *_STREAMS, *FAULT_BINS.values(), "good_after_bad")
+_IN_NETWORKS = (
+    "consecutive_updates",
+    "inference_after_update",
+    *(name for name in _LEARNING if name.startswith("host_")),
+    *_STREAMS,
+    *(FAULT_BINS[fault] for fault in (Fault.SHORT, Fault.LONG, Fault.LABEL)),
+    "good_after_bad",
+)
 
 
 class Bin(NamedTuple):
@@ -55,16 +63,22 @@ class Bin(NamedTuple):
 
 
 class Coverage:
+    """For a network, these are its main core's bins, and `network` has those counted at its own ports."""
+
     def __init__(
         self,
         spec: CoreSpec,
         z_range: tuple[int, int] | None = None,
         unreachable: Mapping[str, str] | None = None,
+        inlet: CoreSpec | None = None,
     ) -> None:
         self.z_range = z_range or spec.z_range
         self.hits: Counter[str] = Counter()
+        self.network: Coverage | None = None
         self._unreachable = dict(unreachable or {})
-        impossible = [name for fault, name in FAULT_BINS.items() if fault not in possible_faults(spec)]
+        impossible = [
+            name for fault, name in FAULT_BINS.items() if fault not in possible_faults(inlet or spec)
+        ]
         for names, lacking, reason in (
             (_UNITS, spec.units == 1, "the core has one unit"),
             (_LEARNING, spec.frozen, "the core is frozen"),
@@ -81,8 +95,10 @@ class Coverage:
 
     def __iter__(self) -> Iterator[Bin]:
         for name in BINS:
-            hits = self.hits[name]
-            yield Bin(name, hits, self._unreachable.get(name))
+            yield Bin(name, self.hits[name], self._unreachable.get(name))
+        for entry in self.network or ():
+            if entry.name in _IN_NETWORKS:
+                yield entry._replace(name=f"network_{entry.name}")
 
     @property
     def missed(self) -> list[str]:
@@ -90,7 +106,7 @@ class Coverage:
 
     @property
     def reachable(self) -> int:
-        return len(BINS) - len(self._unreachable)
+        return sum(entry.unreachable is None for entry in self)
 
     def to_json(self) -> dict[str, Any]:
         return {

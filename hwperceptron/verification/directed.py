@@ -11,20 +11,24 @@ from hwperceptron.hardware import Timing
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.registers import WORD_BITS, Fault
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Indices
 from hwperceptron.verification.script import Script, possible_faults
 from hwperceptron.verification.stimulus import Pauses, Preset, Reset, Scenario, Wait
 
 _SAMPLE = 64  # weights that one scenario reads or writes, where a core has more
 _MOMENTS, _FEW_MOMENTS = 24, 6  # at which a reset or a write strikes a stream
+_SLOW = 1 << 12  # cycles that a network may take over one exemplar, beyond which it is sent fewer
 
 
-def directed(spec: CoreSpec, seed: int) -> Iterator[Scenario]:
+def directed(spec: CoreSpec, seed: int, topology: Topology = ALONE) -> Iterator[Scenario]:
     streams = [_bad_packets, _back_pressure, _resets, _cycle_counts]
     with_host = [_thresholds, _margins, _saturation, _extreme_sums, _registers, _addresses, _interruptions]
     with_host += [_overlaps, _counters]
+    if topology != ALONE:  # the others choose the main core's inputs, or count its cycles
+        streams, with_host = streams[:-1], [_registers, _addresses, _interruptions, _overlaps]
     for number, write in enumerate(streams if spec.frozen else with_host + streams):
-        script = Script(spec, np.random.default_rng([seed, 0, number]))
+        script = Script(spec, np.random.default_rng([seed, 0, number]), topology)
         pauses = write(script)
         yield script.scenario(write.__name__.strip("_").replace("_", " "), pauses)
 
@@ -168,7 +172,7 @@ def _stream(
     script: Script, rows: int, learn: float = 1.0, faults: list[tuple[int, Fault]] | None = None
 ) -> None:
     """Exemplars with random labels, so that many update."""
-    spec, random = script.spec, script.random
+    spec, random = script.inlet, script.random
     labels, banks = random.integers(spec.classes, size=rows), random.integers(spec.banks, size=rows)
     script.send(script.inputs(rows), labels, random.random(rows) < learn, banks, faults or ())
 
@@ -178,7 +182,9 @@ def _moments(script: Script) -> list[int]:
     spec, timing = script.spec, Timing(script.spec)
     frames = min(exemplar_layout(spec).frames, 12 if spec.events else 1 << 20)
     span = timing.latency(frames) + timing.update_penalty(frames)
-    moments = np.linspace(1, span, _FEW_MOMENTS if script.slow_to_clear else _MOMENTS)
+    spread = np.geomspace if script.silence else np.linspace  # a network seldom takes as long as it may
+    few = script.slow_to_clear or script.silence > _SLOW
+    moments = spread(1, span + script.silence, _FEW_MOMENTS if few else _MOMENTS)
     return sorted({int(moment) for moment in moments})
 
 
@@ -264,7 +270,7 @@ def _resets(script: Script) -> Pauses:
 
 def _bad_packets(script: Script) -> None:
     """Each kind alone, so that its own flag is seen, and then all kinds back to back."""
-    kinds = possible_faults(script.spec)
+    kinds = possible_faults(script.inlet)
     for fault in kinds * 3:
         _stream(script, 3, faults=[(1, fault)])
         script.drain()
@@ -279,9 +285,10 @@ def _back_pressure(script: Script) -> Pauses:
     spec = script.spec
     frames = 4 if spec.events else exemplar_layout(spec).frames
     rows = 24 + (0 if spec.frozen else min(400, (2 << Timing(spec).buffer_bits) // frames))
+    rows = 8 if script.silence > _SLOW else rows + min(400, script.silence)
     for learn in (0.0, 0.2, 1.0):
         _stream(script, rows, learn)
-    return Pauses(stalls=1 - 1 / min(500, 8 + 3 * frames))
+    return Pauses(stalls=1 - 1 / min(500, 8 + 3 * frames + script.silence))
 
 
 def _cycle_counts(script: Script) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hwperceptron.fixed import Format
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices, Weights
 from hwperceptron.verification.coverage import SUM_BINS, sum_bins
@@ -26,8 +27,7 @@ class Corners(NamedTuple):
 def frozen_corners(spec: CoreSpec, weights: Weights, seed: int) -> Corners:
     """Search for inputs that reach each bin. A bin is only called unreachable if that is certain."""
     script, form = Script(spec, np.random.default_rng([seed, 3])), spec.input_format
-    w = spec.weight_format.quantise(weights.w[0]).codes.astype(np.int64)
-    bias = spec.weight_format.quantise(weights.bias[0]).codes.astype(np.int64) << form.fraction
+    w, bias = weight_codes(spec, weights)
     low, stride, levels = form.min_code, 1 + form.bipolar, 1 << form.bits
     highest, lowest = (np.where(sign * w > 0, form.max_code, low) for sign in (1, -1))
     tops, bottoms = ((x * w).sum(axis=1) + bias for x in (highest, lowest))
@@ -40,14 +40,11 @@ def frozen_corners(spec: CoreSpec, weights: Weights, seed: int) -> Corners:
         units = range(min(spec.units, _UNITS_TRIED))
         aims = [(w[unit], z - bias[unit]) for unit in units for z in (-1, 0, 1)]
         aims += [(w[a] - w[b], bias[b] - bias[a]) for a, b in itertools.combinations(units, 2)]
-        shape = (max(8, min(_TRIES, _MOST_VALUES // (spec.inputs * len(aims)))), spec.inputs)
-        tries = [
-            _aim(script.random.integers(levels, size=shape), v * stride, z - low * v.sum(), levels)
-            for v, z in aims
-        ]
+        count = max(8, min(_TRIES, _MOST_VALUES // (spec.inputs * len(aims))))
+        tries = [aim(script.random, form, count, v, z) for v, z in aims]
         together = [np.where(sign * w.sum(axis=0) > 0, form.max_code, low)[None] for sign in (1, -1)]
         together.append(_quieten(script.inputs(64), w, bias, low, form.max_code))
-        x = np.concatenate([highest, lowest, *together, low + stride * np.concatenate(tries)])
+        x = np.concatenate([highest, lowest, *together, *tries])
     found = sum_bins(x @ w.T + bias, z_range)
     rows = [x[hits.argmax()] for hits in found.values() if hits.any()]
     script.send([*rows, np.full(spec.inputs, low), np.full(spec.inputs, form.max_code)])
@@ -64,14 +61,22 @@ def frozen_corners(spec: CoreSpec, weights: Weights, seed: int) -> Corners:
     return Corners(script.scenario("corners of the weights"), z_range, unreachable)
 
 
-def _aim(x: Indices, w: Indices, target: int, levels: int) -> Indices:
-    """Move each row of `x`, within 0 to `levels` - 1, towards `x @ w == target`: large weights first."""
-    short = target - x @ w
+def weight_codes(spec: CoreSpec, weights: Weights) -> tuple[Indices, Indices]:
+    """A row of weights for each unit of each bank, and the biases in steps of z."""
+    w, bias = (spec.weight_format.quantise(v).codes.astype(np.int64) for v in (weights.w, weights.bias))
+    return w.reshape(-1, spec.inputs), bias.ravel() << spec.input_format.fraction
+
+
+def aim(random: np.random.Generator, form: Format, count: int, w: Indices, target: int) -> Indices:
+    """Random rows of input codes, each moved towards `x @ w == target`: large weights first."""
+    low, stride, levels = form.min_code, 1 + form.bipolar, 1 << form.bits
+    x = random.integers(levels, size=(count, len(w)))
+    short, w = target - (low + stride * x) @ w, w * stride
     for column in np.argsort(-np.abs(w))[: np.count_nonzero(w)]:
         moved = np.clip(x[:, column] + np.rint(short / w[column]).astype(np.int64), 0, levels - 1)
         short -= (moved - x[:, column]) * w[column]
         x[:, column] = moved
-    return x
+    return low + stride * x
 
 
 def _quieten(x: Indices, w: Indices, bias: Indices, low: int, high: int) -> Indices:

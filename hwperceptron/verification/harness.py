@@ -11,12 +11,13 @@ import simpy
 
 from hwperceptron.conformance import CheckedDevice
 from hwperceptron.errors import MismatchError
-from hwperceptron.hardware import Timing, build_core, core_latency
+from hwperceptron.hardware import Timing, core_latency
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.registers import COUNTERS, WORD_BITS
 from hwperceptron.simulation import Traffic
 from hwperceptron.simulation.trace import Probe
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
@@ -26,18 +27,20 @@ from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
 
 _NEVER = 1e-9  # rounds to no pause at all, but keeps the bench the same, so that it is compiled once
 _AFTERMATH = 64  # idle cycles in which a stray result would show
+_LONGEST_AFTERMATH = 1 << 12  # more of them, for a network
 _WAVEFORM_CYCLES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """The core under test. `circuit` has been `tapped`; `straps` hold any extra inputs that it has."""
+    """What is under test. A lone core's `circuit` has been `tapped`; `straps` hold any extra inputs."""
 
     spec: CoreSpec
     weights: Weights | None
     engine: str
     circuit: pyrtl.Block
     straps: Mapping[str, int] = field(default_factory=dict)
+    topology: Topology = ALONE
 
     @classmethod
     def of(
@@ -46,9 +49,13 @@ class Subject:
         weights: Weights | None = None,
         engine: str = "jit",
         netlist: pyrtl.Block | None = None,
+        topology: Topology = ALONE,
     ) -> Self:
         """`netlist` stands in for the spec's own."""
-        return cls(spec, weights, engine, tapped(spec, netlist or build_core(spec, weights)))
+        circuit = netlist or topology.netlist(spec, weights)
+        return cls(
+            spec, weights, engine, tapped(spec, circuit) if topology == ALONE else circuit, {}, topology
+        )
 
 
 class ScenarioResult(NamedTuple):
@@ -66,7 +73,12 @@ class _Device(CheckedDevice):
     ) -> None:
         core = (subject.spec, subject.engine, subject.weights, traffic)
         super().__init__(
-            simpy.Environment(), *core, scoreboard=checker, netlist=subject.circuit, probes=probes
+            simpy.Environment(),
+            *core,
+            scoreboard=checker,
+            netlist=subject.circuit,
+            probes=probes,
+            topology=subject.topology,
         )
         for name, value in subject.straps.items():
             self._engine.set(name, value)
@@ -93,9 +105,11 @@ def run_scenario(
 ) -> ScenarioResult:
     """Run until the end or the first mismatch. A waveform shows the cycles that lead up to `vcd_end`."""
     spec, pauses, watched = subject.spec, scenario.pauses, scenario.watched
-    watch = None if spec.frozen else WeightWatch(spec, watched)
-    checker = Checker(spec, subject.weights, watch if watched else None, coverage if watched else None)
-    probes = (ProtocolChecker(spec, coverage, watched), *([watch] if watch else []), *probes)
+    network = subject.topology != ALONE
+    watch = None if spec.frozen or network else WeightWatch(spec, watched)
+    strict = (watch, coverage) if watched else (None, None)
+    checker = Checker(spec, subject.weights, *strict, subject.topology)
+    probes = (ProtocolChecker(spec, coverage, watched, network), *([watch] if watch else []), *probes)
     traffic = Traffic(
         gaps=pauses.gaps,
         stalls=pauses.stalls or _NEVER,
@@ -108,19 +122,19 @@ def run_scenario(
     device, mismatch = _Device(subject, checker, traffic, probes), None
     try:
         with device:
-            device.env.run(device.env.process(_play(device, scenario, subject.weights)))
+            device.env.run(device.env.process(_play(device, scenario, subject)))
     except MismatchError as error:
         mismatch = str(error)
     return ScenarioResult(checker.checked, checker.weight_checks, device.cycle, mismatch)
 
 
-def _play(device: _Device, scenario: Scenario, weights: Weights | None) -> Generator[simpy.Event, Any, None]:
+def _play(device: _Device, scenario: Scenario, subject: Subject) -> Generator[simpy.Event, Any, None]:
     env, owed = device.env, list[simpy.Event]()
     for step in (*scenario.steps, Drain()):
         match step:
             case Send(_, _, True):
                 yield env.all_of(owed)
-                yield from _timed(device, step, weights)
+                yield from _timed(device, step, subject.weights)
             case Send(packets, order):
                 owed.append(device.send(packets, order, keep=False))
             case Access(rows):
@@ -136,7 +150,7 @@ def _play(device: _Device, scenario: Scenario, weights: Weights | None) -> Gener
                 yield env.all_of(owed)
                 owed = []
     yield device.check_state()
-    yield env.timeout(_AFTERMATH)
+    yield env.timeout(_AFTERMATH + min(subject.topology.silence(subject.spec), _LONGEST_AFTERMATH))
 
 
 def _timed(device: CheckedDevice, send: Send, weights: Weights | None) -> Generator[simpy.Event, Any, None]:

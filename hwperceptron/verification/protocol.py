@@ -26,7 +26,7 @@ _LITE = {
 _FROM_CORE = ("m_axis_t", "s_axil_b", "s_axil_r")
 _ANSWERS = (("s_axil_b", "s_axil_aw"), ("s_axil_b", "s_axil_w"), ("s_axil_r", "s_axil_ar"))
 _PIPELINE = ("commit", "update", "rewind", "fetch", "second_pass", "unsent_results")
-_INNER = (*_PIPELINE, "host_acts", "host_turn", "host_barrier", "busy", "clearing")
+_INNER = (*_PIPELINE, "host_turn", "host_barrier", "busy", "clearing")
 
 _Wires = dict[str, Flags]
 
@@ -36,19 +36,27 @@ def _both_wait(wires: _Wires) -> Flags:
 
 
 class ProtocolChecker:
-    def __init__(self, spec: CoreSpec, coverage: Coverage | None, watching: bool = True) -> None:
+    """A `network` is held to the rules of its ports alone: the others are about one core's insides."""
+
+    def __init__(
+        self, spec: CoreSpec, coverage: Coverage | None, watching: bool = True, network: bool = False
+    ) -> None:
         self.window: tuple[float, float] = (0, math.inf if watching else 0)
-        self._coverage, self._frozen = coverage, spec.frozen
+        self._coverage, self._frozen, self._inner = coverage, spec.frozen, not (spec.frozen or network)
         self._rows, self._status = 1 << address_bits(spec)[WEIGHT], register_map(spec)["STATUS"].address
         self._queue = 1 << Timing(spec).queue_bits
         self._channels = _STREAMS if spec.frozen else _STREAMS | _LITE
         ports = [prefix + s for prefix, held in self._channels.items() for s in ("valid", "ready", *held)]
-        self.signals: Sequence[str] = ["aresetn", *ports, *(() if spec.frozen else _INNER)]
+        self.signals: Sequence[str] = [
+            "aresetn",
+            *ports,
+            *["host_acts"] * (not spec.frozen),
+            *_INNER * self._inner,
+        ]
         self._previous: dict[str, Words] = {}
         self._levels: dict[str, int] = {}
-        self._cleared = np.zeros(
-            0, np.int64
-        )  # per cycle, how many of the burst lie before the last reset's end
+        # For each cycle, how many of the burst lie before the last reset's end.
+        self._cleared = np.zeros(0, np.int64)
 
     def record(self, first_cycle: int, values: dict[str, Words]) -> None:
         # Row 0 is the cycle before the first; at power-up, a cycle of reset.
@@ -81,7 +89,7 @@ class ProtocolChecker:
             broken[f"{answer}valid is high before the {request} handshake"] = now[answer + "valid"] & (
                 owed < 1
             )
-        if not self._frozen:
+        if self._inner:
             broken |= self._readiness(was, now, taken) | self._turns(was, now, taken)
             broken |= self._sweeps(rows, was, now, taken) | self._patience(rows, was, now)
         if firsts := [(int(cycles.argmax()), rule) for rule, cycles in broken.items() if cycles.any()]:
@@ -136,16 +144,9 @@ class ProtocolChecker:
             "the host has a turn while the weights are changing": changing & now["host_turn"],
         }
 
-    def _count(
-        self,
-        coverage: Coverage,
-        was: dict[str, Flags],
-        now: dict[str, Flags],
-        taken: dict[str, Flags],
-        waiting: dict[str, Flags],
-    ) -> None:
+    def _count(self, coverage: Coverage, was: _Wires, now: _Wires, taken: _Wires, waiting: _Wires) -> None:
         ended = taken["s_axis_t"] & was["s_axis_tlast"]
-        decided = taken["m_axis_t"] & was["m_axis_tlast"] if self._frozen else was["commit"]
+        decided = was["commit"] if self._inner else taken["m_axis_t"] & was["m_axis_tlast"]
         in_flight = self._level("packets", ended, decided) > 0
         in_flight |= self._since("packet", taken["s_axis_t"] & ~ended, ended)
         resets = was["aresetn"] & ~now["aresetn"]
@@ -155,13 +156,16 @@ class ProtocolChecker:
             sink_stalls=waiting["m_axis_t"],
             reset_during_exemplar=resets & in_flight,
         )
+        if self._inner:
+            rewound = self._since("replay", was["rewind"] & in_flight, was["commit"])
+            replaying = rewound & now["fetch"] & in_flight
+            coverage.count(
+                stall_during_replay=replaying & waiting["m_axis_t"], reset_during_replay=replaying & resets
+            )
         if self._frozen:
             return
-        replaying = self._since("replay", was["rewind"] & in_flight, was["commit"]) & now["fetch"] & in_flight
         writing = self._level("write", taken["s_axil_w"], taken["s_axil_b"]) > 0
         coverage.count(
-            stall_during_replay=replaying & waiting["m_axis_t"],
-            reset_during_replay=replaying & resets,
             host_read_during_exemplar=now["host_acts"] & in_flight & ~writing,
             host_write_during_exemplar=now["host_acts"] & in_flight & writing,
             host_response_stalled=waiting["s_axil_b"] | waiting["s_axil_r"],

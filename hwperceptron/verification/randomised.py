@@ -9,6 +9,7 @@ from hwperceptron import registers
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.registers import WORD_BITS
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Indices
 from hwperceptron.verification.script import WHOLE_WORD, Script, possible_faults
 from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
@@ -19,11 +20,12 @@ _PHASES = 4
 _PAUSES = [(0, 0, 0), (0.3, 0.3, 0.3), (0, 0.8, 0), (0.7, 0, 0.7), (0.05, 0.05, 0)]
 
 
-def randomised(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
+def randomised(spec: CoreSpec, seed: int, exemplars: int, topology: Topology = ALONE) -> Iterator[Scenario]:
     """Scenarios that have at least `exemplars` packets answered in all."""
-    size = min(_MOST_EXEMPLARS, _most_rows(spec) * _PHASES, max(20, -(-exemplars // len(_PAUSES))))
+    most = _most_rows(topology.inlet(spec)) * _PHASES
+    size = min(_MOST_EXEMPLARS, most, max(20, -(-exemplars // len(_PAUSES))))
     for number, first in enumerate(range(0, exemplars, size)):
-        script = Script(spec, np.random.default_rng([seed, 1, number]))
+        script = Script(spec, np.random.default_rng([seed, 1, number]), topology)
         edges = np.linspace(0, min(size, exemplars - first), _PHASES + 1).astype(int)
         for rows in filter(None, np.diff(edges).tolist()):
             if script.random.random() < (0.02 if script.slow_to_clear else 0.3):
@@ -67,7 +69,7 @@ def long_run(spec: CoreSpec, seed: int, exemplars: int) -> Iterator[Scenario]:
 
 def stream(script: Script, rows: int) -> tuple[Indices, Indices, Indices, Indices]:
     """Inputs, labels, learn flags and banks. The labels are a hidden unit's, with much or little noise."""
-    spec, random = script.spec, script.random
+    spec, random = script.inlet, script.random
     x = script.inputs(rows)
     z = x @ random.normal(size=(x.shape[1], spec.classes))
     noisy = random.random(rows) < random.choice([0.0, 0.05, 1.0])
@@ -82,14 +84,14 @@ def _most_rows(spec: CoreSpec) -> int:
 
 
 def _phase(script: Script, rows: int, order: Indices | None = None) -> None:
-    spec, random, kinds = script.spec, script.random, possible_faults(script.spec)
+    spec, random, kinds = script.spec, script.random, possible_faults(script.inlet)
     if not spec.frozen and random.random() < 0.5:
         _weights(script, 64, writes=1.0)
         script.drain()
     spoilt = np.flatnonzero(random.random(rows) < random.choice([0.0, 0.02, 0.1 if order is None else 0.0]))
     faults = [(number, kinds[random.integers(len(kinds))]) for number in spoilt.tolist()]
     script.send(*stream(script, rows), faults, order)
-    cycles = rows * (6 if spec.events else exemplar_layout(spec).frames)
+    cycles = rows * (6 if spec.events else exemplar_layout(script.inlet).frames)
     for _ in range(random.integers(1, 4)):
         script.steps.append(Wait(int(random.integers(1, 2 + cycles // 2))))
         if not spec.frozen:
@@ -99,7 +101,8 @@ def _phase(script: Script, rows: int, order: Indices | None = None) -> None:
 def _weights(script: Script, count: int, writes: float) -> None:
     spec, random = script.spec, script.random
     unit, bank = random.integers(spec.units, size=count), random.integers(spec.banks, size=count)
-    w = script.map.weight_address(random.choice(script.columns, count), unit, bank)
+    index = random.choice(script.columns if spec.events else spec.inputs, count)
+    w = script.map.weight_address(index, unit, bank)
     addresses = np.where(random.random(count) < 0.2, script.map.bias_address(unit, bank), w)
     script.access(addresses, random.random(count) < writes, script.codes(spec.weight_format, (count,)))
 

@@ -11,8 +11,10 @@ from hwperceptron.engines.wiring import from_words, to_words
 from hwperceptron.errors import InputError
 from hwperceptron.files import MARK
 from hwperceptron.layout import exemplar_layout
+from hwperceptron.model import Model
 from hwperceptron.registers import WORD_BITS, register_map
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 from hwperceptron.verification.decode import decode
 from hwperceptron.verification.stimulus import (
@@ -28,11 +30,18 @@ from hwperceptron.verification.stimulus import (
 )
 
 FORMAT = 1
+NETWORK = "failure-network.json"  # the model, beside a scenario that is played on a whole network
 MAX_BYTES = 1 << 28
 _MOST_CYCLES = 1 << 28  # of one wait or reset
 
 
-def scenario_text(spec: CoreSpec, weights: Weights | None, scenario: Scenario, mismatch: str | None) -> str:
+def scenario_text(
+    spec: CoreSpec,
+    weights: Weights | None,
+    scenario: Scenario,
+    mismatch: str | None,
+    topology: Topology = ALONE,
+) -> str:
     """JSON with a line for each step."""
     head: dict[str, Any] = {
         "about": f"{MARK}. Run it with: hwperceptron replay FILE",
@@ -41,17 +50,20 @@ def scenario_text(spec: CoreSpec, weights: Weights | None, scenario: Scenario, m
         "mismatch": mismatch,
         "core": spec.options(),
         "pauses": scenario.pauses._asdict(),
+        "watched": scenario.watched,
         "weights": None,
     }
+    if topology != ALONE:
+        head["network"] = NETWORK
     if weights is not None:
         at = np.flatnonzero(weights.w)
         head["weights"] = {"at": at.tolist(), "w": weights.w.flat[at].tolist(), "bias": weights.bias.tolist()}
     lines = [f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items()]
-    steps = ",\n".join(f"  {json.dumps(_plain(spec, step))}" for step in scenario.steps)
+    steps = ",\n".join(f"  {json.dumps(_plain(topology.inlet(spec), step))}" for step in scenario.steps)
     return f'{{\n{"".join(lines)} "steps": [\n{steps}\n ]\n}}\n'
 
 
-def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Scenario]:
+def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Topology, Scenario]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
@@ -65,8 +77,15 @@ def read_scenario(path: Path) -> tuple[CoreSpec, Weights | None, Scenario]:
             weights = Weights.of(spec, w, given["bias"])
         gaps, stalls, host, seed, overlap = Pauses(**saved["pauses"])
         pauses = Pauses(float(gaps), float(stalls), float(host), whole("seed", seed), float(overlap))
-        steps = tuple(_step(spec, step) for step in saved["steps"])
-        return spec, weights, Scenario(str(saved["scenario"]), steps, pauses)
+        topology = Model.load(path.parent / saved["network"]).topology if "network" in saved else ALONE
+        topology.check(spec)
+        steps = tuple(_step(spec, topology, step) for step in saved["steps"])
+        return (
+            spec,
+            weights,
+            topology,
+            Scenario(str(saved["scenario"]), steps, pauses, bool(saved.get("watched", True))),
+        )
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; give a file that verify saved") from None
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
@@ -93,16 +112,18 @@ def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
     return {"drain": True}
 
 
-def _step(spec: CoreSpec, plain: dict[str, Any]) -> Step:
-    ((kind, value),) = plain.items()
+def _step(spec: CoreSpec, topology: Topology, plain: dict[str, Any]) -> Step:
+    ((kind, value),), inlet = plain.items(), topology.inlet(spec)
+    if kind in ("timed", "preset") and topology != ALONE:
+        raise ValueError(f"{kind!r} is not a step for a network")
     if kind in ("send", "timed"):
         if not value:
             raise ValueError("a step sends no packet")
-        bits, beats = exemplar_layout(spec).framing.tdata_bits, []
+        bits, beats = exemplar_layout(inlet).framing.tdata_bits, []
         for packet in value:
             *body, last = (whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in packet.split())
             beats += [*body, last | 1 << bits]
-        return Send(decode(spec, to_words(beats, bits + 1)), np.arange(len(value)), kind == "timed")
+        return Send(decode(inlet, to_words(beats, bits + 1)), np.arange(len(value)), kind == "timed")
     if kind == "access":
         return Access(np.array([_access(spec, *text.split()) for text in value], np.int64).reshape(-1, 4))
     if kind == "drain":

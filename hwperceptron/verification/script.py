@@ -12,6 +12,7 @@ from hwperceptron.layout import Field, exemplar_layout
 from hwperceptron.packets import Bytes, pack
 from hwperceptron.registers import WORD_BITS, Fault, register_map
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Indices
 from hwperceptron.verification.decode import decode
 from hwperceptron.verification.stimulus import Access, Drain, Pauses, Scenario, Send, Step
@@ -36,16 +37,21 @@ def possible_faults(spec: CoreSpec) -> list[Fault]:
 
 
 class Script:
-    """Inputs are given as codes, a column for each of `columns`: every input of a dense core."""
+    """Inputs are given as codes, a column for each of `columns`: every input of a dense core.
 
-    def __init__(self, spec: CoreSpec, random: np.random.Generator) -> None:
+    Accesses are for `spec` and packets for `inlet`, which differ only in a network.
+    """
+
+    def __init__(self, spec: CoreSpec, random: np.random.Generator, topology: Topology = ALONE) -> None:
         self.spec, self.random, self.map = spec, random, register_map(spec)
         self.steps: list[Step] = []
-        self._layout = exemplar_layout(spec)
+        self.inlet, self.silence = topology.inlet(spec), topology.silence(spec)
+        self._layout = exemplar_layout(self.inlet)
         self.slow_to_clear = spec.rows * spec.banks > _QUICK_ROWS  # then resets and clears are kept rare
-        count = min(spec.inputs, max(_MOST_COLUMNS, spec.max_events or spec.inputs))
-        self.columns = np.sort(random.choice(spec.inputs, count, replace=False))
-        self.columns[0], self.columns[-1] = 0, spec.inputs - 1
+        inputs = self.inlet.inputs
+        count = min(inputs, max(_MOST_COLUMNS, spec.max_events or inputs))
+        self.columns = np.sort(random.choice(inputs, count, replace=False))
+        self.columns[0], self.columns[-1] = 0, inputs - 1
 
     def scenario(self, name: str, pauses: Pauses | None = None, watched: bool = True) -> Scenario:
         return Scenario(name, tuple(self.steps), pauses or Pauses(), watched)
@@ -65,15 +71,15 @@ class Script:
 
     def inputs(self, rows: int) -> Indices:
         """Random exemplars. In an event core a zero is no event, and most have few events."""
-        x = self.codes(self.spec.input_format, (rows, len(self.columns)))
-        if most := self.spec.max_events:
+        x = self.codes(self.inlet.input_format, (rows, len(self.columns)))
+        if most := self.inlet.max_events:
             usual = self.random.integers(min(most, 12) + 1, size=rows)
             counts = np.where(self.random.random(rows) < 0.03, most, usual)
             x *= self.random.permuted(np.arange(x.shape[1]) < counts[:, None], axis=1)
         return x
 
     def exemplars(self, x: ArrayLike, labels: ArrayLike, learn: ArrayLike, banks: ArrayLike) -> Exemplars:
-        spec, form = self.spec, self.spec.input_format
+        spec, form = self.inlet, self.inlet.input_format
         matrix: Any = np.atleast_2d(x).astype(form.dtype)
         if spec.events:
             from scipy.sparse import csr_array
@@ -96,7 +102,7 @@ class Script:
         timed: bool = False,
     ) -> None:
         """Send exemplars with noise in every bit that means nothing, spoiling those that `faults` number."""
-        packed = pack(self.spec, self.exemplars(x, labels, learn, banks))
+        packed = pack(self.inlet, self.exemplars(x, labels, learn, banks))
         beats, starts = packed.beats, packed.starts
         self._add_noise(beats, starts, packed.exemplars)
         pieces, done = [], 0
@@ -104,7 +110,7 @@ class Script:
             start, end = starts[number : number + 2]
             pieces += [beats[done:start], self._spoilt(beats[start:end], fault)]
             done = end
-        packets = decode(self.spec, np.concatenate([*pieces, beats[done:]]))
+        packets = decode(self.inlet, np.concatenate([*pieces, beats[done:]]))
         self.steps.append(Send(packets, np.arange(len(packets)) if order is None else order, timed))
 
     def access(
@@ -135,7 +141,7 @@ class Script:
         self.write("CONTROL", 0 if code is None else registers.USE_MARGIN.mask)
 
     def _add_noise(self, beats: Bytes, starts: Indices, exemplars: Exemplars) -> None:
-        spec, layout = self.spec, self._layout
+        spec, layout = self.inlet, self._layout
         each, size = layout.framing.beats, layout.framing.tdata_bits // 8
         heads, ends = starts[:-1] // each, starts[1:] // each - 1
         header = (1 << layout.bank.end) - 1
@@ -149,7 +155,7 @@ class Script:
         beats[:, :size] ^= (spare & self._bytes(spare.shape)).reshape(-1, size)
 
     def _spoilt(self, beats: Bytes, fault: Fault) -> Bytes:
-        spec, layout, pick = self.spec, self._layout, self.random.integers
+        spec, layout, pick = self.inlet, self._layout, self.random.integers
         each, size = layout.framing.beats, layout.framing.tdata_bits // 8
         frames = [int.from_bytes(row.tobytes(), "little") for row in beats[:, :size].reshape(-1, each * size)]
 

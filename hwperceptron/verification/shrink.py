@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hwperceptron.values import Indices
+from hwperceptron.verification.decode import decode
 from hwperceptron.verification.stimulus import Access, Pauses, Scenario, Send, Step
 
 
@@ -34,6 +35,18 @@ def shrink(scenario: Scenario, fails: Callable[[Scenario], bool], attempts: int)
             break
         chunk = max(1, min(chunk, len(kept)) // 2)
     return calmed(_keeping(scenario, kept))
+
+
+def renumbered(scenario: Scenario) -> Scenario:
+    """With only the packets that are sent, in order, so that a mismatch names a row of the saved stimulus."""
+
+    def compact(send: Send) -> Send:
+        spec, beats, starts = send.packets.spec, send.packets.beats, send.packets.starts
+        sent = np.concatenate([beats[starts[row] : starts[row + 1]] for row in send.order])
+        return Send(decode(spec, sent), np.arange(len(send.order)), send.timed)
+
+    steps = tuple(compact(step) if isinstance(step, Send) else step for step in scenario.steps)
+    return dataclasses.replace(scenario, steps=steps)
 
 
 def _size(step: Step) -> int:

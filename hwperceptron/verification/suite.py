@@ -1,4 +1,4 @@
-"""`verify`: directed and random scenarios on one core, and what to do when one fails."""
+"""`verify`: directed and random scenarios on one core or network, and what to do when one fails."""
 
 import dataclasses
 import itertools
@@ -17,14 +17,16 @@ from hwperceptron.files import check_writable, write_files
 from hwperceptron.layout import exemplar_layout
 from hwperceptron.model import Model, circuit_of
 from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.frozen import frozen_corners
 from hwperceptron.verification.harness import ScenarioResult, Subject, run_scenario
+from hwperceptron.verification.network import network_scenarios
 from hwperceptron.verification.randomised import long_run, randomised, soak
-from hwperceptron.verification.saved import read_scenario, scenario_text
-from hwperceptron.verification.shrink import shrink
+from hwperceptron.verification.saved import NETWORK, read_scenario, scenario_text
+from hwperceptron.verification.shrink import renumbered, shrink
 from hwperceptron.verification.specs import random_weights
 from hwperceptron.verification.stimulus import Scenario
 
@@ -33,6 +35,7 @@ STIMULUS, WAVEFORM = "failure.json", "failure.vcd"
 
 _DEFAULT_EXEMPLARS = {"jit": 10_000, "verilator": 10_000, "icarus": 1_000, "pyrtl": 200}
 _USUAL_BEATS = 50  # longer packets than this get fewer exemplars by default
+_FEWEST, _FEWEST_IN_NETWORK = 100, 20
 _SHRINK_ATTEMPTS = {"jit": 1500, "verilator": 300}
 _SLOW_SHRINK_ATTEMPTS = 60
 
@@ -70,6 +73,7 @@ class Verification:
     played: list[Played]
     coverage: Coverage
     failure: Failure | None
+    topology: Topology = ALONE
 
     @property
     def exemplars(self) -> int:
@@ -92,6 +96,7 @@ class Verification:
         counts = ("engine", "seed", "exemplars", "cycles", "weight_checks", "mismatches")
         return {
             "core": self.spec.options(),
+            "network": self.topology.describe(self.spec) or None,
             **{name: getattr(self, name) for name in counts},
             "coverage": self.coverage.to_json(),
             "scenarios": len(self.played),
@@ -114,24 +119,33 @@ def verify(
     """Check a core that holds `weights` after reset: directed corners, then `exemplars` random ones.
 
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one
-    is given. A frozen core with no weights gets random ones. Of a network, only the main core is checked.
+    is given. A frozen core with no weights gets random ones. A network's main core is checked alone, and
+    then the whole network, for which `netlist` stands in.
     """
     whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
     whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
     whole("seed", seed)
-    spec, weights, _ = circuit_of(core, weights)
+    spec, weights, topology = circuit_of(core, weights)
     if weights is None and spec.frozen:
         weights = random_weights(spec, seed)
-    subject = Subject.of(spec, weights, engine, netlist)
+    alone = Subject.of(spec, weights, engine, netlist if topology == ALONE else None)
     coverage, scenarios = plan(spec, weights, seed, exemplars, engine)
-    played = []
-    for scenario in itertools.chain(scenarios, soak(spec, seed, soak_exemplars)):
-        started = time.perf_counter()
-        verdict = run_scenario(subject, scenario, coverage)
-        played.append(Played(scenario.name, verdict, time.perf_counter() - started))
-        if verdict.mismatch:
-            return Verification(spec, engine, seed, played, coverage, _failure(subject, scenario, out))
-    return Verification(spec, engine, seed, played, coverage, None)
+    parts: list[tuple[Subject, Coverage, Iterator[Scenario]]]
+    parts = [(alone, coverage, itertools.chain(scenarios, soak(spec, seed, soak_exemplars)))]
+    if topology != ALONE:
+        coverage.network = Coverage(spec, inlet=topology.inlet(spec))
+        count = _default_exemplars(spec, engine, topology) if exemplars is None else exemplars
+        scenarios = network_scenarios(spec, weights, topology, seed, count)
+        parts.append((Subject.of(spec, weights, engine, netlist, topology), coverage.network, scenarios))
+    report = Verification(spec, engine, seed, [], coverage, None, topology)
+    for subject, bins, scenarios in parts:
+        for scenario in scenarios:
+            started = time.perf_counter()
+            verdict = run_scenario(subject, scenario, bins)
+            report.played.append(Played(scenario.name, verdict, time.perf_counter() - started))
+            if verdict.mismatch:
+                return dataclasses.replace(report, failure=_failure(subject, scenario, out, core))
+    return report
 
 
 def plan(
@@ -143,20 +157,25 @@ def plan(
         corners = frozen_corners(spec, weights, seed)
         coverage, first = Coverage(spec, corners.z_range, corners.unreachable), [corners.scenario]
     if exemplars is None:
-        layout, usual = exemplar_layout(spec), _DEFAULT_EXEMPLARS.get(engine, 0)
-        beats = layout.framing.beats * (layout.frames // 16 if spec.events else layout.frames)
-        exemplars = max(100, usual * _USUAL_BEATS // max(_USUAL_BEATS, beats))
+        exemplars = _default_exemplars(spec, engine)
     return coverage, itertools.chain(
         first, directed(spec, seed), randomised(spec, seed, exemplars), long_run(spec, seed, exemplars)
     )
+
+
+def _default_exemplars(spec: CoreSpec, engine: str, topology: Topology = ALONE) -> int:
+    layout, usual = exemplar_layout(topology.inlet(spec)), _DEFAULT_EXEMPLARS.get(engine, 0)
+    beats = layout.framing.beats * (layout.frames // 16 if spec.events else layout.frames)
+    cycles = max(_USUAL_BEATS, beats, topology.silence(spec) // 4)  # a network seldom takes as long as it may
+    return max(_FEWEST if topology == ALONE else _FEWEST_IN_NETWORK, usual * _USUAL_BEATS // cycles)
 
 
 def replay(
     path: str | Path, engine: str = "jit", vcd: str | Path | None = None, netlist: pyrtl.Block | None = None
 ) -> ScenarioResult:
     """Play a saved scenario again."""
-    spec, weights, scenario = read_scenario(Path(path))
-    subject = Subject.of(spec, weights, engine, netlist)
+    spec, weights, topology, scenario = read_scenario(Path(path))
+    subject = Subject.of(spec, weights, engine, netlist, topology)
     if vcd is not None:
         check_writable(Path(vcd))
     verdict = run_scenario(subject, scenario)
@@ -165,19 +184,25 @@ def replay(
     return verdict
 
 
-def _failure(subject: Subject, scenario: Scenario, out: str | Path | None) -> Failure:
+def _failure(subject: Subject, scenario: Scenario, out: str | Path | None, core: CoreSpec | Model) -> Failure:
     quick = subject if subject.engine == "jit" else dataclasses.replace(subject, engine="jit")
     judge = quick if run_scenario(quick, scenario).mismatch else subject
     attempts = _SHRINK_ATTEMPTS.get(judge.engine, _SLOW_SHRINK_ATTEMPTS)
     short = shrink(scenario, lambda candidate: bool(run_scenario(judge, candidate).mismatch), attempts)
+    short = renumbered(short)
     if not (verdict := run_scenario(subject, short)).mismatch:
         short, verdict = scenario, run_scenario(subject, scenario)
     failure = Failure(str(verdict.mismatch), short)
     if out is None:
         return failure
     stimulus, waveform = Path(out, STIMULUS), Path(out, WAVEFORM)
+    files = {
+        stimulus: scenario_text(subject.spec, subject.weights, short, failure.mismatch, subject.topology)
+    }
+    if subject.topology != ALONE and isinstance(core, Model):
+        files[Path(out, NETWORK)] = core.text()
     try:
-        write_files({stimulus: scenario_text(subject.spec, subject.weights, short, failure.mismatch)})
+        write_files(files)
         run_scenario(subject, short, vcd=waveform, vcd_end=verdict.cycles + 1)
     except InputError as error:  # the mismatch is the bigger news
         raise MismatchError(f"{failure.mismatch}. The failure was not saved: {error}") from None

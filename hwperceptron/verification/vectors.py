@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hwperceptron.checks import whole
 from hwperceptron.corefile import core_text
 from hwperceptron.errors import InputError
 from hwperceptron.files import MARK, is_marked, write_files
@@ -26,6 +27,7 @@ MAX_VALUES = 20_000_000
 MOST_WEIGHT_COLUMNS = 1024
 _PHASE = 50  # exemplars drawn alike
 _LONGEST_LINE = 1 << 20
+_COMMENTS = ("#", "//")
 
 
 class Comparison(NamedTuple):
@@ -45,7 +47,8 @@ def write_vectors(
     spec, weights, _ = circuit_of(core, weights)
     shown = spec.units * spec.inputs <= MOST_WEIGHT_COLUMNS and not spec.frozen
     width = 2 * (spec.max_events or spec.inputs) + spec.units * (3 + shown * spec.inputs)
-    if not 1 <= exemplars <= (most := max(1, MAX_VALUES // width)):
+    whole("seed", seed)
+    if not 1 <= whole("exemplars", exemplars) <= (most := max(1, MAX_VALUES // width)):
         raise InputError(f"vectors for this core hold 1 to {most:,} exemplars, not {exemplars:,}")
     if weights is None and spec.frozen:
         weights = random_weights(spec, seed)
@@ -141,13 +144,15 @@ def _number(cell: str) -> str:
 
 
 def _table(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """The number and the cells of each line that is not blank or a comment."""
+    """The number and the cells of each line that is not blank or a comment, up to a simulator's `$finish`."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
                 if len(line) == _LONGEST_LINE:
                     raise InputError(f"line {number} of {path} is too long; give a line for each exemplar")
-                if (cells := line.replace(",", " ").split()) and not cells[0].startswith(("#", "//")):
+                if "$finish" in line and not line.lstrip().startswith(_COMMENTS):
+                    return
+                if (cells := line.replace(",", " ").split()) and not cells[0].startswith(_COMMENTS):
                     yield number, cells
     except OSError as error:
         raise InputError(

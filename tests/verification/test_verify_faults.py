@@ -7,16 +7,17 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from hwperceptron import hardware
 from hwperceptron.cli.main import main
 from hwperceptron.errors import InputError, MismatchError
 from hwperceptron.hardware import Timing, build_core
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
-from hwperceptron.verification import harness, replay, verify
+from hwperceptron.verification import replay, verify
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.harness import Subject, run_scenario
 from hwperceptron.verification.mutants import STUCK, Mutant, mutate
 from hwperceptron.verification.protocol import ProtocolChecker
-from hwperceptron.verification.randomised import randomised
+from hwperceptron.verification.randomised import long_run, randomised
 from hwperceptron.verification.saved import scenario_text
 from hwperceptron.verification.script import Script
 from hwperceptron.verification.specs import random_weights
@@ -125,7 +126,7 @@ def test_a_failure_is_shrunk_saved_and_replayed(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     faulty = stuck(GATE, "bias_0_0", 3, 0)
     with monkeypatch.context() as patch:
-        patch.setattr(harness, "build_core", lambda spec, weights: faulty)
+        patch.setattr(hardware, "build_core", lambda spec, weights: faulty)
         assert main(["verify", "--core", "gate", "--json", "--out", "a b", "--junit", "j.xml"]) == 1
         failure = json.loads(capsys.readouterr().out)["failure"]
         assert failure["packets"] + failure["accesses"] == 1
@@ -147,7 +148,7 @@ def test_a_failure_that_cannot_be_saved_is_still_a_mismatch(tmp_path):
 def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
     spec = CoreSpec(40, 2, events=True, max_events=5, banks=3, stream_width=8)
     weights, path = random_weights(spec, 1), tmp_path / "saved.json"
-    for scenario in [*randomised(spec, 0, 100), *list(directed(spec, 0))[-6:]]:
+    for scenario in [*randomised(spec, 0, 100), *long_run(spec, 0, 20), *list(directed(spec, 0))[-6:]]:
         path.write_text(scenario_text(spec, weights, scenario, None))
         assert replay(path) == run_scenario(Subject.of(spec, weights), scenario)
 

@@ -42,6 +42,8 @@ def folder(tmp_path):
         ("z0\n-3\n", "ends after 1"),
         ("z0\n", "ends after 0"),
         ("z0\n-3\n-3\n-3\n", "goes on past"),
+        ("z0\n-3\n-3\n- tb.v:9: Verilog $finish\n- Verilator: cpu 0.001 s\n", None),
+        ("z0\n-3\ntb.v:9: $finish called at 5 (1s)\n", "ends after 1"),
     ],
 )
 def test_results_are_compared_line_by_line(folder, text, mismatch):

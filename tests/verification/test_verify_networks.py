@@ -1,0 +1,73 @@
+"""`verify` on whole networks: sound ones pass, and faults outside the main core are found."""
+
+import json
+import shlex
+
+import numpy as np
+import pytest
+
+from hwperceptron import feed_forward, layer, recurrent, symmetric, train
+from hwperceptron.cli.main import main
+from hwperceptron.errors import InputError
+from hwperceptron.verification import replay, verify
+from hwperceptron.verification.mutants import STUCK, Mutant, mutate
+
+W = np.random.default_rng(0).integers(-7, 8, (4, 6))
+UPPER = np.triu(W[:, :4], 1)
+
+
+def chain(threshold=1, **last):
+    return feed_forward(layer(W, threshold, input_format="s8/5"), layer(W[:3, :4], 1, **last))
+
+
+NETWORKS = {
+    "feed-forward": lambda: chain(lanes=2, stream_width=16),
+    "frozen": chain,
+    "recurrent": lambda: recurrent(layer(W, 1, lanes=2), layer(W[0, :4], 1, lanes=4)),
+    "madaline": lambda: train("xor", hidden=3, hidden_rule="madaline", epochs=2).model,
+    "symmetric": lambda: symmetric(UPPER + UPPER.T, sweeps=3, lanes=2),
+}
+
+
+def stuck(model, register, value):
+    """The network with the lowest bit stuck at the input of a register."""
+    block = model.topology.netlist(model.spec, model.weights)
+    net = next(net for net in block.logic if net.op == "r" and net.dests[0].name == register)
+    return mutate(block, [Mutant(STUCK, f"{net.args[0].name}__0", value=value)], switched=False)
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_every_kind_of_network_conforms_under_stalls_and_bad_packets(kind):
+    report = verify(NETWORKS[kind](), exemplars=100)
+    assert report.failure is None
+    bins = report.coverage.to_json()["bins"]
+    assert all(hits for name, hits in bins.items() if name.startswith("network_"))
+    assert {"network_sink_stalls", "network_bad_label", "network_reset_during_exemplar"} <= bins.keys()
+
+
+def test_a_hidden_threshold_that_is_one_step_out_is_seen():
+    model, wrong = chain(), chain([1, 1, 1 + 1 / 32, 1])
+    failure = verify(model, exemplars=0, netlist=wrong.topology.netlist(wrong.spec, wrong.weights)).failure
+    assert (failure.scenario.name, failure.scenario.packets) == ("network: thresholds", 1)
+
+
+def test_a_fault_in_the_glue_is_saved_and_replayed(tmp_path, capsys):
+    model = NETWORKS["madaline"]()
+    faulty = stuck(model, "inlet_bad", 0)
+    failure = verify(model, exemplars=0, netlist=faulty, out=tmp_path).failure
+    assert "bad is 0 in the hardware but 1" in failure.mismatch
+    assert replay(failure.stimulus, netlist=faulty).mismatch == failure.mismatch
+    assert main(shlex.split(failure.command)[1:]) == 0  # on the sound network
+
+    saved = json.loads(failure.stimulus.read_text())
+    failure.stimulus.write_text(json.dumps(saved | {"steps": [{"preset": 1}]}))
+    with pytest.raises(InputError, match="not a step for a network"):
+        replay(failure.stimulus)
+
+
+def test_the_command_covers_the_whole_network(tmp_path, capsys):
+    chain().save(tmp_path / "model.json")
+    assert main(["verify", str(tmp_path), "--exemplars", "100", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["network"][0].startswith("feed-forward")
+    assert report["coverage"]["bins"]["network_good_after_bad"]
