@@ -182,7 +182,13 @@ def simulate(spec: CoreSpec, verilog: str, simulator: str = "icarus", seed: int 
         source = Path(folder, f"{TOP}.v")
         source.write_text(verilog, encoding="utf-8")
         runner, common = get_runner(simulator), {"hdl_toplevel": TOP, "build_dir": folder}
-        runner.build(sources=[source], defines={NO_POWER_UP: 1}, timescale=("1ns", "1ps"), **common)
+        try:
+            runner.build(sources=[source], defines={NO_POWER_UP: 1}, timescale=("1ns", "1ps"), **common)
+        except RuntimeError:
+            needs = "Verilator 5.036 or later and its C++ compiler" if simulator == "verilator" else "Icarus"
+            raise InputError(
+                f"the bench did not build, as shown above; check that you have {needs}"
+            ) from None
         variables = {
             SPEC_VARIABLE: json.dumps(spec.options()),
             "PYTHONWARNINGS": "ignore::DeprecationWarning",
@@ -199,11 +205,12 @@ def main() -> int:
     parser.add_argument("--simulator", choices=("icarus", "verilator"), default="icarus")
     options.add_seed_option(parser)
     options.add_core_options(parser, without=["frozen"])
+    parser.set_defaults(model=None)
     args = parser.parse_args()
     if args.core is None and "inputs" not in args:
         args.core = "small30"
     try:
-        spec = options.core_from(args)
+        spec = options.source_from(args)
         return 0 if simulate(spec, core_verilog(spec, TOP), args.simulator, args.seed) else 1
     except InputError as error:
         parser.error(str(error))

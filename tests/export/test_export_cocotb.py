@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from hwperceptron import CoreSpec
+from hwperceptron import CoreSpec, InputError
 from hwperceptron.export import core_verilog
 from hwperceptron.spec import REFERENCE_CORES
 
@@ -25,6 +25,17 @@ def bench(need, monkeypatch):
 )
 def test_an_independent_bus_client_agrees(bench, spec):
     assert bench.simulate(spec, core_verilog(spec, bench.TOP))
+
+
+def test_the_command_line_takes_core_options(bench, monkeypatch, capfd):
+    monkeypatch.setattr("sys.argv", ["cocotb_bench.py", "--core", "gate", "--banks", "2"])
+    assert bench.main() == 0
+    assert "PASS=1" in capfd.readouterr().out
+
+
+def test_a_build_that_fails_is_explained(bench):
+    with pytest.raises(InputError, match="did not build"):
+        bench.simulate(REFERENCE_CORES["gate"], "module")
 
 
 def test_a_core_with_another_rule_fails(bench, capfd):
