@@ -29,6 +29,7 @@ def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> Iterator[
         inlet=inlet,
         outlet=outlet,
         network=topology != ALONE,
+        hidden=describe.hidden_fingerprint(topology),
         model=model,
         summary=describe.summary(spec, weights, topology),
         packet=exemplar_layout(inlet),

@@ -6,9 +6,11 @@ import pyrtl
 
 from hwperceptron.export import describe, tables
 from hwperceptron.export.columns import Column, bank_names, columns
+from hwperceptron.export.example import example
 from hwperceptron.export.render import markdown, render
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.model import Model, circuit_of
+from hwperceptron.networks import Madaline
 from hwperceptron.registers import register_map
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
@@ -28,7 +30,9 @@ def datasheet(spec: CoreSpec, name: str, model: Model | None, block: pyrtl.Block
         outlet=outlet,
         network=topology != ALONE,
         classifies=topology.classifies,
+        votes=isinstance(topology, Madaline),
         model=model,
+        example=example(spec, weights, topology),
         tables=tables,
         summary=tables.table(("Property", "Value"), summary),
         command=describe.command(spec, name, model is not None),

@@ -3,6 +3,7 @@
 import hashlib
 import textwrap
 
+from hwperceptron.networks import Chain
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Weights
@@ -14,6 +15,8 @@ def summary(spec: CoreSpec, weights: Weights | None, topology: Topology = ALONE)
     margin = "" if spec.margin is None else f" or when abs(z) <= {spec.margin!r}"
     held = "zero" if weights is None else f"a model's (fingerprint {_fingerprint(weights)})"
     network = [("Network", line) for line in topology.describe(spec)]
+    if hidden := hidden_fingerprint(topology):
+        network.append(("Network", f"the hidden layers are built in, and their fingerprint is 0x{hidden}"))
     return [
         *network,
         *[("Network", "the lines below and any registers are its main core's")] * bool(network),
@@ -43,8 +46,14 @@ def command(spec: CoreSpec, name: str, has_model: bool) -> list[str]:
     return [f"{line} \\" for line in lines[:-1]] + lines[-1:]
 
 
-def _fingerprint(weights: Weights) -> str:
+def hidden_fingerprint(topology: Topology) -> str | None:
+    """Of the layers that no register shows, if there are any."""
+    layers = topology.hidden if isinstance(topology, Chain) else ()
+    return _fingerprint(*(layer.weights for layer in layers)) if layers else None
+
+
+def _fingerprint(*layers: Weights) -> str:
     digest = hashlib.sha256()
-    for values in (weights.w, weights.bias):
+    for values in (values for weights in layers for values in (weights.w, weights.bias)):
         digest.update((values + 0.0).astype("<f8", order="C", copy=False).data)  # adding turns -0 into 0
     return digest.hexdigest()[:12]

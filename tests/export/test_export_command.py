@@ -3,11 +3,12 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from exported import assert_passes, command, contents, icarus_bench
 
-from hwperceptron import CoreSpec, Model, train
+from hwperceptron import CoreSpec, Model, feed_forward, layer, train
 from hwperceptron.export import core_files, tables
 from hwperceptron.export.render import markdown
 
@@ -133,6 +134,15 @@ def test_labels_stay_text_in_the_datasheet():
     sheet = next(text for path, text in files.items() if path.suffix == ".md")
     assert "| 0 | &#60;script&#62;&#124;x |\n| 1 | a&#92;n# b &#91;c&#93;(d) |" in sheet
     assert markdown("mean radius é") == "mean radius é"
+
+
+def test_the_datasheets_example_is_the_one_worked_by_hand():
+    model = feed_forward(layer([[1, 0, 0], [0, 1, 0]], 0, input_format="s8/5"), layer([3, 5], 1, lanes=1))
+    sheet = core_files(model, "c")[Path("README.md")]  # only the first hidden unit fires, so z is 3 - 1
+    assert "`x[0] = 1.0, x[1] = -0.5, x[2] = 0.25`, to learn as class 1. The result has `z` = 2.0" in sheet
+    assert "| `s_axis` | `08f02081` |" in sheet
+    sheet = core_files(CoreSpec(5, lanes=2, stream_width=16), "c")[Path("README.md")]
+    assert "| `s_axis` | `0081 f020 0008 0000` |\n| `m_axis` | `0000 0001 0000 0000` |" in sheet
 
 
 def test_tables_give_the_bits_of_a_known_core():

@@ -2,7 +2,9 @@
 
 import csv
 import ctypes
+import re
 from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_size_t, c_uint32
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from exported import STRICT, assert_header_compiles
 from hwperceptron import CoreSpec, tools, train
 from hwperceptron.conformance.checked import CheckedDevice
 from hwperceptron.export.c_header import c_header
+from hwperceptron.export.folder import core_files
 from hwperceptron.layout import exemplar_layout, result_layout
 from hwperceptron.packets import pack, pack_results
 from hwperceptron.values import Exemplars, Results, Weights
@@ -215,3 +218,25 @@ def test_driver_works_a_simulated_core(driver):
         assert set(codes) == {0}
     finally:
         device.close()
+
+
+def test_a_retrained_network_loads_only_behind_its_own_hidden_layer(driver):
+    built, other = (train("iris", hidden=6, epochs=1, seed=seed).model for seed in (0, 1))
+    resumed = train("iris", resume=built, epochs=2).model.with_core(margin=3)
+    assert resumed.weights != built.weights
+
+    def fingerprint(model):
+        return ctypes.c_uint64(int(re.search(r"0x\w{12}", core_files(model, "d")[Path("d.v")])[0], 16))
+
+    env, library = simpy.Environment(), driver(resumed.spec, resumed)
+    with CheckedDevice(env, built.spec, weights=built.weights, topology=built.topology) as device:
+
+        @BUS
+        def bus(address, writes, word):
+            return int(env.run(device.host.access(address, bool(writes), word))["value"][0])
+
+        assert library.d_load_model(bus, fingerprint(other)) == -1
+        assert env.run(device.check_state()) == built.weights
+        assert library.d_load_model(bus, fingerprint(built)) == 0
+        assert env.run(device.check_state()) == resumed.weights
+        assert env.run(device.host.read("CONTROL", "MARGIN")) == [2, 3]

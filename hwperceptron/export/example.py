@@ -1,0 +1,50 @@
+"""A worked packet and its result, for the datasheet."""
+
+import numpy as np
+
+from hwperceptron.engines.wiring import from_words
+from hwperceptron.export.tables import table
+from hwperceptron.golden import Golden
+from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.packets import Bytes, pack, pack_results
+from hwperceptron.spec import CoreSpec
+from hwperceptron.topology import Topology
+from hwperceptron.values import Exemplars, Weights
+
+_VALUES = (1.0, -0.5, 0.25)  # of the first inputs, as nearly as the format allows
+_MOST_BYTES, _MOST_WEIGHTS = 160, 1 << 16  # beyond these an example is too long to read, or slow to make
+
+
+def example(spec: CoreSpec, weights: Weights | None, topology: Topology) -> list[str]:
+    """Paragraphs on the first exemplar after reset; none for a large core."""
+    inlet, outlet = topology.inlet(spec), topology.outlet(spec)
+    if spec.banks * spec.units * spec.inputs > _MOST_WEIGHTS:
+        return []
+    form, x = inlet.input_format, np.zeros((1, inlet.inputs))
+    count = min(len(_VALUES), inlet.max_events or inlet.inputs)
+    x[0, :count] = form.real(form.quantise(np.array(_VALUES[:count])).codes)
+    rest = -1.0 if form.bipolar and not inlet.events else 0.0
+    x[0, count:] = rest
+    label, bank, learn = inlet.classes - 1, inlet.banks - 1, not spec.frozen
+    exemplars = Exemplars.quantise(inlet, x, [label * learn], learn, [bank])
+    sent = pack(inlet, exemplars).beats[:, : exemplar_layout(inlet).framing.tdata_bits // 8]
+    if sent.size > _MOST_BYTES:
+        return []
+    results = topology.rule(Golden(spec, weights)).present(exemplars)
+    answer = pack_results(outlet, results)[:, : result_layout(outlet).framing.tdata_bits // 8]
+    if answer.size > _MOST_BYTES:
+        return []
+
+    given = ", ".join(f"x[{i}] = {value!r}" for i, value in enumerate(x[0, :count].tolist()))
+    others = f" and every other input {rest:g}" * (count < inlet.inputs)
+    asked = f"to learn as class {label}" if learn else "to infer"
+    sums = ", ".join(map(repr, (results.z[0] + 0.0).tolist()))
+    return [
+        f"Straight after reset, send `{given}`{others}, {asked}{f' in bank {bank}' * (inlet.banks > 1)}. "
+        f"The result has `z` = {sums} and `updated` = {results.updated[0]:d}.",
+        table(("Port", "TDATA in hex, beat by beat"), [_beats("s_axis", sent), _beats("m_axis", answer)]),
+    ]
+
+
+def _beats(port: str, beats: Bytes) -> tuple[str, str]:
+    return f"`{port}`", f"`{' '.join(f'{beat:0{2 * beats.shape[1]}x}' for beat in from_words(beats))}`"
