@@ -1,8 +1,10 @@
 import json
+import re
 import sys
 
 import pytest
 
+from hwperceptron import tools
 from hwperceptron.cli.main import main
 from hwperceptron.errors import InputError
 from hwperceptron.hardware import Timing
@@ -46,6 +48,21 @@ def test_cells_of_a_known_design_are_counted(yosys, part):
 
 def test_ecp5_carry_cells_and_lut_rams_count_as_the_luts_they_occupy():
     assert ECP5.area({"LUT4": 1, "CCU2C": 10, "TRELLIS_DPR16X4": 100, "PFUMX": 7}).luts == 621
+
+
+@pytest.mark.parametrize("part", PARTS.values(), ids=PARTS)
+def test_a_part_holds_what_nextpnr_says(part, need, tmp_path):
+    need(module=f"yowasp_nextpnr_{part.family}")
+    empty = {"attributes": {"top": 1}, "ports": {}, "cells": {}, "netnames": {}}
+    (tmp_path / "empty.json").write_text(json.dumps({"modules": {"empty": empty}}))
+    nextpnr = toolchain.find_program(f"nextpnr-{part.family}").path
+    words = [nextpnr, *part.place.split(), "--json", "empty.json", "--pack-only"]
+    supply = dict(re.findall(r"(\w+): +\d+/ *(\d+)", tools.run(words, tmp_path).stdout))
+    cells = {
+        "ecp5": ("TRELLIS_COMB", "TRELLIS_FF", "MULT18X18D", "DP16KD"),
+        "ice40": ("ICESTORM_LC", "ICESTORM_LC", "ICESTORM_DSP", "ICESTORM_RAM"),
+    }
+    assert part.capacity == tuple(int(supply.get(cell, 0)) for cell in cells[part.family])
 
 
 def test_a_frozen_model_is_placed_and_timed(yosys, need, tmp_path, capsys):
