@@ -1,37 +1,48 @@
 """Numba, with a disk cache that is harmless when it is shared, damaged or read-only."""
 
 import hashlib
+import threading
 import types
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-_compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}
+_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False}
 
 
-def compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
-    """`function` as machine code for arguments of these types. It must allocate no arrays."""
-    kinds = (
-        (a.dtype, a.flags.writeable, a.flags.c_contiguous) if isinstance(a, np.ndarray) else type(a)
-        for a in arguments
-    )
-    key = (function, *kinds)
-    if key not in _compiled:
-        _compiled[key] = _compile(function, arguments)
-    return _compiled[key]
+class Compiled:
+    """`function` as machine code, for each set of argument types. It must allocate no arrays."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._lock = function, threading.Lock()
+        self._known: Any = None  # Numba's dispatcher, which refuses types that it has not been given
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self._known(*arguments)
+        except TypeError:
+            self._compile(arguments)
+        return self._known(*arguments)
+
+    def _compile(self, arguments: tuple[Any, ...]) -> None:
+        import numba
+
+        signature = tuple(map(numba.typeof, arguments))
+        with self._lock:
+            known: Any = self._known or numba.njit(self._function, **_OPTIONS)
+            if signature not in known.overloads:
+                known.add_overload(_cached(self._function, signature).overloads[signature])
+                known.disable_compile()
+            self._known = known
 
 
-def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def _cached(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
     import numba
 
-    signature = tuple(map(numba.typeof, arguments))
     # Numba numbers a function's cache files in order of arrival, so two processes can file different
     # signatures under one number. With a name for each signature they cannot.
     copy = types.FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ += "_" + hashlib.sha256(repr(signature).encode()).hexdigest()[:12]
-    options: dict[str, Any] = {"nogil": True, "_nrt": False}
-    dispatcher: Any = numba.njit(copy, **options)
+    dispatcher: Any = numba.njit(copy, **_OPTIONS)
     try:
         dispatcher.enable_caching()
         try:
@@ -40,5 +51,5 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
             dispatcher.recompile()  # which empties the cache
             dispatcher.compile(signature)
     except (RuntimeError, OSError):  # there is nowhere to write
-        dispatcher = numba.njit(copy, **options)
+        dispatcher = numba.njit([signature], **_OPTIONS)(copy)
     return dispatcher

@@ -1,7 +1,9 @@
 """Fixed-point formats. A *code* is the integer that stands for the real value `code * step`."""
 
+import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +17,7 @@ MAX_FRACTION = 64
 Codes = NDArray[np.integer[Any]]
 Reals = NDArray[np.float64]
 
-_BLOCK = 1 << 16  # values quantised at a time, so that the float temporaries stay in cache
+_BLOCK = 1 << 15  # values quantised at a time, so that the float temporaries stay in cache
 
 
 class Quantised(NamedTuple):
@@ -62,27 +64,27 @@ class Format:
     def __repr__(self) -> str:
         return repr(str(self))
 
-    @property
+    @cached_property
     def step(self) -> float:
         return 2.0**-self.fraction
 
-    @property
+    @cached_property
     def min_code(self) -> int:
         return -(1 << self.bits - 1) if self.signed else 0
 
-    @property
+    @cached_property
     def max_code(self) -> int:
         return 1 if self.bipolar else (1 << self.bits - self.signed) - 1
 
-    @property
+    @cached_property
     def min(self) -> float:
         return self.min_code * self.step
 
-    @property
+    @cached_property
     def max(self) -> float:
         return self.max_code * self.step
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         """The narrowest NumPy integer that holds every code."""
         return np.min_scalar_type(self.min_code if self.signed else self.max_code)
@@ -93,13 +95,17 @@ class Format:
         codes = np.empty(reals.shape, self.dtype)
         source, target, clipped = reals.reshape(-1), codes.reshape(-1), 0
         for start in range(0, source.size, _BLOCK):
-            block = source[start : start + _BLOCK].astype(np.float64)
-            if not np.isfinite(block).all():
+            block = np.asarray(source[start : start + _BLOCK], np.float64)
+            least, most = np.minimum.reduce(block), np.maximum.reduce(block)
+            if not -math.inf < least <= most < math.inf:
                 raise InputError("NaN and infinity have no fixed-point value; remove or replace them")
-            with np.errstate(over="ignore"):
-                rounded = np.rint(block / self.step)
-            inside = np.minimum(np.maximum(rounded, self.min_code), self.max_code)
-            clipped += int(np.count_nonzero(inside != rounded))
+            if self.min <= least and most <= self.max:
+                inside = np.rint(block * (1 / self.step))
+            else:
+                with np.errstate(over="ignore"):
+                    rounded = np.rint(block * (1 / self.step))
+                inside = rounded.clip(self.min_code, self.max_code)
+                clipped += int(np.count_nonzero(inside != rounded))
             target[start : start + _BLOCK] = np.where(block > 0, 1, -1) if self.bipolar else inside
         return Quantised(codes, clipped)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hwperceptron.accelerate import compiled
+from hwperceptron.accelerate import Compiled
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Indices, Results, Weights
 
@@ -22,6 +22,8 @@ def _rule(
     mistakes = saturations = 0
     for k in range(len(order)):
         row = order[k]
+        if not 0 <= row < len(labels):
+            raise IndexError("the order names a row outside the exemplars")
         bank, label, best = banks[row], labels[row], 0
         first = row * inputs if columns is None else starts[row]
         count = inputs if columns is None else starts[row + 1] - first
@@ -74,22 +76,19 @@ class Golden:
     def present(self, exemplars: Exemplars, order: Indices | None = None) -> Results:
         """Answer, and learn from, the rows numbered in `order`; by default all of them."""
         order = np.arange(len(exemplars)) if order is None else np.ascontiguousarray(order, np.int64)
-        if len(order) and order.view(np.uint64).max() >= len(exemplars):
-            raise IndexError(f"the order names rows outside the {len(exemplars)} exemplars")
-        x, results = exemplars.x, Results.zeros(len(order), self.spec.units)
-        if x.shape[1] != self.spec.inputs or self.weights.w.shape[1:] != (self.spec.units, self.spec.inputs):
+        spec, w, x = self.spec, self.weights.w, exemplars.x
+        if x.shape[1] != spec.inputs or w.shape[1:] != (spec.units, spec.inputs):
             raise IndexError("the exemplars or the weights were made for another core")
-        dense = isinstance(x, np.ndarray)
+        results, dense = Results.zeros(len(order), spec.units), isinstance(x, np.ndarray)
         values, starts, columns = (x.reshape(-1), order, None) if dense else (x.data, x.indptr, x.indices)
-        arguments = (
-            self.weights.w, self.weights.bias, self.spec.rate,
+        # The interpreter updates weights one by one, so a wide row counts as several sums.
+        sums = len(order) * spec.units * (1 + len(values) // (32 * x.shape[0] or 1))
+        mistakes, saturations = _fastest(sums)(
+            w, self.weights.bias, spec.rate,
             -1.0 if self.margin is None else float(self.margin), *self._range, self.frozen,
             values, exemplars.step, starts, columns, exemplars.labels, exemplars.learn, exemplars.banks,
             order, results.z, results.fire, results.winner, results.updated,
         )  # fmt: skip
-        # The interpreter updates weights one by one, so a wide row counts as several sums.
-        sums = len(order) * self.spec.units * (1 + len(values) // max(1, 32 * len(exemplars)))
-        mistakes, saturations = _fastest(sums, arguments)(*arguments)
         self.exemplars += len(order)
         self.updates += int(np.count_nonzero(results.updated))
         self.mistakes += int(mistakes)
@@ -101,18 +100,15 @@ _WORTH_COMPILING = 60_000  # sums that the interpreter does in the time that Num
 _sums_so_far = 0
 
 
-def _fastest(sums: int, arguments: tuple[Any, ...]) -> Callable[..., tuple[int, int]]:
+def _fastest(sums: int) -> Callable[..., tuple[int, int]]:
     global _sums_so_far
     _sums_so_far += sums
-    if _sums_so_far <= _WORTH_COMPILING:
-        return _rule
-    _teach_numba()
-    return compiled(_rule, arguments)
+    return _rule if _sums_so_far <= _WORTH_COMPILING else _teach_numba()
 
 
 @functools.cache
-def _teach_numba() -> None:
-    """Give Numba a `_dot` that makes no temporary arrays."""
+def _teach_numba() -> Compiled:
+    """The rule as machine code, with a `_dot` that makes no temporary arrays."""
     import numba.extending
 
     # Sums of on-grid values are exact in any order, so the compiler may vectorise them.
@@ -127,3 +123,5 @@ def _teach_numba() -> None:
             return total
 
         return dot
+
+    return Compiled(_rule)

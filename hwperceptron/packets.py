@@ -1,5 +1,7 @@
 """Exemplars into beats, and beats into results, by the layouts in `layout`."""
 
+import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +10,15 @@ from numpy.typing import NDArray
 
 from hwperceptron.engines.base import word_bytes
 from hwperceptron.errors import InputError
-from hwperceptron.layout import Field, Framing, exemplar_layout, result_layout
+from hwperceptron.fixed import Codes
+from hwperceptron.layout import ExemplarLayout, Field, Framing, exemplar_layout, result_layout
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Indices, Results
 
 Bytes = NDArray[np.uint8]
 
-_BLOCK = 1 << 19  # inputs packed at a time, which bounds the temporary arrays
+_UNSIGNED = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
+_BLOCK = 1 << 17  # inputs packed at a time, which bounds the temporary arrays
 
 
 @dataclass(frozen=True)
@@ -30,89 +34,124 @@ class Packets:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def inferring(self) -> "Packets":
+        """The same packets with every learn flag off."""
+        layout, beats = exemplar_layout(self.spec), self.beats.copy()
+        beat, bit = divmod(layout.learn.low, layout.framing.tdata_bits)
+        beats[self.starts[:-1] + beat, bit // 8] &= 0xFF ^ 1 << bit % 8
+        return dataclasses.replace(self, exemplars=self.exemplars.inferring(), beats=beats)
+
+    def then(self, other: "Packets") -> "Packets":
+        """These packets and then another's, none of them faulty."""
+        starts = np.concatenate([self.starts[:-1], other.starts + len(self.beats)])
+        beats = np.concatenate([self.beats, other.beats])
+        return Packets(self.spec, self.exemplars.then(other.exemplars), beats, starts)
+
 
 def pack(spec: CoreSpec, exemplars: Exemplars) -> Packets:
     """The beats for these exemplars. Pack once what you will send many times."""
-    layout, x = exemplar_layout(spec), exemplars.x
-    if (x.shape[1], exemplars.step, x.dtype) != (
-        spec.inputs,
-        spec.input_format.step,
-        spec.input_format.dtype,
-    ):
+    layout, form, x = exemplar_layout(spec), spec.input_format, exemplars.x
+    if (x.shape[1], exemplars.step, x.dtype) != (spec.inputs, form.step, form.dtype):
         raise InputError("these exemplars were quantised for another core; use Exemplars.quantise(spec, ...)")
-    count, framing = len(exemplars), layout.framing
-    starts = np.arange(count + 1) + x.indptr if spec.events else np.arange(count + 1) * layout.frames
-    header = exemplars.labels.astype(np.uint32) << layout.label.low
-    header |= exemplars.learn.astype(np.uint32) << layout.learn.low
-    header |= exemplars.banks.astype(np.uint32) << layout.bank.low
+    count, framing = x.shape[0], layout.framing
+    if spec.events:
+        starts = (np.arange(count + 1) + x.indptr) * framing.beats
+    else:
+        each = layout.frames * framing.beats
+        starts = np.arange(0, count * each + 1, each)
+    header = exemplars.labels + exemplars.learn * np.uint32(layout.learn.mask)
+    if layout.bank.bits:
+        header += exemplars.banks * np.uint32(1 << layout.bank.low)
     beats = _blank_beats(starts, framing)
     step = max(1, _BLOCK * count // max(1, x.size + count))
     for first in range(0, count, step):
-        edges = starts[first : first + step + 1]
-        rows = slice(first, first + step)
-        frames = _frames(spec, x if step >= count else x[rows], header[rows], edges - edges[0])
-        _fill(beats[edges[0] * framing.beats : edges[-1] * framing.beats], frames, framing)
-    return Packets(spec, exemplars, beats, starts * framing.beats)
+        end = min(count, first + step)
+        part = beats[starts[first] : starts[end]]
+        frames = _frames(part, framing)
+        if spec.events:
+            _put_events(frames, spec, layout, x, x.indptr[first : end + 1], header[first:end])
+        else:
+            _put_rows(frames, spec, layout, x[first:end], header[first:end])
+        _fill(part, frames, framing)
+    return Packets(spec, exemplars, beats, starts)
 
 
-def _frames(spec: CoreSpec, x: Any, header: NDArray[Any], starts: Indices) -> Bytes:
-    layout = exemplar_layout(spec)
-    frames = np.zeros((starts[-1], layout.framing.frame_bits // 8), np.uint8)
-    codes = x.data if spec.events else x
-    codes = (codes > 0).view(np.uint8) if spec.input_format.bipolar else codes
-    if spec.events:
-        for field, values in ((layout.index, x.indices), (layout.x, codes)):
-            _put(frames, ..., field, np.insert(values, x.indptr[:-1], 0)[:, None])  # zeros under the headers
-    else:
-        if spec.rows * spec.lanes > spec.inputs:
-            codes = _widened(codes, spec.rows * spec.lanes)
-        rows = frames.reshape(len(header), layout.frames, -1)[:, -spec.rows :]
-        _put(rows, ..., layout.x, codes.reshape(len(header), spec.rows, spec.lanes))
-    _put(frames, starts[:-1], Field("header", 0, layout.bank.end), header[:, None])
-    return frames
+def _put_rows(frames: Bytes, spec: CoreSpec, layout: ExemplarLayout, x: Codes, header: Codes) -> None:
+    packets, codes = frames.reshape(len(x), layout.frames, -1), _on_the_wire(spec, x)
+    if spec.rows * spec.lanes > spec.inputs:
+        codes = _widened(codes, spec.rows * spec.lanes)
+    _put(packets[:, -spec.rows :], layout.x.low, layout.x.bits, codes.reshape(len(x), spec.rows, spec.lanes))
+    _put(packets[:, 0], 0, layout.bank.end, header[:, None])
+
+
+def _put_events(
+    frames: Bytes, spec: CoreSpec, layout: ExemplarLayout, x: Any, edges: Indices, header: Codes
+) -> None:
+    """An event core's frame always fits a machine word."""
+    events = slice(edges[0], edges[-1])
+    words = x.indices[events].astype(np.int64)
+    if layout.x.bits:
+        words |= _on_the_wire(spec, x.data[events]).astype(np.int64) << layout.x.low & layout.x.mask
+    _put(frames, 0, layout.framing.frame_bits, np.insert(words, edges[:-1] - edges[0], header)[:, None])
+
+
+def _on_the_wire(spec: CoreSpec, codes: Codes) -> Codes:
+    return (codes > 0).view(np.uint8) if spec.input_format.bipolar else codes
 
 
 def pack_results(spec: CoreSpec, results: Results) -> Bytes:
     """The beats that a core sends for these results, laid out as `Packets.beats`."""
     layout = result_layout(spec)
-    frames = np.zeros((len(results), layout.framing.frame_bits // 8), np.uint8)
-    frames[:, 0] = results.updated << layout.updated.low | results.bad << layout.bad.low
-    _put(frames, ..., layout.winner, results.winner[:, None])
-    _put(frames, ..., layout.fire._replace(bits=1), results.fire.view(np.uint8))
-    _put(frames, ..., layout.z, (results.z / spec.z_step).astype(np.int64))
-    beats = _blank_beats(np.arange(len(results) + 1), layout.framing)
+    beats = _blank_beats(np.arange(len(results) + 1) * layout.framing.beats, layout.framing)
+    frames = _frames(beats, layout.framing)
+    record = frames.view(_result_record(spec, frames.shape[1]))[:, 0]
+    record["flags"] = results.updated << layout.updated.low | results.bad << layout.bad.low
+    record["winner"], record["z"] = results.winner, results.z / spec.z_step
+    record["fire"] = np.packbits(results.fire, axis=1, bitorder="little")
     _fill(beats, frames, layout.framing)
     return beats
 
 
 def unpack_results(spec: CoreSpec, beats: Bytes) -> Results:
     """Results from whole frames of beats, a row per beat. Bytes above TDATA are ignored."""
-    layout = result_layout(spec)
-    frames = beats[:, : layout.framing.tdata_bits // 8]
+    layout, frames = result_layout(spec), beats
     if layout.framing.beats > 1:
-        frames = np.ascontiguousarray(frames).reshape(-1, layout.framing.beats * frames.shape[1])
-
-    def column(field: Field, kind: str, count: int = 1) -> Any:
-        return frames[:, field.low // 8 :][:, : count * field.bits // 8].view(f"<{kind}{field.bits // 8}")
-
-    flags, fire = np.ascontiguousarray(frames[:, 0]), frames[:, layout.fire.low // 8 :]
-    if spec.units > 1:
-        fire = np.unpackbits(fire[:, : -(-spec.units // 8)], axis=1, count=spec.units, bitorder="little")
+        size = layout.framing.tdata_bits // 8
+        frames = np.ascontiguousarray(beats[:, :size]).reshape(-1, layout.framing.beats * size)
+    record = frames.view(_result_record(spec, frames.shape[1]))[:, 0]
+    flags, fire = record["flags"].copy(), record["fire"]
+    fire = np.unpackbits(fire, 1, spec.units, "little") if spec.units > 1 else fire.copy() & 1
     return Results(
-        z=column(layout.z, "i", spec.units) * spec.z_step,
-        fire=(np.ascontiguousarray(fire[:, : spec.units]) & 1).view(bool),
-        winner=column(layout.winner, "u")[:, 0].astype(np.uint16),
-        updated=flags & layout.updated.mask != 0,
-        bad=flags & layout.bad.mask != 0,
+        record["z"] * spec.z_step,
+        fire.view(bool),
+        record["winner"].astype(np.uint16),
+        (flags & layout.updated.mask).astype(bool),
+        (flags & layout.bad.mask).astype(bool),
     )
+
+
+@functools.cache
+def _result_record(spec: CoreSpec, size: int) -> np.dtype[np.void]:
+    """A result's frame, in a row of `size` bytes."""
+    layout = result_layout(spec)
+    fields: dict[str, tuple[Field, Any]] = {
+        "flags": (layout.updated, "u1"),
+        "winner": (layout.winner, f"<u{layout.winner.bits // 8}"),
+        "fire": (layout.fire, ("u1", (-(-spec.units // 8),))),
+        "z": (layout.z, (f"<i{layout.z.bits // 8}", (spec.units,))),
+    }
+    offsets, formats = zip(*((field.low // 8, kind) for field, kind in fields.values()), strict=True)
+    return np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
 
 
 def to_bytes(codes: NDArray[Any], bits: int) -> Bytes:
     """The low `bits` of each code along the last axis, packed end to end, lowest first."""
     size = 1 << max(0, (bits - 1).bit_length() - 3)
-    raw = np.ascontiguousarray(codes.astype(f"<u{size}")).view(np.uint8)
+    raw = codes.astype(_UNSIGNED[size], order="C").view(np.uint8)
     if bits == 8 * size:
         return raw
+    if bits % 8 == 0 and codes.shape[-1] == 1:
+        return raw[..., : bits // 8]
     if bits == 1:
         return np.packbits(raw & 1, axis=-1, bitorder="little")
     split = np.unpackbits(raw.reshape(*codes.shape, size), axis=-1, count=bits, bitorder="little")
@@ -131,30 +170,36 @@ def from_bytes(raw: Bytes, bits: int, count: int) -> Indices:
     return codes
 
 
-def _put(frames: Bytes, rows: Any, field: Field, codes: NDArray[Any]) -> None:
+def _put(frames: Bytes, low: int, bits: int, codes: Codes) -> None:
     """Write a run of fields that starts on a byte."""
-    if field.bits:
-        raw = to_bytes(codes, field.bits)
-        _whole(frames[..., field.low // 8 : field.low // 8 + raw.shape[-1]])[rows] = _whole(raw)
+    raw = to_bytes(codes, bits)
+    _copy(frames[..., low // 8 : low // 8 + raw.shape[-1]], raw)
 
 
 def _blank_beats(starts: Indices, framing: Framing) -> Bytes:
-    """Zero beats, but for TLAST, of packets that start at these frames."""
-    beats = np.zeros((starts[-1] * framing.beats, word_bytes(framing.tdata_bits + 1)), np.uint8)
-    beats[starts[1:] * framing.beats - 1, framing.tdata_bits // 8] = 1
+    """Zero beats, but for TLAST, of packets that start at these beats."""
+    beats = np.zeros((starts[-1], word_bytes(framing.tdata_bits + 1)), np.uint8)
+    beats[:, framing.tdata_bits // 8][starts[1:] - 1] = 1
     return beats
 
 
+def _frames(beats: Bytes, framing: Framing) -> Bytes:
+    """A row for each frame of these beats, to be written and then passed to `_fill`."""
+    if framing.beats == 1:
+        return beats
+    return np.zeros((len(beats) // framing.beats, framing.beats * framing.tdata_bits // 8), np.uint8)
+
+
 def _fill(beats: Bytes, frames: Bytes, framing: Framing) -> None:
-    size = framing.tdata_bits // 8
-    if framing.beats * size > frames.shape[1]:
-        frames = _widened(frames, framing.beats * size)
-    _whole(beats[:, :size])[...] = _whole(frames.reshape(-1, size))
+    if frames is not beats:
+        _copy(beats[:, : framing.tdata_bits // 8], frames.reshape(-1, framing.tdata_bits // 8))
 
 
-def _whole(rows: Bytes) -> NDArray[np.void]:
-    """Each row as one item, which NumPy copies several times faster than a few bytes."""
-    return rows.view(f"V{rows.shape[-1]}")
+def _copy(target: Bytes, source: Bytes) -> None:
+    """NumPy copies many rows several times faster as one item each than as a few bytes."""
+    if len(source) > 1:
+        target, source = (rows.view(f"V{rows.shape[-1]}") for rows in (target, source))
+    target[...] = source
 
 
 def _widened(rows: NDArray[Any], columns: int) -> NDArray[Any]:

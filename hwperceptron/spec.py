@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Self
 
 from hwperceptron.checks import flag, not_negative, whole
@@ -120,7 +121,7 @@ class CoreSpec:
         ]
         return ", ".join(part for part in parts if isinstance(part, str))
 
-    @property
+    @cached_property
     def classes(self) -> int:
         """Labels run from 0 to this, less one. A single unit fires for label 1."""
         return max(2, self.units)
@@ -130,12 +131,12 @@ class CoreSpec:
         """The label that each unit fires for."""
         return range(self.classes - self.units, self.classes)
 
-    @property
+    @cached_property
     def rows(self) -> int:
         """Rows of `lanes` inputs that make up an exemplar."""
         return -(-self.inputs // self.lanes)
 
-    @property
+    @cached_property
     def folded(self) -> bool:
         """Whether an exemplar takes several cycles, so that its sum is accumulated."""
         return self.events or self.rows > 1
@@ -152,7 +153,7 @@ class CoreSpec:
     def z_fraction(self) -> int:
         return self.input_format.fraction + self.weight_format.fraction
 
-    @property
+    @cached_property
     def z_step(self) -> float:
         return 2.0**-self.z_fraction
 

@@ -15,6 +15,9 @@ from hwperceptron.spec import CoreSpec
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
+_FEW = 1024  # values, up to which it is quickest to compare their bytes
+_COLUMNS = ("labels", "learn", "banks")
+
 
 @dataclass(frozen=True)
 class Exemplars:
@@ -38,12 +41,12 @@ class Exemplars:
             x = type(x)((codes, x.indices.copy(), x.indptr.copy()), shape=x.shape)
             x.eliminate_zeros()  # an input that rounds to zero is no event
             _check_events(spec, x)
-        rows = x.shape[0]
+        rows, learn = x.shape[0], labels is not None if learn is None else learn
         return cls(
             x if spec.events else codes,
             spec.input_format.step,
             _column("label", 0 if labels is None else labels, rows, spec.classes),
-            _column("learn flag", labels is not None if learn is None else learn, rows, 2).astype(bool),
+            _column("learn flag", learn, rows, 2).astype(bool),
             _column("bank", banks, rows, spec.banks),
             clipped,
         )
@@ -54,6 +57,17 @@ class Exemplars:
     def inferring(self) -> Self:
         """The same exemplars with every learn flag off."""
         return dataclasses.replace(self, learn=np.zeros(len(self), bool))
+
+    def then(self, other: Self) -> Self:
+        """These exemplars and then another's, for the same core."""
+        if isinstance(self.x, np.ndarray):
+            x = np.concatenate([self.x, other.x])
+        else:
+            from scipy.sparse import vstack
+
+            x = vstack([self.x, other.x], "csr")
+        columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _COLUMNS}
+        return type(self)(x, self.step, **columns, clipped=self.clipped + other.clipped)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,13 +133,15 @@ class Results:
     def join(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return cls(*map(np.concatenate, zip(*[vars(part).values() for part in parts], strict=True)))
 
     def __len__(self) -> int:
         return len(self.winner)
 
     def __getitem__(self, rows: slice | Indices | Flags) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        return type(self)(
+            self.z[rows], self.fire[rows], self.winner[rows], self.updated[rows], self.bad[rows]
+        )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Results):
@@ -139,8 +155,11 @@ class Results:
 
 
 def _equal(a: NDArray[Any], b: NDArray[Any]) -> bool:
-    """As `np.array_equal`, which takes three times as long for a single row."""
-    return a.shape == b.shape and not np.count_nonzero(a != b)
+    """As `np.array_equal`, which takes ten times as long for a single row."""
+    if a.shape != b.shape:
+        return False
+    same_bytes = a.size <= _FEW and a.dtype is b.dtype and a.tobytes() == b.tobytes()
+    return same_bytes or not np.count_nonzero(a != b)
 
 
 def real_array(x: Any) -> NDArray[Any]:
@@ -185,12 +204,15 @@ def _check_events(spec: CoreSpec, x: Any) -> None:
 
 
 def _column(name: str, values: ArrayLike, rows: int, count: int) -> Codes:
-    if isinstance(values, int) and values == 0:
-        return np.zeros(rows, np.uint16)
+    if isinstance(values, int) and 0 <= values < count:
+        return np.full(rows, values, np.uint16) if values else np.zeros(rows, np.uint16)
     given = np.asarray(values)
     if given.dtype.kind not in "biuf" or given.shape not in ((), (rows,)):
         raise InputError(f"give one {name} for all {rows} exemplars or one for each, as whole numbers")
-    outside = ~((given >= 0) & (given < count))
-    if (wrong := given[outside | (given != given.round()) if given.dtype.kind == "f" else outside]).size:
-        raise InputError(f"a {name} must be a whole number from 0 to {count - 1}, not {wrong[0]}")
-    return np.full(rows, given, np.uint16)
+    codes = np.empty(rows, np.uint16)
+    # A value outside the range, or with a fraction, is not the same after this.
+    codes[:] = np.fmin(np.fmax(given, 0), count - 1) if given.dtype.kind == "f" else given
+    if np.count_nonzero(wrong := (codes != given) | (codes > count - 1)):
+        first = np.broadcast_to(given, rows)[wrong][0]
+        raise InputError(f"a {name} must be a whole number from 0 to {count - 1}, not {first}")
+    return codes
