@@ -1,6 +1,7 @@
 """The work that a stream of exemplars asks of a core."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Exemplars, Indices, Results
@@ -19,20 +20,52 @@ class Activity:
     weight_reads: int = 0
     weight_writes: int = 0
 
-    def __add__(self, other: "Activity") -> "Activity":
-        return Activity(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+class Tally(NamedTuple):
+    """Counts that add up from stream to stream. The last three are those of `Activity`."""
+
+    exemplars: int = 0
+    updates: int = 0
+    mistakes: int = 0
+    saturations: int = 0
+    operations: int = 0
+    reads: int = 0
+    writes: int = 0
 
 
-def event_activity(spec: CoreSpec, exemplars: Exemplars, rows: Indices, results: Results) -> Activity:
-    """Of an event core on these rows."""
+class Tallied:
+    """Offers a tally's counts as its own."""
+
+    tally: Tally
+
+    @property
+    def exemplars(self) -> int:
+        return self.tally.exemplars
+
+    @property
+    def updates(self) -> int:
+        return self.tally.updates
+
+    @property
+    def mistakes(self) -> int:
+        return self.tally.mistakes
+
+    @property
+    def saturations(self) -> int:
+        return self.tally.saturations
+
+    @property
+    def activity(self) -> Activity:
+        return Activity(self.tally.operations, self.tally.reads, self.tally.writes)
+
+
+def events_in(exemplars: Exemplars, rows: Indices, results: Results) -> tuple[int, int]:
+    """How many events of these rows were summed, and how many took part in an update."""
     events = exemplars.x.indptr[rows + 1] - exemplars.x.indptr[rows]
-    return _activity(spec, int(events.sum()), int(events[results.updated].sum()))
+    return int(events.sum()), int(events[results.updated].sum())
 
 
-def dense_activity(spec: CoreSpec, exemplars: int, updates: int) -> Activity:
-    return _activity(spec, exemplars * spec.inputs, updates * spec.inputs)
-
-
-def _activity(spec: CoreSpec, summed: int, updated: int) -> Activity:
+def work(spec: CoreSpec, summed: int, updated: int) -> tuple[int, int, int]:
+    """The fields of `Activity`, for so many inputs summed and so many updated."""
     operations = (summed + updated) * spec.units
-    return Activity(operations, 0 if spec.frozen else operations, updated * spec.units)
+    return operations, 0 if spec.frozen else operations, updated * spec.units

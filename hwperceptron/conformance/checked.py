@@ -1,24 +1,28 @@
 """Simulated cores with the scoreboard on."""
 
+import itertools
+import operator
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import simpy
 from numpy.typing import ArrayLike
 
 from hwperceptron import registers
-from hwperceptron.conformance.activity import Activity
+from hwperceptron.conformance.activity import Tallied, Tally
 from hwperceptron.conformance.scoreboard import Scoreboard
 from hwperceptron.errors import HangError, InputError
 from hwperceptron.packets import Packets
 from hwperceptron.simulation import Device, Statistics, Traffic
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
-from hwperceptron.values import Results, Weights
+from hwperceptron.values import Indices, Results, Weights
 
 _MOST_POLLS = 1000
+_POLLED = ("STATUS", "ERRORS", *registers.COUNTERS)
 
 
 class CheckedDevice(Device):
@@ -45,12 +49,10 @@ class CheckedDevice(Device):
         def check() -> Generator[simpy.Event, Any, Weights]:
             if self.spec.frozen:
                 return self.scoreboard.golden.weights.copy()
-            window, names = self.host.map, ("STATUS", "ERRORS", *registers.COUNTERS)
-            # A read of the bias is answered once the weights are still.
-            addresses = [window.bias_address(), *(window[name].address for name in names)]
-            for _ in range(_MOST_POLLS):
-                responses = yield self.host.access(addresses)
-                if not responses["value"][1]:
+            for poll in range(_MOST_POLLS):
+                if poll:  # a read of the bias is answered once the weights are still
+                    yield self.host.access(self.host.map.bias_address())
+                if not (yield self.host.read(*_POLLED))[0]:
                     weights = self.peek_weights()
                     self.scoreboard.check_weights(weights, self.cycle)
                     return weights
@@ -59,18 +61,14 @@ class CheckedDevice(Device):
         return self.env.process(check())
 
 
-@dataclass(frozen=True)
-class Presentation:
+@dataclass
+class Presentation(Tallied):
     """One stream of exemplars through a core."""
 
     results: Results | None
-    exemplars: int
     cycles: int  # from the first beat offered to the last result taken
-    updates: int
-    mistakes: int
-    saturations: int
     seconds: float  # spent simulating; checking is left out
-    activity: Activity
+    tally: Tally
 
 
 class CheckedCore:
@@ -90,8 +88,9 @@ class CheckedCore:
         started = time.perf_counter()
         self.spec, self._env = spec, simpy.Environment()
         circuit = spec if spec.margin is None else spec.replace(margin=None)
+        initial = weights if spec.frozen else None
         self.device = CheckedDevice(
-            self._env, circuit, engine, weights if spec.frozen else None, traffic, **options
+            self._env, circuit, engine, initial, traffic, rounds=not (traffic or spec.frozen), **options
         )
         self._times = traffic.arrivals.schedule() if traffic and traffic.arrivals else None
         self._statistics: Statistics | None = None
@@ -116,26 +115,39 @@ class CheckedCore:
 
     def present(self, packets: Packets, order: ArrayLike | None = None, keep: bool = True) -> Presentation:
         """Stream the packets numbered in `order`, or all, at the traffic's arrival times if it has any."""
-        device, board = self.device, self.device.scoreboard
-        names, seen = ("UPDATES", "MISTAKES", "SATURATIONS"), board.exemplars
-        before, board.activity = [board.registers[name] for name in names], Activity()
-        arrivals = None
+        device, board, arrivals = self.device, self.device.scoreboard, None
         if self._times:
             times = self._times(len(packets) if order is None else len(order))  # type: ignore[arg-type]
             arrivals = times - times[:1] + device.cycle
         if device.traffic and self._statistics is None:
             device.restart_statistics()
-        start, started = device.cycle, time.perf_counter() - board.seconds
+        before, start, started = board.tally(), device.cycle, time.perf_counter() - board.seconds
         delivery = self._wait(device.send(packets, order, arrivals, keep))
         seconds = time.perf_counter() - board.seconds - started
         if device.traffic:
             self._statistics = device.statistics()
-        counts = (board.registers[name] - old for name, old in zip(names, before, strict=True))
-        exemplars, (updates, mistakes, saturations) = board.exemplars - seen, counts
         results = delivery.results if keep else None
-        return Presentation(
-            results, exemplars, device.cycle - start, updates, mistakes, saturations, seconds, board.activity
-        )
+        return Presentation(results, device.cycle - start, seconds, _between(before, board.tally()))
+
+    def present_rounds(
+        self, packets: Packets, orders: Sequence[Indices]
+    ) -> list[tuple[Presentation, Weights]]:
+        """`present` with each order in turn, for a learning core with no traffic, at the cost of one call.
+
+        The weights after each round are the golden model's, on which every later result is checked.
+        """
+        device, board = self.device, self.device.scoreboard
+        ends = list(itertools.accumulate(map(len, orders)))
+        moments, before = board.moments(ends), board.tally()
+        start, started = device.cycle, time.perf_counter() - board.seconds
+        delivery = self._wait(device.send(packets, np.concatenate(orders), rounds=np.array(ends)))
+        pace = (time.perf_counter() - board.seconds - started) / (device.cycle - start)
+        rounds, first, finishes = [], 0, (delivery.cycles[np.array(ends) - 1] + 1).tolist()
+        for end, finish, (after, weights) in zip(ends, finishes, moments, strict=True):
+            results, cycles = delivery.results[first:end], finish - start
+            rounds.append((Presentation(results, cycles, cycles * pace, _between(before, after)), weights))
+            first, start, before = end, finish, after
+        return rounds
 
     def weights(self) -> Weights:
         """The hardware's weights. They, its counters and its error flags are checked first."""
@@ -164,3 +176,7 @@ class CheckedCore:
 
     def _wait(self, event: simpy.Event) -> Any:
         return self._env.run(event)
+
+
+def _between(before: Tally, after: Tally) -> Tally:
+    return Tally(*map(operator.sub, after, before))

@@ -37,6 +37,8 @@ def compare_beats(spec: CoreSpec, beats: Bytes, golden: Results, place: Callable
 
 
 def compare_weights(hardware: Weights, golden: Weights, when: str) -> None:
+    if hardware == golden:
+        return
     for ours, theirs in ((hardware.w, golden.w), (hardware.bias, golden.bias)):
         if not np.array_equal(ours, theirs):
             bank, unit, *index = at = tuple(np.argwhere(ours != theirs)[0])

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,16 @@ from hwperceptron.golden import Golden
 from hwperceptron.layout import Field
 from hwperceptron.packets import Bytes
 from hwperceptron.registers import OKAY, SLVERR, WORD_BITS, Fault, Register, register_map
+from hwperceptron.simulation.bench import RESPONSE
 from hwperceptron.simulation.host import Records
 from hwperceptron.values import Indices
 
 _WORD = (1 << WORD_BITS) - 1
+_FAULTS = (1 << len(Fault)) - 1
+_REGISTER = -1  # a kind of access, beside reads (0) and writes (1) of weights
+_CYCLE, _VALUE, _CODE, _BUSY = map(list(RESPONSE.fields or ()).index, ("cycle", "value", "code", "busy"))
+
+Record = tuple[Any, ...]
 
 Check = Callable[[Records], None]
 """Raises unless the responses are right."""
@@ -28,42 +35,42 @@ class HostModel:
         self._unsure = 0  # error flags that were cleared while packets were coming in
 
     def count(self, faults: Bytes | None) -> None:
-        """Take note of the golden model's counts, and of what was wrong with any bad packets."""
-        self._held.update({name: getattr(self._golden, name.lower()) for name in registers.COUNTERS})
+        """Take note of what was wrong with bad packets."""
         if faults is not None:
             self._held["ERRORS"] |= int(np.bitwise_or.reduce(faults))
 
     def __getitem__(self, name: str) -> int:
         """What a register holds once the core is idle. Counters do not wrap here."""
-        return self._held[name]
+        return int(getattr(self._golden, name.lower())) if name in registers.COUNTERS else self._held[name]
 
     def follow(self, requests: Records, responses: Records) -> None:
         """Check and apply accesses that all came between the same two exemplars."""
-        region, busy = requests["address"] >> self._map.region.low, responses["busy"]
-        kind = np.where(region == registers.REGISTERS, -np.arange(1, len(region) + 1), requests["writes"])
-        for first, end in runs(kind):
-            self.act(requests[first:end], bool(busy[first]))(responses[first:end])
+        low, addresses, writes = (
+            self._map.region.low,
+            requests["address"].tolist(),
+            requests["writes"].tolist(),
+        )
+        kinds = [
+            _REGISTER if address >> low == registers.REGISTERS else write
+            for address, write in zip(addresses, writes, strict=True)
+        ]
+        for kind, first, end in runs(kinds):
+            some, answers = requests[first:end], responses[first:end]
+            if kind == _REGISTER:
+                for request, response in zip(some.tolist(), answers.tolist(), strict=True):
+                    self._register(request, response[_BUSY])(response)
+            else:
+                self._weights(some)(answers)
 
-    def act(self, requests: Records, busy: bool) -> Check:
-        """Apply one register access, or a run of other reads or of other writes. The check may come later."""
-        if requests.item(0)[0] >> self._map.region.low == registers.REGISTERS:
-            good, check_values = self._register(requests, busy)
-        else:
-            good, check_values = self._weights(requests)
-        if not all(good):
-            self._held["ERRORS"] |= Fault.ACCESS.value
+    def act(self, request: Records, busy: bool) -> Check:
+        """Apply one access, whose response will come later."""
+        if request["address"][0] >> self._map.region.low != registers.REGISTERS:
+            return self._weights(request)
+        check = self._register(request.item(0), busy)
+        return lambda responses: check(responses.item(0))
 
-        def check(responses: Records) -> None:
-            codes, expected = responses["code"].tolist(), [OKAY if each else SLVERR for each in good]
-            if codes != expected:
-                k = int(np.not_equal(codes, expected).argmax())
-                raise mismatch(_place(requests, responses, k), "the response", codes[k], expected[k])
-            if check_values:
-                check_values(responses)
-
-        return check
-
-    def _weights(self, requests: Records) -> tuple[list[bool], Check | None]:
+    def _weights(self, requests: Records) -> Check:
+        """Apply a run of reads, or one of writes, outside the registers."""
         spec, form, addresses = self._spec, self._spec.weight_format, requests["address"].astype(np.int64)
 
         def part(field: Field) -> Indices:
@@ -78,40 +85,48 @@ class HostModel:
         bias = good & (words == self._map.bias_address(unit, bank))
         w = good & (index < spec.inputs) & (words == self._map.weight_address(index, unit, bank))
         weights, good = self._golden.weights, w | bias
+        expected = np.zeros(len(requests))
+        if not good.all():
+            self._held["ERRORS"] |= Fault.ACCESS.value
         if writes:
             weights.w[bank[w], unit[w], index[w]] = form.real(codes[w])
             weights.bias[bank[bias], unit[bias]] = form.real(codes[bias])
-            return good.tolist(), None
-        expected = np.zeros(len(requests))
-        expected[w] = weights.w[bank[w], unit[w], index[w]]
-        expected[bias] = weights.bias[bank[bias], unit[bias]]
+        else:
+            expected[w] = weights.w[bank[w], unit[w], index[w]]
+            expected[bias] = weights.bias[bank[bias], unit[bias]]
 
         def check(responses: Records) -> None:
-            values = form.real(responses["value"].astype(np.int32))
-            for k in np.flatnonzero(values != expected)[:1]:
+            values, answers = form.real(responses["value"].astype(np.int32)), responses["code"]
+            for k in np.flatnonzero(answers != np.where(good, OKAY, SLVERR))[:1]:
+                _check_code(requests.item(k), responses.item(k), good[k])
+            for k in () if writes else np.flatnonzero(values != expected)[:1]:
                 what = f"weight {index[k]} of unit {unit[k]}" if w[k] else f"the bias of unit {unit[k]}"
-                place = _place(requests, responses, k)
+                place = _place(requests.item(k), responses.item(k))
                 raise mismatch(place, what if good[k] else "RDATA", values[k], expected[k])
 
-        return good.tolist(), check
+        return check
 
-    def _register(self, requests: Records, busy: bool) -> tuple[list[bool], Check | None]:
-        address, data, writes, strobe, _ = requests.item(0)
+    def _register(self, request: Record, busy: bool) -> Callable[[Record], None]:
+        """Apply one access to a register. These come a few at a time, so they are plain tuples."""
+        address, data, writes, strobe, _ = request
         register = self._by_address.get(address & ~3)
-        if writes:
-            good = register and register.writable and strobe == 15 and data >> register.bits == 0
-            if register and good:
-                self._write(register, data, busy)
-            return [bool(good)], None
+        if register is None or (
+            writes and not (register.writable and strobe == 15 and data >> register.bits == 0)
+        ):
+            self._held["ERRORS"] |= Fault.ACCESS.value
+            register = None
+        elif writes:
+            self._write(register, data, busy)
         name, unsure = register.name if register else "RDATA", self._unsure
-        held = self._held.get(name, 0) & _WORD
+        held = self[name] & _WORD if register else 0
 
-        def check(responses: Records) -> None:
-            value = int(responses["value"][0])
-            if value != (expected := _expected(name, held, value, busy, unsure)):
-                raise mismatch(_place(requests, responses, 0), name, value, expected)
+        def check(response: Record) -> None:
+            _check_code(request, response, register is not None)
+            value = response[_VALUE]
+            if not writes and value != (expected := _expected(name, held, value, busy, unsure)):
+                raise mismatch(_place(request, response), name, value, expected)
 
-        return [register is not None], check
+        return check
 
     def _write(self, register: Register, data: int, busy: bool) -> None:
         held, golden = self._held, self._golden
@@ -128,10 +143,12 @@ class HostModel:
         golden.frozen = bool(held["CONTROL"] & registers.FREEZE.mask)
 
 
-def runs(values: Indices) -> Iterator[tuple[int, int]]:
-    """Where each run of equal values starts and ends."""
-    changes = ((values[1:] != values[:-1]).nonzero()[0] + 1).tolist()
-    return itertools.pairwise([0, *changes, len(values)] if len(values) else [])
+def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
+    """Each run of equal values: the value, and where it starts and ends."""
+    end = 0
+    for value, run in itertools.groupby(values):
+        first, end = end, end + len(list(run))
+        yield value, first, end
 
 
 def _expected(name: str, held: int, value: int, busy: bool, unsure: int) -> int:
@@ -139,13 +156,18 @@ def _expected(name: str, held: int, value: int, busy: bool, unsure: int) -> int:
     if name == "STATUS":
         return registers.BUSY.mask | value & registers.CLEARING.mask if busy else 0
     if name == "ERRORS":
-        flags = value & (1 << len(Fault)) - 1
+        flags = value & _FAULTS
         early = flags & ~Fault.ACCESS.value if busy else 0
         return (held | early) & ~unsure | flags & unsure
     lags = name in registers.COUNTERS and busy
     return value if lags and (held - value) & _WORD < 1 << WORD_BITS - 1 else held
 
 
-def _place(requests: Records, responses: Records, k: int) -> str:
-    verb = "write" if requests["writes"][k] else "read"
-    return f"host {verb} of {requests['address'][k]:#x}, cycle {responses['cycle'][k]}"
+def _check_code(request: Record, response: Record, good: bool) -> None:
+    if response[_CODE] != (expected := OKAY if good else SLVERR):
+        raise mismatch(_place(request, response), "the response", response[_CODE], expected)
+
+
+def _place(request: Record, response: Record) -> str:
+    address, _, writes, *_ = request
+    return f"host {'write' if writes else 'read'} of {address:#x}, cycle {response[_CYCLE]}"

@@ -220,6 +220,6 @@ def _state(spec: CoreSpec, kept: Weights, data: Any) -> State:
         elif data[name] is not None or name == "last":
             weights = _weights(spec, data[name])
             fields[name] = weights if name == "total" else _on_grid(spec, weights)
-    state = State(**fields)
+    state = State(kept).given(**fields)
     _require((state.total is None) == (state.summed == 0))
     return state

@@ -1,9 +1,8 @@
 """Where training stands: all that is needed to carry on as if it had never stopped."""
 
-import dataclasses
 import numbers
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,15 +32,15 @@ class State:
     inputs_widen: bool = False  # the format was derived, so it may grow to fit what comes later
     weights_widen: bool = False
 
-    def __post_init__(self) -> None:
-        for name in ("epochs", "seed", "best_epoch", "summed"):
-            vars(self)[name] = whole(name, getattr(self, name))
-        for name in ("converged", "shuffle", "inputs_widen", "weights_widen"):
-            vars(self)[name] = flag(name, getattr(self, name))
-        one_of("keep", self.keep, KEEPS)
-        one_of("scale", self.scale, SCALES)
-        if self.holdout is not None:
-            vars(self)["holdout"] = share(self.holdout)
+    def replace(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, which takes as long as a short epoch."""
+        state = object.__new__(type(self))
+        vars(state).update(vars(self), **changes)
+        return state
+
+    def given(self, **fields: Any) -> Self:
+        """`replace`, with values from a user or a file."""
+        return self.replace(**{name: _checked(name, value) for name, value in fields.items()})
 
     def on(self, spec: CoreSpec) -> "State":
         """The same for another core, which must hold these weights. One bank is repeated to fill more."""
@@ -50,7 +49,17 @@ class State:
         total = self.total and Weights(
             np.broadcast_to(self.total.w, last.w.shape), np.broadcast_to(self.total.bias, last.bias.shape)
         )
-        return dataclasses.replace(self, last=last, best=best, total=total)
+        return self.replace(last=last, best=best, total=total)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in ("epochs", "seed", "best_epoch", "summed"):
+        return whole(name, value)
+    if name in ("converged", "shuffle", "inputs_widen", "weights_widen"):
+        return flag(name, value)
+    if name in ("keep", "scale"):
+        return one_of(name, value, KEEPS if name == "keep" else SCALES)
+    return share(value) if name == "holdout" and value is not None else value
 
 
 def share(holdout: Any) -> float:

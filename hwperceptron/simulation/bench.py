@@ -36,6 +36,7 @@ from hwperceptron.hardware.wires import (
 COUNT_BITS = 64  # cycle numbers and ring positions never wrap
 PAUSE_BITS = 16
 HOST_BITS = 12
+NEW_ROUND = 2  # in the byte of a beat that holds TLAST
 
 REQUEST = np.dtype([("address", "<u4"), ("data", "<u4"), ("writes", "?"), ("strobe", "u1"), ("pad", "V6")])
 RESPONSE = np.dtype(
@@ -66,6 +67,7 @@ class BenchShape:
     pauses: bool
     overlaps: bool  # the host may offer accesses before the last is answered
     sparse_results: bool  # most cycles have none
+    rounds: bool  # a beat with `NEW_ROUND` is held back until every earlier packet has been answered
 
 
 @functools.lru_cache(maxsize=16)
@@ -80,9 +82,12 @@ def build_bench(shape: BenchShape) -> pyrtl.Block:
             paused = [word[channel] for channel in Channel]
         source = stream_ports("s_axis", shape.in_bits, master=True)
         sink = stream_ports("m_axis", shape.out_bits, master=False)
+        ready = clock.aresetn & ~paused[Channel.SINK]
+        drive(sink.tready, ready)
+        taken = sink.tvalid & ready
         halts = [
-            _source(clock, shape, source, cycle, paused[Channel.SOURCE]),
-            _sink(clock, shape, sink, cycle, paused[Channel.SINK]),
+            _source(clock, shape, source, cycle, paused[Channel.SOURCE], answered=taken & sink.tlast),
+            _sink(clock, shape, sink, cycle, paused[Channel.SINK], taken),
         ]
         if shape.address_bits:
             bus = lite_ports("s_axil", shape.address_bits, master=True)
@@ -98,15 +103,20 @@ def _count(clock: Clock, name: str, by: Wire | None = None) -> Wire:
     return count
 
 
-def _source(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wire) -> Wire:
-    beats = memory("beats", shape.in_bits + 1, shape.window_bits)
+def _source(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wire, answered: Wire) -> Wire:
+    beats = memory("beats", shape.in_bits + 1 + shape.rounds, shape.window_bits)
     taken, last = Wire(1), Wire(1)
     sent = _count(clock, "beats_sent", taken)
     if shape.fifo is None:
-        limit = pyrtl.Input(COUNT_BITS, "beat_limit")
-        address, available, halt = sent, sent != limit, taken & (incremented(sent) == limit)
+        address, available = sent, sent != pyrtl.Input(COUNT_BITS, "beat_limit")
+        halt = taken & (incremented(sent) == pyrtl.Input(COUNT_BITS, "refill_at"))
     else:
         address, available, halt = _fifo(clock, shape, shape.fifo, cycle, taken, last)
+    beat = pyrtl.as_wires(beats[address[: shape.window_bits]])
+    if shape.rounds:
+        owed = pyrtl.Register(32, "results_owed")
+        clock.load(owed, (incremented(owed, taken & last) - answered)[:32], reset=0)
+        available = available & (~beat[-1] | equals(owed, 0))
     valid = available
     if shape.pauses:  # AXI forbids taking an offer back
         offered = pyrtl.Register(1, "beat_offered")
@@ -114,10 +124,9 @@ def _source(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: 
         clock.load(offered, valid & ~port.tready, reset=0)
     if shape.fifo is not None:
         _count(clock, "input_stall_cycles", valid & ~port.tready)
-    beat = pyrtl.as_wires(beats[address[: shape.window_bits]])
     drive(taken, valid & port.tready)
-    drive(last, beat[-1])
-    drive(port.tdata, beat[:-1])
+    drive(last, beat[shape.in_bits])
+    drive(port.tdata, beat[: shape.in_bits])
     drive(port.tlast, last)
     drive(port.tvalid, valid)
     return halt
@@ -154,10 +163,7 @@ def _fifo(
     return address, clock.aresetn & (~empty | admit), (admit | drop) & (incremented(arrived) == limit)
 
 
-def _sink(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wire) -> Wire:
-    ready = clock.aresetn & ~paused
-    drive(port.tready, ready)
-    taken = port.tvalid & ready
+def _sink(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wire, taken: Wire) -> Wire:
     count = _count(clock, "results_taken", taken)
     # Writing the next free slot in every cycle is quicker than a branch that is hard to predict.
     log, slot = clock.when(taken if shape.sparse_results else None), count[: shape.window_bits]

@@ -28,7 +28,7 @@ from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.simulation.transfer import Batch, Transfer
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
-from hwperceptron.values import Results, Weights
+from hwperceptron.values import Indices, Results, Weights
 
 # Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
 _LONGEST_BURST = {"jit": 1 << 18, "verilator": 1 << 16}
@@ -52,7 +52,7 @@ class Device:
     Without `traffic`, exemplars go in back to back and the sink is always ready, which is quickest.
     `burst` caps the cycles run between SimPy events; it changes the speed and nothing else. `netlist`
     stands in for the spec's own circuit, and `probes` watch its named wires. `topology` puts the core in
-    a network, whose packets are those of `inlet`.
+    a network, whose packets are those of `inlet`. `rounds` lets `send` take rounds.
     """
 
     def __init__(
@@ -68,6 +68,7 @@ class Device:
         netlist: pyrtl.Block | None = None,
         probes: Sequence[Probe] = (),
         monitor: Monitor | None = None,
+        rounds: bool = False,
     ) -> None:
         if burst is not None and burst < 1:
             raise InputError(f"a burst must be at least one cycle, not {burst}")
@@ -81,7 +82,7 @@ class Device:
 
             self._waveform = Waveform(Path(traffic.vcd), self.netlist, traffic.vcd_window, traffic.clock_mhz)
             probes = [*probes, self._waveform]
-        self._shape = shape = bench_shape(self.inlet, self.outlet, self.netlist, traffic)
+        self._shape = shape = bench_shape(self.inlet, self.outlet, self.netlist, traffic, rounds)
         recorders = [recorder_block(self.netlist, probes)] if probes else []
         self._engine = engines.start(engine, [self.netlist, build_bench(shape), *recorders])
         self._engine.run(1)
@@ -114,16 +115,20 @@ class Device:
         order: ArrayLike | None = None,
         arrivals: ArrayLike | None = None,
         keep: bool = True,
+        rounds: Indices | None = None,
     ) -> simpy.Event:
         """Queue packets behind any sent before. The event's value is a `Delivery`, at the last result.
 
         `order` lists the packets to send by number. `arrivals` gives each one's cycle; by default, now.
+        At each position of `order` in `rounds`, which rise, the source waits for all earlier results.
         """
+        assert rounds is None or (self._shape.rounds and order is not None)
         if arrivals is not None and not self.traffic:
             raise InputError("arrival times need a FIFO to wait in; make the device with traffic=Traffic()")
         self._wake()
         transfer = Transfer.checked(self.env.event(), self.inlet, packets, order, arrivals, self._origin)
         transfer.keep, transfer.drops = keep, bool(self.traffic and self.traffic.drop)
+        transfer.rounds = rounds
         if not transfer.count:
             return transfer.done.succeed(transfer.delivery(self.outlet, self._origin))
         self._transfers.append(transfer)
@@ -218,7 +223,9 @@ class Device:
 
     def burst(self, until: float) -> None:
         start = self.cycle - self._origin
-        ends = [until - self._origin, start + self._burst, *(end - self._origin for end, _ in self._resets)]
+        ends = [until - self._origin, start + self._burst]
+        if self._resets:
+            ends += [end - self._origin for end, _ in self._resets]
         if self._recorder:
             ends.append(self._recorder.prepare(start))
         if self.traffic and self._shape.pauses:
@@ -260,14 +267,15 @@ class Device:
                 self._monitor.admitted(batch)
 
     def _collect(self) -> None:
-        dropped = self._source.dropped
-        self._admit(self._source.admitted())
         if self._meters:
+            dropped = self._source.dropped
+            self._admit(self._source.admitted())
             self._meters.dropped += self._source.dropped - dropped
-        if (accesses := self._bus.collect(self._finished)) and self._monitor:
-            self._monitor.accessed(accesses)
-        if self._monitor and (acted := self._bus.acted()):
-            self._monitor.acted(*acted)
+        if self._bus.jobs:
+            if (accesses := self._bus.collect(self._finished)) and self._monitor:
+                self._monitor.accessed(accesses)
+            if self._monitor and (acted := self._bus.acted()):
+                self._monitor.acted(*acted)
         for answers in self._sink.collect():
             transfer, positions = answers.batch.transfer, answers.batch.positions
             transfer.owed -= len(positions)
@@ -288,10 +296,13 @@ class Device:
             self._finished.append((transfer.done, transfer.delivery(self.outlet, self._origin)))
 
     def _watch_for_hang(self) -> None:
-        progress = (self._engine.get("beats_sent"), self._engine.get("results_taken"), self._bus.done)
         owes = "a result" if self._sink.expected else "an AXI4-Lite response" if self._bus.jobs else None
-        if progress != self._progress or not owes or self._resets or self._stuck_since is None:
-            self._progress, self._stuck_since = progress, self.cycle if owes else None
+        if not owes or self._resets:
+            self._stuck_since = None
+            return
+        progress = (self._engine.get("beats_sent"), self._engine.get("results_taken"), self._bus.done)
+        if progress != self._progress or self._stuck_since is None:
+            self._progress, self._stuck_since = progress, self.cycle
         elif self.cycle - self._stuck_since > self._patience:
             raise HangError(
                 f"the core hangs: it owes {owes}, and nothing has crossed its ports from cycle "

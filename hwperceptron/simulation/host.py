@@ -18,7 +18,7 @@ from hwperceptron.simulation.ring import Ring
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Weights
 
-Records = NDArray[np.void]
+Records = NDArray[Any]
 
 
 class Accesses(NamedTuple):
@@ -57,7 +57,7 @@ class Bus:
 
     def collect(self, finished: list[tuple[simpy.Event, Any]]) -> Accesses | None:
         """The accesses that the last burst finished. Jobs that are now whole are added to `finished`."""
-        if not self.jobs or not (count := self._engine.get("requests_done") - self.done):
+        if not (count := self._engine.get("requests_done") - self.done):
             return None
         job = self.jobs[0]
         new = Accesses(job.requests[job.answered :][:count], self._responses.read(self.done, count))

@@ -17,7 +17,9 @@ class Ring:
     def write(self, position: int, records: NDArray[Any]) -> None:
         if not len(records):
             return
-        words = np.ascontiguousarray(records, self._dtype).view(np.uint8).reshape(len(records), -1)
+        words = records
+        if self._dtype is not None:
+            words = np.ascontiguousarray(records, self._dtype).view(np.uint8).reshape(len(records), -1)
         start = position % self.size
         self._engine.write(self._name, start, words[: self.size - start])
         if len(words) > self.size - start:

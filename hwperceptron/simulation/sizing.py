@@ -16,7 +16,7 @@ _NO_FIFO = 2  # one exemplar going in and the next waiting, so that there is no 
 
 
 def bench_shape(
-    spec: CoreSpec, outlet: CoreSpec, netlist: pyrtl.Block, traffic: Traffic | None
+    spec: CoreSpec, outlet: CoreSpec, netlist: pyrtl.Block, traffic: Traffic | None, rounds: bool
 ) -> BenchShape:
     """`spec` lays out the exemplars and `outlet` the results."""
     bits = {name: len(wire) for name, wire in _ports(netlist).items()}
@@ -36,6 +36,7 @@ def bench_shape(
         pauses=bool(traffic and traffic.pauses),
         overlaps=bool(traffic and Channel.OVERLAP in traffic.pauses),
         sparse_results=spec.folded,
+        rounds=rounds,
     )
 
 

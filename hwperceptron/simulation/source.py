@@ -8,7 +8,7 @@ from hwperceptron.engines.base import Engine
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import index_bits
 from hwperceptron.packets import Bytes
-from hwperceptron.simulation.bench import BenchShape
+from hwperceptron.simulation.bench import NEW_ROUND, BenchShape
 from hwperceptron.simulation.ring import Ring
 from hwperceptron.simulation.transfer import Batch, Transfer
 from hwperceptron.values import Indices
@@ -18,7 +18,7 @@ class Source:
     """Offers beats back to back, from the cycle in which they are sent."""
 
     def __init__(self, engine: Engine, shape: BenchShape) -> None:
-        self._engine = engine
+        self._engine, self._tlast_byte = engine, shape.in_bits // 8
         self._beats = Ring(engine, "beats", shape.window_bits)
         self.waiting: deque[Transfer] = deque()  # those with packets not yet loaded
         self._window: tuple[Transfer, int, Indices] | None = None  # its first position, and packet starts
@@ -26,13 +26,16 @@ class Source:
 
     def load(self) -> Batch | None:
         """Refill the window if it has run out, and return any packets that are now certain to go in."""
-        if not self.waiting or self._engine.get("beats_sent") != self._limit:
-            return None
-        transfer, positions, beats, _ = self._take(self._beats.size)
-        self._beats.write(self._limit, beats)
-        self._limit += len(beats)
-        self._engine.set("beat_limit", self._limit)
-        return self._admit(Batch(transfer, positions, None), len(positions))
+        batch = None
+        if self.waiting and self._engine.get("beats_sent") == self._limit:
+            transfer, positions, beats, _ = self._take(self._beats.size)
+            self._beats.write(self._limit, beats)
+            self._limit += len(beats)
+            self._engine.set("beat_limit", self._limit)
+            batch = self._admit(Batch(transfer, positions, None), len(positions))
+        if self.waiting:
+            self._engine.set("refill_at", self._limit)
+        return batch
 
     def admitted(self) -> Batch | None:
         """After a burst, the packets that it let in."""
@@ -61,25 +64,30 @@ class Source:
         transfer = self.waiting[0]
         packets, first = transfer.packets, transfer.loaded
         usual = -(-len(packets.beats) // len(packets))
-        positions = np.arange(first, min(transfer.count, first + max(1, room // usual)))
-        if transfer.order is None:
-            starts = packets.starts[first : first + len(positions) + 1]
-            starts = starts[: np.searchsorted(starts, starts[0] + room, "right")]
+        most = max(1, room // usual)
+        if transfer.order is None and not first and len(packets.beats) <= room:
+            beats, starts = packets.beats, packets.starts
+        elif transfer.order is None:
+            starts = packets.starts[first : first + most + 1]
+            starts = starts[: starts.searchsorted(starts[0] + room, "right")]
             beats, starts = packets.beats[starts[0] : starts[-1]], starts - starts[0]
         elif packets.faults is None and not packets.spec.events:  # all of one length
-            rows = transfer.order[first : first + len(positions)]
+            rows = transfer.order[first : first + most]
             beats = packets.beats.reshape(len(packets), -1).take(rows, axis=0).reshape(len(rows) * usual, -1)
             starts = np.arange(0, min(len(beats), room) + 1, usual)
         else:
-            rows = transfer.rows(positions)
+            rows = transfer.order[first : first + most]
             beats, starts = gather(packets.beats, packets.starts[rows], packets.starts[rows + 1], room)
         if len(starts) < 2:
             raise InputError("a packet is far longer than any that this core takes; shorten it")
         self._window = transfer, first, starts
         transfer.loaded += len(starts) - 1
+        if transfer.rounds is not None:
+            rounds = transfer.rounds[slice(*transfer.rounds.searchsorted([first, transfer.loaded]))]
+            beats[starts[rounds - first], self._tlast_byte] |= NEW_ROUND
         if transfer.loaded == transfer.count:
             self.waiting.popleft()
-        return transfer, positions[: len(starts) - 1], beats, starts
+        return transfer, np.arange(first, transfer.loaded), beats, starts
 
     def _admit(self, batch: Batch, settled: int) -> Batch:
         transfer, dropped = batch.transfer, settled - len(batch.positions)

@@ -35,6 +35,7 @@ class Transfer:
     count: int
     drops: bool = False
     keep: bool = True
+    rounds: Indices | None = None  # positions in `order` that wait until all before them are answered
     loaded: int = 0  # packets handed to the bench
     settled: int = 0  # packets that went in or were dropped
     owed: int = 0  # results still to come for those
@@ -91,17 +92,14 @@ class Transfer:
         return max(self.owed, self.count - self.settled, to_last_arrival)
 
     def delivery(self, spec: CoreSpec, origin: int) -> Delivery:
-        nothing = np.zeros(0, np.int64)
-        results, answered, cycles = zip(
-            *self.kept or [(Results.zeros(0, spec.units), nothing, nothing)], strict=True
-        )
-        return Delivery(
-            Results.join(results),
-            np.concatenate(answered),
-            np.concatenate(cycles) + origin,
-            self.dropped,
-            self.lost,
-        )
+        if len(self.kept) == 1:
+            results, answered, cycles = self.kept[0]
+        elif self.kept:
+            parts, *columns = zip(*self.kept, strict=True)
+            results, (answered, cycles) = Results.join(parts), map(np.concatenate, columns)
+        else:
+            results, answered, cycles = Results.zeros(0, spec.units), *np.zeros((2, 0), np.int64)
+        return Delivery(results, answered, cycles + origin, self.dropped, self.lost)
 
 
 class Batch(NamedTuple):

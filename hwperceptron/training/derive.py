@@ -68,8 +68,7 @@ def resumed_model(model: Model, table: Table, options: Mapping[str, Any]) -> tup
     for name in _FIXED:
         if given.get(name, getattr(spec, name)) != getattr(spec, name):
             raise InputError(f"the resumed model has {name} {getattr(spec, name)}; leave out --{name}")
-    state = dataclasses.replace(
-        state,
+    state = state.replace(
         inputs_widen=state.inputs_widen and "input_format" not in given,
         weights_widen=state.weights_widen and "weight_format" not in given,
     )
@@ -82,7 +81,7 @@ def resumed_model(model: Model, table: Table, options: Mapping[str, Any]) -> tup
             fresh = fitted_spec(spec.options() | given | {"weight_format": None}, rows)
             given["weight_format"] = _weights_for(fresh, spec)
         model = model.with_core(**fitted_spec(spec.options() | given, rows).options())
-    return dataclasses.replace(model, state=state), rows
+    return model if state == model.state else dataclasses.replace(model, state=state), rows
 
 
 def fitted_spec(options: Mapping[str, Any], rows: Rows) -> CoreSpec:

@@ -1,11 +1,14 @@
 """The two things that the epochs run on: the simulated core, and the rule with nothing quantised."""
 
 import functools
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from hwperceptron.conformance import Activity, CheckedCore
+from hwperceptron.conformance import CheckedCore, Presentation, Tallied, Tally
 from hwperceptron.fixed import Codes, Format
 from hwperceptron.golden import Golden
 from hwperceptron.model import CoreCache, Rows, formats
@@ -17,24 +20,30 @@ from hwperceptron.topology import ALONE, Topology
 from hwperceptron.training.loop import Pass
 from hwperceptron.values import Exemplars, Indices, Weights
 
+_AT_ONCE = 1 << 17  # beats, sums and weights, over all the short epochs that share one call
+
 
 @dataclass
-class StreamTotals:
+class StreamTotals(Tallied):
     """Totals for the training stream. Passes that only score weights are no part of it."""
 
-    exemplars: int = 0
+    tally: Tally = field(default_factory=Tally)
     cycles: int = 0
-    updates: int = 0
-    mistakes: int = 0
-    saturations: int = 0
     seconds: float = 0.0  # spent simulating those cycles
-    activity: Activity = field(default_factory=Activity)
     weight_bits: int | None = None  # the fewest that would not have saturated, if that was measured
     statistics: Statistics | None = None  # for a run under traffic
+
+    def add(self, run: Presentation) -> None:
+        self.tally = Tally(*map(operator.add, self.tally, run.tally))
+        self.cycles += run.cycles
+        self.seconds += run.seconds
 
 
 class Saturated(Exception):
     """A weight saturated in a format that is free to grow."""
+
+
+_Epoch = tuple[Presentation, Weights, float | None]
 
 
 class OnCore:
@@ -57,22 +66,54 @@ class OnCore:
             weight_bits=formats.bits_needed(weights, spec.weight_format) if measure_bits else None
         )
         self._spec, self._core, self._weights, self._scorer = spec, core, weights, scorer
-        self._topology, self._inlet = topology, topology.inlet(spec)
-        self._exemplars, self._packets, self._may_widen = exemplars, pack(self._inlet, exemplars), may_widen
+        self._topology, self._exemplars, self._may_widen = topology, exemplars, may_widen
+        self._packets = pack(topology.inlet(spec), exemplars)
 
-    def learn(self, order: Indices) -> Pass:
-        stream, before = self.stream, self._weights
-        run = self._core.present(self._packets, order, keep=stream.weight_bits is not None)
-        if run.saturations and self._may_widen and formats.wider(self._spec):
+    def passes(self, orders: Iterator[Indices], score: bool) -> Iterator[Pass]:
+        """Short epochs go to the core several at a time: more as the run goes on, so that few are wasted.
+
+        Those that follow an epoch with no update make none either, so the core is left as the run ends.
+        """
+        size = len(self._packets.beats) + self.rows * self._spec.units + self._weights.w.size // 8
+        most, done = 1 if self._scorer else max(1, _AT_ONCE // size), 0
+        while batch := list(itertools.islice(orders, min(most, 1 + done // 2))):
+            done += len(batch)
+            for run, weights, accuracy in (
+                self._together(batch, score) if batch[1:] else self._alone(batch, score)
+            ):
+                self.stream.add(run)
+                yield Pass(run.exemplars, run.mistakes, run.updates, weights, accuracy)
+
+    def _alone(self, orders: Sequence[Indices], score: bool) -> Iterator[_Epoch]:
+        run = self._core.present(self._packets, orders[0], keep=self.stream.weight_bits is not None)
+        self._settle([run], orders)
+        yield run, self._weights, self.accuracy(self._weights) if score else None
+
+    def _together(self, orders: Sequence[Indices], score: bool) -> Iterator[_Epoch]:
+        """After each epoch come the questions that score it, or else one, to bring the core to rest."""
+        asked = np.arange(self.rows, 2 * self.rows if score else self.rows + 1)
+        rounds = self._core.present_rounds(self._both, [part for order in orders for part in (order, asked)])
+        self._settle([run for run, _ in rounds[::2]], orders)
+        for (run, weights), (scoring, _) in zip(rounds[::2], rounds[1::2], strict=True):
+            assert scoring.results is not None
+            yield (
+                run,
+                weights,
+                share_right(scoring.results.predicted, self._exemplars.labels) if score else None,
+            )
+
+    def _settle(self, runs: Sequence[Presentation], orders: Sequence[Indices]) -> None:
+        """Check the core's state after these epochs, and measure the bits that they needed."""
+        if self._may_widen and any(run.saturations for run in runs) and formats.wider(self._spec):
             raise Saturated
-        self._weights = self._core.weights()
-        for name in ("exemplars", "cycles", "updates", "mistakes", "saturations", "seconds", "activity"):
-            setattr(stream, name, getattr(stream, name) + getattr(run, name))
-        if run.results is None or len(run.results) != len(order):  # dropped exemplars cannot be replayed
-            stream.weight_bits = None
-        elif stream.weight_bits:
-            stream.weight_bits = self._bits(stream.weight_bits, before, order[run.results.updated])
-        return Pass(run.exemplars, run.mistakes, run.updates, self._weights)
+        before, self._weights = self._weights, self._core.weights()
+        if self.stream.weight_bits:
+            rows = np.concatenate(orders)
+            updated = np.concatenate([run.results.updated for run in runs if run.results is not None])
+            whole = len(updated) == len(rows)  # dropped exemplars cannot be replayed
+            self.stream.weight_bits = (
+                self._bits(self.stream.weight_bits, before, rows[updated]) if whole else None
+            )
 
     def accuracy(self, weights: Weights) -> float:
         if self._scorer is not None:
@@ -87,7 +128,11 @@ class OnCore:
 
     @functools.cached_property
     def _questions(self) -> Packets:
-        return pack(self._inlet, self._exemplars.inferring())
+        return self._packets.inferring()
+
+    @functools.cached_property
+    def _both(self) -> Packets:
+        return self._packets.then(self._questions)
 
     def _accuracy(self, core: CheckedCore) -> float:
         return share_right(answers(core, [self._questions]).predicted, self._exemplars.labels)
@@ -117,10 +162,14 @@ class Unquantised:
         self._topology, self._rule = topology, topology.rule(self._golden)
         self.rows = len(self._exemplars)
 
-    def learn(self, order: Indices) -> Pass:
-        before = self._golden.mistakes
-        updates = int(self._rule.present(self._exemplars, order).updated.sum())
-        return Pass(self.rows, self._golden.mistakes - before, updates, self._golden.weights.copy())
+    def passes(self, orders: Iterator[Indices], score: bool) -> Iterator[Pass]:
+        golden = self._golden
+        for order in orders:
+            before = golden.mistakes
+            updates = int(np.count_nonzero(self._rule.present(self._exemplars, order).updated))
+            weights = golden.weights.copy()
+            accuracy = self.accuracy(weights) if score else None
+            yield Pass(self.rows, golden.mistakes - before, updates, weights, accuracy)
 
     def accuracy(self, weights: Weights) -> float:
         return share_right(

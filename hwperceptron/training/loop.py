@@ -1,6 +1,5 @@
 """The epochs: in what order rows are presented, when to stop, and which weights to keep."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
@@ -20,6 +19,7 @@ class Pass(NamedTuple):
     mistakes: int
     updates: int
     weights: Weights
+    accuracy: float | None  # of those weights on the rows, if it was asked for
 
 
 class Learner(Protocol):
@@ -27,7 +27,9 @@ class Learner(Protocol):
 
     rows: int
 
-    def learn(self, order: Indices) -> Pass: ...
+    def passes(self, orders: Iterator[Indices], score: bool) -> Iterator[Pass]:
+        """Learn the rows in each order in turn. It may work ahead of what has been asked for."""
+        ...
 
     def accuracy(self, weights: Weights) -> float:
         """Of these weights on the training rows. The learner's own weights stay as they are."""
@@ -54,19 +56,19 @@ def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> I
     """Carry on from `state` until an epoch makes no update. `score` scores epochs that `keep` need not."""
     size, first = state.last.w.size, state.epochs + 1
     best = -1.0 if state.best is None or not epochs else learner.accuracy(state.best)
-    for number in range(first, first + epochs):
-        done = learner.learn(epoch_order(learner.rows, state.seed, number, state.shuffle))
+    numbers = range(first, first + epochs)
+    orders = (epoch_order(learner.rows, state.seed, number, state.shuffle) for number in numbers)
+    for number, done in enumerate(learner.passes(orders, score or state.keep == "best"), first):
         converged = not done.updates and done.exemplars == learner.rows
         if converged and state.converged:
             return  # a run that had never been stopped would not have begun this epoch
-        last = done.weights
-        accuracy = learner.accuracy(last) if score or state.keep == "best" else None
-        state = dataclasses.replace(state, last=last, epochs=number, converged=converged)
+        last, accuracy = done.weights, done.accuracy
+        state = state.replace(last=last, epochs=number, converged=converged)
         if state.keep == "best" and accuracy is not None and (accuracy > best or converged):
-            best, state = accuracy, dataclasses.replace(state, best=last, best_epoch=number)
+            best, state = accuracy, state.replace(best=last, best_epoch=number)
         elif state.keep == "mean":
             total = Weights(last.w + state.total.w, last.bias + state.total.bias) if state.total else last
-            state = dataclasses.replace(state, total=total, summed=state.summed + 1)
+            state = state.replace(total=total, summed=state.summed + 1)
         small = size <= _SMALL and size * (number - first) <= _HISTORY
         yield Epoch(number, done.mistakes, done.updates, accuracy, last if small else None), state
         if converged:

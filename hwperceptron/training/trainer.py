@@ -225,4 +225,4 @@ def _settled(state: State, holdout: float | None, **settings: Any) -> State:
     changes = {name: value for name, value in settings.items() if value is not None}
     if changes.get("keep", state.keep) != state.keep:
         changes |= {"best": None, "best_epoch": 0, "total": None, "summed": 0}
-    return dataclasses.replace(state, holdout=holdout, **changes)
+    return state.given(holdout=holdout, **changes)
