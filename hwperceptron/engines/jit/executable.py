@@ -45,7 +45,7 @@ class Executable:
             raise InputError("the jit engine needs a little-endian processor; choose another engine")
         self._netlist = flatten(Wiring(blocks))
         with _COMPILING:
-            self._key = cache.digest((*native.host(), _own_source(), repr(self._netlist)))
+            self._key = cache.digest((*native.host(), _own_source(), self._netlist.digest()))
             header, _, code = cache.cached("jit", [self._key], self._compile).partition(b"\n")
             self._libraries = [native.Library(code)]
         size, image, *tables = json.loads(header)

@@ -34,10 +34,10 @@ class Node:
     first), zext, sext. Logic: not, and, or, xor, add, sub, mul, eq, ult, slt, mux(select, high, low).
     """
 
-    __slots__ = ("args", "id", "op", "param", "signed_bits", "unsigned_bits", "width")
+    __slots__ = ("args", "op", "param", "signed_bits", "unsigned_bits", "width")
 
-    def __init__(self, op: str, width: int, args: tuple["Node", ...], param: Any, number: int) -> None:
-        self.op, self.width, self.args, self.param, self.id = op, width, args, param, number
+    def __init__(self, op: str, width: int, args: tuple["Node", ...], param: Any) -> None:
+        self.op, self.width, self.args, self.param = op, width, args, param
         # Bounds on the bits that the value needs, read as unsigned and as two's complement.
         unsigned = twos = width
         if op == "const":
@@ -51,8 +51,9 @@ class Node:
         elif op == "mux":
             unsigned = max(args[1].unsigned_bits, args[2].unsigned_bits)
             twos = max(args[1].signed_bits, args[2].signed_bits)
-        self.unsigned_bits: int = min(unsigned, width)
-        self.signed_bits: int = min(twos, unsigned + 1, width)
+        self.unsigned_bits: int = unsigned if unsigned < width else width
+        twos = twos if twos <= unsigned else unsigned + 1
+        self.signed_bits: int = twos if twos < width else width
 
     def exact_bits(self) -> tuple[int, int]:
         """Bits in which this sum, difference or product cannot wrap: if unsigned, and if signed."""
@@ -95,7 +96,7 @@ class Graph:
         key = (op, width, args, param)
         node = self._nodes.get(key)
         if node is None:
-            node = self._nodes[key] = Node(op, width, args, param, len(self._nodes))
+            node = self._nodes[key] = Node(op, width, args, param)
         return node
 
     def const(self, value: int, width: int) -> Node:
@@ -118,9 +119,10 @@ class Graph:
         if width == a.width:
             return a
         key = (a, low, width)
-        if key not in self._slices:
-            self._slices[key] = self._slice(a, low, width)
-        return self._slices[key]
+        node = self._slices.get(key)
+        if node is None:
+            node = self._slices[key] = self._slice(a, low, width)
+        return node
 
     def _slice(self, a: Node, low: int, width: int) -> Node:
         op, high = a.op, low + width
@@ -209,12 +211,13 @@ class Graph:
             return self.const(ARITHMETIC[op](a.param, b.param), width)
         if a.op == "const" and op != "sub":
             a, b = b, a
-        if b.equals(0):
-            return b if op in ("and", "mul") else a
-        if op == "mul" and b.equals(1):
-            return a
-        if op in ("and", "or", "xor") and b.is_ones:
-            return a if op == "and" else b if op == "or" else self.invert(a)
+        if b.op == "const":
+            if b.param == 0:
+                return b if op in ("and", "mul") else a
+            if op == "mul" and b.param == 1:
+                return a
+            if op in ("and", "or", "xor") and b.is_ones:
+                return a if op == "and" else b if op == "or" else self.invert(a)
         if a is b and op not in ("add", "mul"):
             return a if op in ("and", "or") else self.const(0, width)
         return self._xor(a, b) if op == "xor" else self.node(op, width, (a, b))

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from hwperceptron.engines.jit.graph import Graph, Node
+from hwperceptron.engines.jit.graph import Graph, Node, Pack
 from hwperceptron.engines.jit.netlist import Memory, Net, Netlist
 
 _BINARY = {"+": "add", "-": "sub", "*": "mul", "&": "and", "|": "or", "^": "xor", "n": "and"}
+_LEAVES = {"I": "input", "r": "reg", "m": "read"}
 
 
 class Write(NamedTuple):
@@ -28,9 +29,9 @@ class Design(NamedTuple):
 def lower(netlist: Netlist) -> Design:
     graph = Graph()
     nodes: list[Node] = []
-    widths = [net[1] for net in netlist.nets]
+    widths, node_at = [net[1] for net in netlist.nets], nodes.__getitem__
     for net, width in zip(netlist.nets, _used_widths(netlist, widths), strict=True):
-        nodes.append(_lower_net(graph, net, width, [nodes[arg] for arg in net[2]], widths))
+        nodes.append(_lower_net(graph, net, width, tuple(map(node_at, net[2])), widths))
     return Design(
         graph,
         [node for node, net in zip(nodes, netlist.nets, strict=True) if net[0] == "I"],
@@ -50,45 +51,48 @@ def _used_widths(netlist: Netlist, widths: list[int]) -> list[int]:
     for position in reversed(range(len(widths))):
         op, _, args, param = netlist.nets[position]
         width = used[position]
+        if op == "s":
+            width = param + width if isinstance(param, int) else max(param[:width]) + 1
+        elif op in "<>=m":
+            width = widths[args[0]]
         for arg in reversed(args):
-            if op == "s":
-                wanted = max(param[:width]) + 1
-            elif op in "<>=m":
-                wanted = widths[arg]
-            else:
-                wanted = min(width, widths[arg])
-                if op == "c":
-                    width -= wanted
+            wanted = widths[arg] if widths[arg] < width else width
+            if op == "c":
+                width -= wanted
             if wanted > used[arg]:
                 used[arg] = wanted
     return used
 
 
-def _lower_net(graph: Graph, net: Net, width: int, args: list[Node], widths: list[int]) -> Node:
+def _lower_net(graph: Graph, net: Net, width: int, args: Pack, widths: list[int]) -> Node:
     """At least the low `width` bits of the net."""
     op, full, positions, param = net
+    if op == "x":
+        return graph.mux(args[0], graph.slice(args[2], 0, width), graph.slice(args[1], 0, width))
     if op == "s":
-        if isinstance(param, range):
-            return graph.slice(args[0], param[0], width)
+        if isinstance(param, int):
+            return graph.slice(args[0], param, width)
         return graph.concat([graph.slice(args[0], bit, 1) for bit in param[:width]])
+    if op in _BINARY:
+        a, b = args
+        if a.width != width or b.width != width:
+            a, b = graph.extend("zext", a, width), graph.extend("zext", b, width)
+        result = graph.binary(_BINARY[op], a, b)
+        return graph.invert(result) if op == "n" else result
     if op == "c":
         parts = []
-        for arg, position in zip(reversed(args), reversed(positions), strict=True):
+        for arg, position in zip(args[::-1], positions[::-1], strict=True):
             if width:
-                parts.append(graph.slice(arg, 0, min(width, widths[position])))
-                width -= parts[-1].width
+                bits = widths[position] if widths[position] < width else width
+                parts.append(arg if arg.width == bits else graph.slice(arg, 0, bits))
+                width -= bits
         return graph.concat(parts)
     if op == "C":
         return graph.const(param, full)
-    if op in "Irm":
-        return graph.node({"I": "input", "r": "reg", "m": "read"}[op], full, tuple(args), param)
+    if op in _LEAVES:
+        return graph.node(_LEAVES[op], full, args, param)
     if op in "<>=":
-        a, b = reversed(args) if op == ">" else args
+        a, b = args[::-1] if op == ">" else args
         return graph.compare("eq" if op == "=" else "ult", a, b)
-    if op == "x":
-        return graph.mux(args[0], graph.slice(args[2], 0, width), graph.slice(args[1], 0, width))
-    args = [graph.extend("zext", arg, width) for arg in args]
-    if op in "w~":
-        return args[0] if op == "w" else graph.invert(args[0])
-    result = graph.binary(_BINARY[op], args[0], args[1])
-    return graph.invert(result) if op == "n" else result
+    value = graph.extend("zext", args[0], width)
+    return value if op == "w" else graph.invert(value)
