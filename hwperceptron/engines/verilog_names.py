@@ -26,10 +26,11 @@ wire with within wor xnor xor
 """
 _TOOL_WORDS = "bool wone wreal mailbox process semaphore std TOP"  # Icarus's and Verilator's own
 RESERVED = frozenset(f"{_KEYWORDS} {_TOOL_WORDS}".split())
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
 def identifier(name: str) -> str:
     """What a wire or a memory is called in Verilog: its own name, or else that name in hexadecimal."""
-    if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) and name not in RESERVED:
+    if _PLAIN.fullmatch(name) and name not in RESERVED:
         return name
     return f"_{name.encode().hex()}"

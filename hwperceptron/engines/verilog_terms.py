@@ -25,9 +25,11 @@ _FOLD = {
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _FEW_PARTS = 4  # a concatenation of up to this many is spelt out wherever it is used
 _WIDEST_SIGNED = 128  # Verilator limits signed products
+_ALWAYS_NAMED = (pyrtl.Input, pyrtl.Output, pyrtl.Register)
+_SOURCES = (pyrtl.Input, pyrtl.Const, pyrtl.Register)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Term:
     op: str
     bits: int
@@ -35,11 +37,18 @@ class Term:
     detail: Any  # a name, a constant's value, a slice's lowest bit, or a memory's name
 
 
-def _keeps_name(wire: pyrtl.WireVector) -> bool:
-    """Whether the wire keeps its name: PyRTL calls the others tmp0, tmp1 and so on."""
-    if isinstance(wire, pyrtl.Const):
-        return False
-    return isinstance(wire, pyrtl.Input | pyrtl.Output | pyrtl.Register) or not wire.name.startswith("tmp")
+def _drivers(block: pyrtl.Block) -> dict[pyrtl.WireVector, pyrtl.LogicNet]:
+    """The one net that drives each wire. PyRTL's own check is slow, so it only explains a fault."""
+    nets = [net for net in block.logic if net.dests]
+    drivers = {net.dests[0]: net for net in nets}
+    undriven = block.wirevector_set.difference(drivers)
+    if (
+        len(drivers) != len(nets)
+        or len(block.wirevector_by_name) != len(block.wirevector_set)
+        or not all(isinstance(wire, pyrtl.Input | pyrtl.Const) for wire in undriven)
+    ):
+        block.sanity_check()
+    return drivers
 
 
 class Terms:
@@ -47,24 +56,49 @@ class Terms:
 
     def __init__(self, block: pyrtl.Block) -> None:
         self._made: dict[tuple[Any, ...], Term] = {}
-        self._inlined: dict[str, Term] = {}
-        self._uses = collections.Counter(wire.name for net in block.logic for wire in net.args)
+        self._terms: dict[pyrtl.WireVector, Term] = {}
+        self._uses = collections.Counter(itertools.chain.from_iterable([net.args for net in block.logic]))
+        self._drivers = _drivers(block)
         self.values: dict[str, Term] = {}
         """What drives each named wire, and what each register loads."""
-        nets = list(block)  # in the order of evaluation
-        for net in sorted(nets, key=lambda net: net.op == "r"):
-            if net.dests:
-                (wire,) = net.dests
-                term = self._slice(self._of_net(net), 0, len(wire))
-                (self.values if _keeps_name(wire) else self._inlined)[wire.name] = term
+        named = []
+        for name, wire in block.wirevector_by_name.items():
+            if isinstance(wire, pyrtl.Const):
+                self._terms[wire] = self._const(wire.val, len(wire))
+            elif not name.startswith("tmp") or isinstance(wire, _ALWAYS_NAMED):  # PyRTL's are tmp0, tmp1...
+                self._terms[wire] = self._make(NAME, len(wire), (), name)
+                named += [] if isinstance(wire, pyrtl.Input) else [wire]
+        self._work_out(block)
+        for wire in named:
+            self.values[wire.name] = self._of_net(self._drivers[wire])
 
     def of(self, wire: pyrtl.WireVector) -> Term:
-        if isinstance(wire, pyrtl.Const):
-            return self._const(wire.val, len(wire))
-        return self._make(NAME, len(wire), (), wire.name) if _keeps_name(wire) else self._inlined[wire.name]
+        return self._terms[wire]
+
+    def _work_out(self, block: pyrtl.Block) -> None:
+        """The terms of the wires that lose their names. Logic may be too deep for recursion."""
+        done = {wire for wire in self._terms if isinstance(wire, _SOURCES)}
+        pending, entered = [*reversed(block.wirevector_by_name.values())], set()
+        while pending:
+            wire = pending.pop()
+            if wire in done:
+                continue
+            net = self._drivers[wire]
+            if done.issuperset(net.args):
+                done.add(wire)
+                if wire not in self._terms:
+                    self._terms[wire] = self._of_net(net)
+            elif wire in entered:
+                raise pyrtl.PyrtlError(f"{wire.name} is in a combinational loop")
+            else:
+                entered.add(wire)
+                pending += (wire, *net.args)
 
     def _of_net(self, net: pyrtl.LogicNet) -> Term:
-        args, bits = [self.of(wire) for wire in net.args], len(net.dests[0])
+        return self._slice(self._operation(net), 0, net.dests[0].bitwidth)
+
+    def _operation(self, net: pyrtl.LogicNet) -> Term:
+        args = [*map(self._terms.__getitem__, net.args)]
         match net.op:
             case "w" | "r":
                 return args[0]
@@ -80,18 +114,19 @@ class Terms:
                 return self._make(READ, net.op_param[1].bitwidth, args, net.op_param[1].name)
             case "s":
                 whole = args[0]
-                if self._uses[net.args[0].name] == 1 and whole.op in ARITHMETIC:  # no one needs the carry
+                if whole.op in ARITHMETIC and self._uses[net.args[0]] == 1:  # no one needs the carry
                     whole = self._arithmetic(whole.op, whole.args, max(net.op_param) + 1)
                 return self._select(whole, net.op_param)
             case "+" | "-" | "*":
-                return self._arithmetic(net.op, args, bits)
+                return self._arithmetic(net.op, args, len(net.dests[0]))
         return self._binary("==" if net.op == "=" else net.op, *args)
 
     def _make(self, op: str, bits: int, args: Iterable[Term], detail: Any = None) -> Term:
         key = (op, bits, tuple(args), detail)
-        if key not in self._made:
-            self._made[key] = Term(*key)
-        return self._made[key]
+        term = self._made.get(key)
+        if term is None:
+            term = self._made[key] = Term(*key)
+        return term
 
     def _const(self, value: int, bits: int) -> Term:
         return self._make(CONST, bits, (), value & (1 << bits) - 1)
@@ -146,6 +181,8 @@ class Terms:
 
     def _select(self, term: Term, bits: Sequence[int]) -> Term:
         """Any choice of bits, lowest first."""
+        if len(bits) == 1 or bits == tuple(range(bits[0], bits[-1] + 1)):
+            return self._slice(term, bits[0], len(bits))
         runs = itertools.groupby(enumerate(bits), key=lambda item: item[1] - item[0])
         spans = [[bit for _, bit in run] for _, run in runs]
         return self._join([self._slice(term, span[0], len(span)) for span in reversed(spans)])
@@ -175,8 +212,13 @@ class Terms:
         if len(parts) == 1:
             return parts[0]
         merged: list[Term] = []
-        for outer in parts:
-            for part in outer.args if outer.op == JOIN and len(outer.args) <= _FEW_PARTS else [outer]:
+        for outer, copies in itertools.groupby(parts):
+            count = len(list(copies))
+            if count > 1 and outer.bits == 1 and outer.op != CONST:
+                outer, count = self._make(REPEAT, count, [outer]), 1
+            for part in (
+                outer.args if outer.op == JOIN and len(outer.args) <= _FEW_PARTS else (outer,)
+            ) * count:
                 whole = self._merged(merged[-1], part) if merged else None
                 merged[len(merged) - bool(whole) :] = [whole or part]
         return merged[0] if len(merged) == 1 else self._make(JOIN, sum(part.bits for part in merged), merged)
@@ -185,7 +227,7 @@ class Terms:
         bits = high.bits + low.bits
         if high.op == low.op == CONST:
             return self._const(high.detail << low.bits | low.detail, bits)
-        first, second = (term.args[0] if term.op == REPEAT else term for term in (high, low))
+        first, second = high.args[0] if high.op == REPEAT else high, low.args[0] if low.op == REPEAT else low
         if first is second and first.bits == 1:
             return self._make(REPEAT, bits, [first])
         if high.op == low.op == SLICE and high.args == low.args and high.detail == low.detail + low.bits:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import pyrtl
 
+from hwperceptron.engines.collector import uncollected
 from hwperceptron.engines.verilog_names import identifier
 from hwperceptron.engines.verilog_spelling import Speller, literal, width
 from hwperceptron.engines.verilog_terms import CONST, NAME, Term, Terms
@@ -39,7 +40,6 @@ def module_text(block: pyrtl.Block, name: str) -> str:
 
 def module_body(block: pyrtl.Block) -> Iterator[str]:
     """All that comes between the ports and `endmodule`, a statement at a time: a ROM can have millions."""
-    block.sanity_check()
     return map(_wrapped, _Body(block).lines())
 
 
@@ -55,6 +55,7 @@ class _Statement(NamedTuple):
 
 
 class _Body:
+    @uncollected()
     def __init__(self, block: pyrtl.Block) -> None:
         self._block, self._terms = block, Terms(block)
         self._places = {name: place for place, name in enumerate(block.wirevector_by_name)}
