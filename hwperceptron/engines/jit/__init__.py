@@ -2,6 +2,7 @@
 
 The stages, each in its own module: `netlist` orders the nets; `lower` turns them into the word-level
 `graph`; `guards` finds when each register can change; `layout` gives the state its addresses; `lanes`
-picks scalar and vector `instructions`; `schedule` puts those under branches; `native` runs LLVM.
+picks scalar and vector `instructions`; `schedule` puts those in `order` under branches;
+`native` runs LLVM.
 For long runs, `specialise` removes the logic that a `profile` found idle.
 """
