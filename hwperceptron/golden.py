@@ -81,8 +81,7 @@ class Golden:
             raise IndexError("the exemplars or the weights were made for another core")
         results, dense = Results.zeros(len(order), spec.units), isinstance(x, np.ndarray)
         values, starts, columns = (x.reshape(-1), order, None) if dense else (x.data, x.indptr, x.indices)
-        # The interpreter updates weights one by one, so a wide row counts as several sums.
-        sums = len(order) * spec.units * (1 + len(values) // (32 * x.shape[0] or 1))
+        sums = _sums(spec, len(order), len(values) // (x.shape[0] or 1))
         mistakes, saturations = _fastest(sums)(
             w, self.weights.bias, spec.rate,
             -1.0 if self.margin is None else float(self.margin), *self._range, self.frozen,
@@ -98,6 +97,17 @@ class Golden:
 
 _WORTH_COMPILING = 60_000  # sums that the interpreter does in the time that Numba takes to load
 _sums_so_far = 0
+
+
+def expect(spec: CoreSpec, rows: int) -> None:
+    """Say that so many rows are coming, so that a large job is not begun in the interpreter."""
+    if (sums := _sums(spec, rows, spec.max_events or spec.inputs)) > _WORTH_COMPILING:
+        _fastest(sums)
+
+
+def _sums(spec: CoreSpec, rows: int, inputs: int) -> int:
+    """The interpreter updates weights one by one, so a wide row counts as several sums."""
+    return rows * spec.units * (1 + inputs // 32)
 
 
 def _fastest(sums: int) -> Callable[..., tuple[int, int]]:

@@ -204,12 +204,14 @@ def _check_events(spec: CoreSpec, x: Any) -> None:
 
 
 def _column(name: str, values: ArrayLike, rows: int, count: int) -> Codes:
+    codes = np.zeros(rows, np.uint16)
     if isinstance(values, int) and 0 <= values < count:
-        return np.full(rows, values, np.uint16) if values else np.zeros(rows, np.uint16)
+        return codes + values if values else codes
     given = np.asarray(values)
     if given.dtype.kind not in "biuf" or given.shape not in ((), (rows,)):
         raise InputError(f"give one {name} for all {rows} exemplars or one for each, as whole numbers")
-    codes = np.empty(rows, np.uint16)
+    if not np.count_nonzero(given):
+        return codes
     # A value outside the range, or with a fraction, is not the same after this.
     codes[:] = np.fmin(np.fmax(given, 0), count - 1) if given.dtype.kind == "f" else given
     if np.count_nonzero(wrong := (codes != given) | (codes > count - 1)):

@@ -10,7 +10,7 @@ from hwperceptron.conformance.activity import Tally, events_in, work
 from hwperceptron.conformance.compare import compare_results, compare_weights
 from hwperceptron.conformance.host_model import Check, HostModel, runs
 from hwperceptron.errors import MismatchError
-from hwperceptron.golden import Golden
+from hwperceptron.golden import Golden, expect
 from hwperceptron.layout import result_layout
 from hwperceptron.packets import Packets
 from hwperceptron.registers import Fault
@@ -66,6 +66,13 @@ class Scoreboard:
 
     def admitted(self, batch: Batch) -> None:
         self._waiting.append(batch)
+        if len(batch.positions) < batch.transfer.count:
+            self.expect(batch.transfer.count)
+
+    def expect(self, rows: int) -> None:
+        """Prepare for a long job."""
+        for core in self._rule.cores:
+            expect(core.spec, rows)
 
     def accessed(self, accesses: Accesses) -> None:
         started, (requests, responses) = time.perf_counter(), accesses
@@ -124,12 +131,12 @@ class Scoreboard:
             packets, rows = batch.transfer.packets, batch.transfer.rows(batch.positions)
             first, end = self._presented, self._presented + len(rows)
             while self._stops and self._stops[0] <= end:
-                self._expect(packets, rows[self._presented - first : self._stops.popleft() - first])
+                self._predict(packets, rows[self._presented - first : self._stops.popleft() - first])
                 self._moments.append((self.tally(), self.golden.weights.copy()))
             if self._presented < end:
-                self._expect(packets, rows[self._presented - first :])
+                self._predict(packets, rows[self._presented - first :])
 
-    def _expect(self, packets: Packets, rows: Indices) -> None:
+    def _predict(self, packets: Packets, rows: Indices) -> None:
         """Work out the results that the next packets must get."""
         numbers = np.arange(self._presented, self._presented + len(rows))
         self._presented += len(rows)

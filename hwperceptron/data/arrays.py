@@ -51,7 +51,7 @@ def label_array(y: Any, rows: int | None = None) -> NDArray[Any]:
 
 def finite(array: NDArray[Any]) -> Reals:
     values = array.astype(np.float64, copy=False)
-    if array.dtype.kind == "f" and not np.isfinite(values).all():
+    if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(values)) < values.size:
         first = ", ".join(str(at) for at in np.argwhere(~np.isfinite(values))[0])
         raise InputError(
             f"the array holds NaN or infinity, first at index [{first}]; fill or remove such values"

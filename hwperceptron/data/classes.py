@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,7 +68,12 @@ class Classes:
 
     def indices(self, labels: ArrayLike | None) -> NDArray[np.int64]:
         """The class of each label, or `UNSEEN`. Another spelling of a class (`Yes`, `2.0`) is that class."""
-        distinct, codes = _distinct(label_array(labels))
+        labels, known = label_array(labels), self._array
+        if labels.dtype.kind == known.dtype.kind != "O":
+            places = known[:-1].searchsorted(labels)
+            if not np.count_nonzero(known[places] != labels):
+                return places
+        distinct, codes = _distinct(labels)
         exact = {label: index for index, label in enumerate(self.labels)}
         found = [exact.get(label, UNSEEN) for label in distinct]
         if UNSEEN in found:
@@ -87,8 +93,12 @@ class Classes:
 
     def decode(self, indices: ArrayLike) -> NDArray[Any]:
         """The label of each class index."""
-        labels: NDArray[Any] = np.array(self.labels)[np.asarray(indices, dtype=np.intp)]
+        labels: NDArray[Any] = self._array[np.asarray(indices, dtype=np.intp)]
         return labels
+
+    @cached_property
+    def _array(self) -> NDArray[Any]:
+        return np.array(self.labels)
 
     def to_json(self) -> list[Label]:
         return list(self.labels)

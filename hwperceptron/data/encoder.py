@@ -19,6 +19,8 @@ from hwperceptron.words import counted, listed
 
 SCALES = ("auto", "none")
 
+_BLOCK, _LEAST_ROWS = 1 << 16, 256
+
 
 class Input(NamedTuple):
     """One input: `(value - offset) / scale` in float64, where a missing value is `fill`.
@@ -104,27 +106,21 @@ class Encoder:
         name = self._name(column) + ("" if category is None else f"={category}")
         return Input(name, column, category, *(float(x[index]) for x in (self.offset, self.scale, self.fill)))
 
+    @np.errstate(over="ignore")
     def transform(self, table: Table) -> Matrix:
         """Rows x inputs, all finite. A category that training never saw sets none of its column's inputs."""
         values, words = self._aligned(table)
-        with np.errstate(over="ignore"):
-            if self.categories:
-                inputs = self._expand(values, words)
-            elif not isinstance(values, np.ndarray):
-                inputs = _csr(
-                    (values.data / self.scale[values.indices], values.indices, values.indptr), values.shape
-                )
-            else:
-                inputs = self._scaled(values, slice(None))
-                inputs = _csr(inputs, inputs.shape) if self.sparse else inputs
-        finite = np.isfinite(inputs.data if self.sparse else inputs)
-        if not finite.all():
-            index = inputs.indices[finite.argmin()] if self.sparse else finite.all(axis=0).argmin()
-            raise InputError(
-                f"{self.input(int(index)).name} has values too far apart to scale in float64; "
-                "divide the column by a large number or leave it out"
-            )
-        return inputs
+        if not isinstance(values, np.ndarray):
+            scaled = values.data / self.scale[values.indices]
+            if not (finite := np.isfinite(scaled)).all():
+                raise self._too_far_apart(values.indices[finite.argmin()])
+            return _csr((scaled, values.indices, values.indptr), values.shape)
+        if self.categories:
+            return self._expand(values, words)
+        inputs = np.empty(values.shape)
+        for rows in _blocks(values):
+            self._scale(values[rows], slice(None), inputs[rows])
+        return _csr(inputs, inputs.shape) if self.sparse else inputs
 
     def unseen(self, table: Table) -> dict[str, int]:
         """How many cells hold a category that training never saw, by column."""
@@ -201,13 +197,19 @@ class Encoder:
             )
         return values, words
 
-    def _scaled(self, values: Reals, inputs: slice | NDArray[np.intp]) -> Reals:
-        result: Reals = np.subtract(values, self.offset[inputs], order="C")
-        missing = np.isnan(result)
-        if missing.any():
-            np.copyto(result, self.fill[inputs] - self.offset[inputs], where=missing)
-        result /= self.scale[inputs]
-        return result
+    def _scale(self, values: Reals, inputs: slice | NDArray[np.intp], out: Reals) -> None:
+        offset, scale = self.offset[inputs], self.scale[inputs]
+        np.divide(np.subtract(values, offset, out), scale, out)
+        if np.count_nonzero(np.isfinite(out)) < out.size:
+            np.copyto(out, (self.fill[inputs] - offset) / scale, where=np.isnan(values))
+            if not (finite := np.isfinite(out).all(axis=0)).all():
+                raise self._too_far_apart(np.arange(self.inputs)[inputs][finite.argmin()])
+
+    def _too_far_apart(self, index: int) -> InputError:
+        return InputError(
+            f"{self.input(int(index)).name} has values too far apart to scale in float64; "
+            "divide the column by a large number or leave it out"
+        )
 
     def _category(self, at: int, column: Reals, words: Sequence[str] | None) -> NDArray[np.intp]:
         """Which of a text column's inputs each row sets; -1 for none."""
@@ -231,20 +233,34 @@ class Encoder:
                 f"use --events, or --drop {self._name(widest)}, which has the most categories"
             )
         used = [at for at in range(self.columns) if self.categories.get(at, True)]
-        targets = np.tile(self._starts[used].astype(np.int32), (rows, 1))
-        amounts = self._scaled(values[:, used], self._starts[used])
-        for place, at in enumerate(used):
-            if at in self.categories:
-                chosen = self._category(at, values[:, at], words.get(at))
-                targets[:, place] += np.maximum(chosen, 0)
-                amounts[:, place] = chosen >= 0
-        if self.sparse:
-            return _csr(
-                (amounts.ravel(), targets.ravel(), np.arange(rows + 1) * len(used)), (rows, self.inputs)
-            )
-        inputs = np.zeros((rows, self.inputs))
-        np.put_along_axis(inputs, targets, amounts, axis=1)
-        return inputs
+        starts = self._starts[used]
+        chosen = {
+            place: self._category(at, values[:, at], words.get(at))
+            for place, at in enumerate(used)
+            if at in self.categories
+        }
+        inputs, parts = np.zeros((0 if self.sparse else rows, self.inputs)), []
+        for block in _blocks(values):
+            amounts = values[block].take(used, axis=1)
+            targets = np.tile(starts.astype(np.int32), (len(amounts), 1))
+            self._scale(amounts.copy(), starts, amounts)
+            for place, categories in chosen.items():
+                targets[:, place] += np.maximum(categories[block], 0)
+                amounts[:, place] = categories[block] >= 0
+            if self.sparse:
+                parts.append((amounts.ravel(), targets.ravel()))
+            else:
+                np.put_along_axis(inputs[block], targets, amounts, axis=1)
+        if not self.sparse:
+            return inputs
+        data, indices = map(np.concatenate, zip(*parts, strict=True))
+        return _csr((data, indices, np.arange(rows + 1) * len(used)), (rows, self.inputs))
+
+
+def _blocks(values: Reals) -> list[slice]:
+    """Runs of rows, at least one, that stay in the processor's cache through several passes."""
+    step = max(_LEAST_ROWS, _BLOCK // values.shape[1])
+    return [slice(first, first + step) for first in range(0, len(values) or 1, step)]
 
 
 def _fit_categories(column: Reals, words: Sequence[str], screen: bool) -> tuple[list[str], str | None]:

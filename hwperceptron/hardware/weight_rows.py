@@ -42,6 +42,6 @@ def stored_weights(
             raw = np.array([get(f"{name}_{i}_{u}") for i in range(lanes) for u in range(spec.units)])
             codes = raw - (raw >> form.bits - 1 << form.bits)
         by_bank = codes.reshape(1 << spec.bank_bits, -1, spec.units)[: spec.banks, : spec.inputs]
-        return form.real(np.ascontiguousarray(by_bank.transpose(0, 2, 1)))
+        return np.multiply(by_bank.transpose(0, 2, 1), form.step, order="C")
 
     return Weights(stored(WEIGHT, spec.lanes), stored(BIAS, 1)[:, :, 0])

@@ -23,7 +23,7 @@ from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Exemplars, Indices, Results, Weights
 
-_BLOCK = 1 << 21  # inputs
+_BLOCK = 1 << 18  # inputs encoded at a time, which stay in the processor's cache
 
 
 class Rows(NamedTuple):
@@ -163,18 +163,20 @@ class Model:
 
         Rows with more events than the core buffers are run on one with a deeper buffer.
         """
+        data = data if isinstance(data, Rows) else self.read(data)
         blocks, spec = self._blocks(data), self.spec
         rows = next(blocks)
         if spec.max_events and rows.most_events > spec.max_events:
             spec = spec.replace(max_events=rows.most_events)
         cores = CoreCache(engine) if isinstance(engine, str) else engine
         with cores.holding(spec, self.weights, topology=self.topology) as core:
+            core.device.scoreboard.expect(len(data.banks if isinstance(data, Rows) else data))
             inlet, every = self.topology.inlet(spec), itertools.chain([rows], blocks)
             return answers(core, (packets for block in every for packets in block.questions(inlet)))
 
-    def _blocks(self, data: Any) -> Iterator[Rows]:
+    def _blocks(self, data: Table | Rows) -> Iterator[Rows]:
         """`encode` in blocks. Events size the core and a bad bank names its row, so those go whole."""
-        data, step = data if isinstance(data, Rows) else self.read(data), 1 + _BLOCK // self.encoder.inputs
+        step = 1 + _BLOCK // self.encoder.inputs
         if isinstance(data, Rows) or len(data) <= step or self.spec.events or self.bank is not None:
             return iter([self.encode(data)])
         return (self.encode(data.take(slice(at, at + step))) for at in range(0, len(data), step))

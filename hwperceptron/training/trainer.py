@@ -98,7 +98,7 @@ def train(
         core.pop("lanes", None)
 
     table, test_table = read_data(data, y, label, drop, before), None
-    if before is not None and not table.sparse:
+    if before is not None and not table.sparse and (label is not None or drop or bank is not None):
         check_columns(before, label, drop, bank)
     if holdout is not None:
         table, test_table = hold_out(table, share(holdout), seed)
