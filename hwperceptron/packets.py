@@ -158,10 +158,10 @@ def to_bytes(codes: NDArray[Any], bits: int) -> Bytes:
     return np.packbits(split.reshape(*codes.shape[:-1], codes.shape[-1] * bits), axis=-1, bitorder="little")
 
 
-def from_bytes(raw: Bytes, bits: int, count: int) -> Indices:
+def from_bytes(raw: Bytes, bits: int, count: int) -> Codes:
     """The inverse of `to_bytes` for `count` signed codes of up to 32 bits in each row."""
     if bits in (8, 16, 32):
-        return raw[:, : count * bits // 8].view(f"<i{bits // 8}").astype(np.int64)
+        return raw[:, : count * bits // 8].view(f"<i{bits // 8}")
     codes = np.empty((len(raw), count), np.int64)
     padded = _widened(raw, raw.shape[1] + 8)
     for item in range(count):

@@ -100,6 +100,14 @@ class Weights:
     def copy(self) -> Self:
         return type(self)(self.w.copy(), self.bias.copy())
 
+    def seal(self) -> None:
+        """Make them read-only. A copy can be changed."""
+        self.w.flags.writeable = self.bias.flags.writeable = False
+
+    @property
+    def sealed(self) -> bool:
+        return not (self.w.flags.writeable or self.bias.flags.writeable)
+
     def any(self) -> bool:
         return bool(self.bias.any() or self.w.any())
 

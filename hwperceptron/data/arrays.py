@@ -96,27 +96,29 @@ def _from_frame(frame: Any) -> Table:
     _check_shape(frame.shape)
     names = frame.columns.tolist()
     names = names if any(isinstance(name, str) for name in names) else None
-    numeric = [dtype.kind in _NUMERIC for dtype in frame.dtypes]
-    # One conversion of the whole frame costs about as much as taking out one column.
-    block = frame.to_numpy(np.float64, na_value=np.nan) if all(numeric) else None
-    if block is not None and np.isfinite(block).all():
+    dtypes = frame.dtypes.tolist()
+    numeric = {at: k for k, at in enumerate(at for at, kind in enumerate(dtypes) if kind.kind in _NUMERIC)}
+    # One conversion of all the numbers costs about as much as taking out one column.
+    whole = len(numeric) == len(dtypes)
+    block = (frame if whole else frame.take(list(numeric), axis=1)).to_numpy(np.float64, na_value=np.nan)
+    if whole and np.isfinite(block).all():
         layout = Layout(len(numeric), names and tuple(map(str, names)))
         return Table(
             block, None, layout, Reading("X", "DataFrame", len(block), len(numeric), header=bool(names))
         )
 
     def column(at: int) -> Column:
+        if at in numeric:
+            return np.asarray(block[:, numeric[at]])
         series = frame.iloc[:, at]
-        if numeric[at]:
-            return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
         if series.dtype.kind == "c":
             return array_column(series.to_numpy())
         codes, items = series.astype(str).factorize()
         words = items.tolist()
         return Text(np.where(codes < 0, len(words), codes), [*words, ""])
 
-    grid = Grid(Reading("X", "DataFrame"), len(frame), len(numeric), column, names and list(map(str, names)))
-    grid.declared_text = {at for at, dtype in enumerate(frame.dtypes) if dtype.name == "category"}
+    grid = Grid(Reading("X", "DataFrame"), len(frame), len(dtypes), column, names and list(map(str, names)))
+    grid.declared_text = {at for at, dtype in enumerate(dtypes) if dtype.name == "category"}
     return whole_table(grid)
 
 

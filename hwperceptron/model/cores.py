@@ -24,6 +24,7 @@ class CoreCache:
         self.build_seconds = self.check_seconds = 0.0
         self._core: CheckedCore | None = None
         self._circuit: tuple[CoreSpec, Topology, Weights | None] | None = None
+        self._held: tuple[Weights, int] | None = None  # known to be in the core, after so many updates
         self._lock = threading.RLock()
         self._open = contextlib.ExitStack()
         weakref.finalize(self, self._open.close)
@@ -50,12 +51,15 @@ class CoreCache:
                 core = self._open.enter_context(
                     CheckedCore(spec, self.engine, weights, traffic, topology=topology)
                 )
-                self._circuit = circuit
+                self._circuit = (spec, topology, weights.copy() if spec.frozen else None)
                 built = checked = 0.0
             else:
                 built, checked = core.build_seconds, core.check_seconds
-                if weights != core.device.scoreboard.golden.weights:
+                golden, (held, updates) = core.device.scoreboard.golden, self._held or (None, 0)
+                known = weights is held and weights.sealed and updates == golden.updates
+                if not known and weights != golden.weights:
                     core.load(weights)
+            self.holds(core, weights)
             try:
                 yield core
             finally:
@@ -65,8 +69,12 @@ class CoreCache:
                     self.close()
             self._core = core if keeps else None
 
+    def holds(self, core: "CheckedCore", weights: Weights) -> None:
+        """Note that the core lent now has these weights, so that millions need not be compared next time."""
+        self._held = weights, core.device.scoreboard.golden.updates
+
     def close(self) -> None:
-        self._core = None
+        self._core = self._held = None
         self._open.close()
 
 

@@ -1,6 +1,7 @@
 """`Model`: everything between a row of raw data and its label."""
 
 import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterator
@@ -81,6 +82,7 @@ class Model:
     topology: Topology = ALONE
 
     def __post_init__(self) -> None:
+        self.weights.seal()  # a running core and the training state may share them
         self.topology.check(self.spec)
         spec = self.inlet
         # Two output units of a network need not stand for one class each.
@@ -168,11 +170,15 @@ class Model:
         rows = next(blocks)
         if spec.max_events and rows.most_events > spec.max_events:
             spec = spec.replace(max_events=rows.most_events)
-        cores = CoreCache(engine) if isinstance(engine, str) else engine
+        cores = self._cores if engine == "jit" else CoreCache(engine) if isinstance(engine, str) else engine
         with cores.holding(spec, self.weights, topology=self.topology) as core:
             core.device.scoreboard.expect(len(data.banks if isinstance(data, Rows) else data))
             inlet, every = self.topology.inlet(spec), itertools.chain([rows], blocks)
             return answers(core, (packets for block in every for packets in block.questions(inlet)))
+
+    @functools.cached_property
+    def _cores(self) -> CoreCache:
+        return CoreCache()
 
     def _blocks(self, data: Table | Rows) -> Iterator[Rows]:
         """`encode` in blocks. Events size the core and a bad bank names its row, so those go whole."""

@@ -15,3 +15,4 @@ class Layer:
 
     def __post_init__(self) -> None:
         vars(self)["weights"] = Weights.of(self.spec, self.weights.w, self.weights.bias)
+        self.weights.seal()  # netlists are cached by them

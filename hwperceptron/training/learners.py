@@ -179,8 +179,7 @@ class Unquantised:
 
 def float_classes(spec: CoreSpec, weights: Weights, rows: Rows, topology: Topology = ALONE) -> Codes:
     """The class of each row with neither inputs nor weights quantised."""
-    golden = Golden(spec, bounded=False)
-    golden.weights = weights  # nothing learns, so millions of them need no copy
+    golden = Golden(spec, weights, bounded=False)
     return topology.rule(golden).present(_unrounded(rows, learn=False)).predicted
 
 

@@ -193,6 +193,7 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
                     run.history.append(epoch)
                     if progress:
                         progress(epoch, start.epochs + run.epoch_limit)
+                run.cores.holds(core, run.state.last)
                 if scorer is not None:
                     run.stream.statistics = core.statistics()
                     run.cores.build_seconds += scorer.build_seconds

@@ -75,4 +75,4 @@ def _codes(spec: CoreSpec, frames: Bytes) -> np.ndarray:
 
 def _values(frames: Bytes, field: Field, count: int = 1) -> Indices:
     """A run of unsigned fields that starts on a byte."""
-    return from_bytes(frames[:, field.low // 8 :], field.bits, count) & (1 << field.bits) - 1
+    return from_bytes(frames[:, field.low // 8 :], field.bits, count).astype(np.int64) & (1 << field.bits) - 1
