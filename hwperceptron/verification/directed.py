@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from hwperceptron import registers
 from hwperceptron.hardware import Timing
 from hwperceptron.layout import exemplar_layout, result_layout
+from hwperceptron.networks import Chain
 from hwperceptron.registers import WORD_BITS, Fault
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
@@ -18,6 +19,7 @@ from hwperceptron.verification.stimulus import Pauses, Preset, Reset, Scenario, 
 
 _SAMPLE = 64  # weights that one scenario reads or writes, where a core has more
 _MOMENTS, _FEW_MOMENTS = 24, 6  # at which a reset or a write strikes a stream
+_IN_A_LAYER = 48  # more exemplars than a hidden layer and its queue of labels hold
 _SLOW = 1 << 12  # cycles that a network may take over one exemplar, beyond which it is sent fewer
 
 
@@ -285,10 +287,14 @@ def _back_pressure(script: Script) -> Pauses:
     spec = script.spec
     frames = 4 if spec.events else exemplar_layout(spec).frames
     rows = 24 + (0 if spec.frozen else min(400, (2 << Timing(spec).buffer_bits) // frames))
-    rows = 8 if script.silence > _SLOW else rows + min(400, script.silence)
+    stall, topology = 8 + 3 * frames, script.topology
+    if isinstance(topology, Chain):
+        rows += min(400, _IN_A_LAYER * len(topology.hidden))
+    elif topology != ALONE:  # it works on one exemplar at a time, for long
+        rows, stall = 6, stall + script.silence
     for learn in (0.0, 0.2, 1.0):
         _stream(script, rows, learn)
-    return Pauses(stalls=1 - 1 / min(500, 8 + 3 * frames + script.silence))
+    return Pauses(stalls=1 - 1 / min(500, stall))
 
 
 def _cycle_counts(script: Script) -> None:

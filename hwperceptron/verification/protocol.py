@@ -89,22 +89,28 @@ class ProtocolChecker:
             broken[f"{answer}valid is high before the {request} handshake"] = now[answer + "valid"] & (
                 owed < 1
             )
-        if self._inner:
+        ended, answered = (taken[stream] & was[stream + "last"] for stream in _STREAMS)
+        results = self._level("results", ended, answered)
+        begun = self._since("packet", taken["s_axis_t"] & ~ended, ended)  # a bad one may be answered already
+        broken["m_axis_tvalid is high with no packet to answer"] = now["m_axis_tvalid"] & (
+            results + begun < 1
+        )
+        if self._inner:  # the scoreboard takes STATUS from `busy`
+            broken["the core owes a result but is not busy"] = (results > 0) & ~now["busy"]
             broken |= self._readiness(was, now, taken) | self._turns(was, now, taken)
             broken |= self._sweeps(rows, was, now, taken) | self._patience(rows, was, now)
         if firsts := [(int(cycles.argmax()), rule) for rule, cycles in broken.items() if cycles.any()]:
             offset, rule = min(firsts)
             raise MismatchError(f"cycle {first_cycle + offset}: {rule}")
         if self._coverage:
-            self._count(self._coverage, was, now, taken, waiting)
+            undecided = self._level("undecided", ended, was["commit"]) if self._inner else results
+            self._count(self._coverage, was, now, taken, waiting, begun | (undecided > 0))
 
     def _readiness(self, was: _Wires, now: _Wires, taken: _Wires) -> _Wires:
-        """The scoreboard takes STATUS from `busy`. A beat that is taken during reset would be lost."""
-        ends = (taken[stream] & was[stream + "last"] for stream in _STREAMS)
+        """A beat that is taken during reset would be lost."""
         fed = self._level("beats", taken["s_axis_t"], np.zeros_like(now["busy"])) > 0
         ready, awake = now["s_axis_tready"], was["aresetn"]
         return {
-            "the core owes a result but is not busy": (self._level("owed", *ends) > 0) & ~now["busy"],
             "s_axis_tready is high after a cycle of reset": ready & ~awake,
             "s_axis_tready is low in an empty core": ~ready & awake & ~(fed & was["busy"]),
         }
@@ -144,11 +150,9 @@ class ProtocolChecker:
             "the host has a turn while the weights are changing": changing & now["host_turn"],
         }
 
-    def _count(self, coverage: Coverage, was: _Wires, now: _Wires, taken: _Wires, waiting: _Wires) -> None:
-        ended = taken["s_axis_t"] & was["s_axis_tlast"]
-        decided = was["commit"] if self._inner else taken["m_axis_t"] & was["m_axis_tlast"]
-        in_flight = self._level("packets", ended, decided) > 0
-        in_flight |= self._since("packet", taken["s_axis_t"] & ~ended, ended)
+    def _count(
+        self, coverage: Coverage, was: _Wires, now: _Wires, taken: _Wires, waiting: _Wires, in_flight: Flags
+    ) -> None:
         resets = was["aresetn"] & ~now["aresetn"]
         coverage.count(
             source_pauses=taken["s_axis_t"] & ~now["s_axis_tvalid"],

@@ -45,7 +45,7 @@ class Script:
     def __init__(self, spec: CoreSpec, random: np.random.Generator, topology: Topology = ALONE) -> None:
         self.spec, self.random, self.map = spec, random, register_map(spec)
         self.steps: list[Step] = []
-        self.inlet, self.silence = topology.inlet(spec), topology.silence(spec)
+        self.topology, self.inlet, self.silence = topology, topology.inlet(spec), topology.silence(spec)
         self._layout = exemplar_layout(self.inlet)
         self.slow_to_clear = spec.rows * spec.banks > _QUICK_ROWS  # then resets and clears are kept rare
         inputs = self.inlet.inputs

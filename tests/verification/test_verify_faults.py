@@ -23,6 +23,7 @@ from hwperceptron.verification.script import Script
 from hwperceptron.verification.specs import random_weights
 
 GATE = REFERENCE_CORES["gate"]
+ASKED = {"s_axis_tvalid": "01000"}  # a packet has begun
 
 
 def stuck(spec, wire, bit, value):
@@ -83,10 +84,11 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
 @pytest.mark.parametrize(
     ("waves", "message"),
     [
-        ({"m_axis_tvalid": "01100"}, "cycle 3: m_axis_tvalid fell before m_axis_tready rose"),
-        ({"m_axis_tvalid": "01111", "m_axis_tdata": "05567"}, "cycle 3: m_axis_tdata changed"),
+        (ASKED | {"m_axis_tvalid": "00100"}, "cycle 3: m_axis_tvalid fell before m_axis_tready rose"),
+        (ASKED | {"m_axis_tvalid": "00111", "m_axis_tdata": "00567"}, "cycle 3: m_axis_tdata changed"),
+        (ASKED | {"m_axis_tvalid": "01111"}, "cycle 1: m_axis_tvalid is high with no packet to answer"),
         (
-            {"m_axis_tvalid": "00110", "aresetn": "11001", "s_axis_tready": "01100"},
+            ASKED | {"m_axis_tvalid": "00110", "aresetn": "11001", "s_axis_tready": "01100"},
             "cycle 3: m_axis_tvalid is high after a cycle of reset",
         ),
         (
