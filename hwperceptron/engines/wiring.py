@@ -9,6 +9,7 @@ import numpy as np
 import pyrtl
 
 from hwperceptron.engines.base import HALT, Words, word_bytes
+from hwperceptron.engines.collector import uncollected
 
 _AUTOMATIC = re.compile(r"tmp\d|const_\d")
 
@@ -89,18 +90,26 @@ class Wiring:
         halt = self.sources.get(HALT)
         self.halt = halt if isinstance(halt, pyrtl.Output) and len(halt) == 1 else None
 
+    @uncollected()
     def merged(self) -> pyrtl.Block:
         """One block with everything in it. Names that would clash get a suffix."""
         merged = pyrtl.Block()
         wires: dict[pyrtl.WireVector, pyrtl.WireVector] = {}
         outputs: dict[pyrtl.WireVector, pyrtl.WireVector] = {}
+
+        def unused(name: str) -> str:
+            """A block that is itself merged already has names with suffixes."""
+            while name in merged.wirevector_by_name or name in self.sources:
+                name += "_"
+            return name
+
         for index, block in enumerate(self.blocks):
             for wire in block.wirevector_set:
                 owns_name = self.sources.get(wire.name) is wire
-                name = wire.name if owns_name else f"{wire.name}__{index}"
+                name = wire.name if owns_name else unused(f"{wire.name}__{index}")
                 if isinstance(wire, pyrtl.Output):
                     # PyRTL forbids reading an Output, so other blocks read the wire behind it.
-                    wires[wire] = pyrtl.WireVector(len(wire), f"tmp_{wire.name}__{index}", block=merged)
+                    wires[wire] = pyrtl.WireVector(len(wire), unused(f"tmp0_{name}"), block=merged)
                     outputs[wires[wire]] = pyrtl.Output(len(wire), name, block=merged)
                 elif owns_name or not isinstance(wire, pyrtl.Input):
                     wires[wire] = _copy_wire(wire, name, merged)
@@ -124,7 +133,9 @@ class Wiring:
                 if net.op in "m@":
                     param = (memories[param[1]].id, memories[param[1]])
                 args, dests = (tuple(wires[wire] for wire in side) for side in (net.args, net.dests))
-                merged.logic.add(net._replace(op_param=param, args=args, dests=dests))  # type: ignore[arg-type]
+                merged.logic.add(copied := net._replace(op_param=param, args=args, dests=dests))  # type: ignore[arg-type]
+                if net.op in "m@":
+                    (param[1].readport_nets if net.op == "m" else param[1].writeport_nets).append(copied)
         return merged
 
 
