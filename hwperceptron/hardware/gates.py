@@ -24,7 +24,7 @@ class _Wire(pyrtl.WireVector):
     def _two_var_op(self, other: Any, op: str) -> Any:
         bits = self.bitwidth
         if not isinstance(other, pyrtl.WireVector) or other.bitwidth != bits:
-            return super()._two_var_op(other, op)
+            return super()._two_var_op(other, op)  # type: ignore[no-untyped-call]
         bits = bits + 1 if op in "+-" else 2 * bits if op == "*" else 1 if op in "<>=" else bits
         return gate(op, bits, (self, other))
 
@@ -54,6 +54,8 @@ def gate(op: str, bits: int, args: tuple[pyrtl.WireVector, ...], param: Any = No
 
 def constant(value: int, bits: int) -> pyrtl.Const:
     """`value` must be unsigned, and fit."""
+    if bits < 1:
+        raise pyrtl.PyrtlError("a constant needs at least one bit")
     made = _new(_Const, bits, f"{wire._constIndexer.make_valid_string()}_{value}")
     made.val = value
     return made

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from hwperceptron.conformance import CheckedCore
+from hwperceptron.engines import BRIEF
 from hwperceptron.fixed import Reals
 from hwperceptron.golden import Golden
 from hwperceptron.packets import pack
@@ -21,6 +22,7 @@ _MOST_EXEMPLARS = 2000
 _MOST_VALUES = 1 << 20
 _STEP_BY_STEP = 256  # exemplars, after which only every so often is looked at
 _MOST_EPOCHS = 40
+_BURST = 1 << 18  # cycles
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,7 @@ def metered(run: Run, opening: Opening) -> Statistics:
     if spec.events != run.spec.events:
         exemplars = Exemplars.quantise(run.model.inlet, exemplars.x * exemplars.step, banks=exemplars.banks)
     # Every engine gives the same cycles, so the quickest serves whichever the run used.
-    with CheckedCore(
-        spec, "jit", run.start.last if learns else run.model.weights, Traffic(), topology=topology
-    ) as core:
+    weights = run.start.last if learns else run.model.weights
+    with CheckedCore(spec, BRIEF, weights, Traffic(), topology=topology, burst=_BURST) as core:
         core.present(pack(run.model.inlet, exemplars), opening.order, keep=False)
         return core.statistics()

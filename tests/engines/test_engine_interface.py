@@ -1,17 +1,21 @@
 """The promises of `engines.base`, the cache, and the errors."""
 
 import contextlib
+import gc
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyrtl
 import pytest
-from lockstep import rows
+from lockstep import check_against_pyrtl, rows
+from random_netlists import arbitrary
 
 from hwperceptron import tools
-from hwperceptron.engines import cache, link, start
+from hwperceptron.engines import cache, collector, link, start
+from hwperceptron.engines.collector import uncollected
 from hwperceptron.engines.jit import executable, native
 from hwperceptron.errors import InputError
 
@@ -83,6 +87,38 @@ def test_link_gives_a_block_for_pyrtls_other_simulators():
     assert halts == [0, 0, 0, 0, 1, 0]
 
 
+@pytest.mark.parametrize("name", ["jit", "pyrtl", "icarus"])
+def test_a_linked_block_can_be_linked_again(name, need):
+    need(*(["iverilog", "vvp"] if name == "icarus" else []))
+    once = link([arbitrary(3)])
+    assert any(memory.writeport_nets for memory in once.memblock_by_name.values())
+    check_against_pyrtl(name, link([link([once])]), 3, bursts=10)
+    link([link(counter_and_logger()), counter_and_logger()[0]]).sanity_check()
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_the_cycle_collector_is_left_as_it_was(enabled):
+    (gc.enable if enabled else gc.disable)()
+    try:
+        start("jit", counter_and_logger())
+        with pytest.raises(ZeroDivisionError), uncollected():
+            assert not gc.isenabled()
+            raise ZeroDivisionError
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()
+
+
+def test_large_netlists_that_are_dropped_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(collector, "MANY", 10)
+    monkeypatch.setattr(collector, "MOST_UNCOUNTED", 1000)
+    blocks = []
+    for _ in range(6):
+        with uncollected():
+            blocks.append(weakref.ref(arbitrary(1)))
+    assert blocks[0]() is None
+
+
 def test_blocks_that_disagree_on_a_width_are_refused():
     other = pyrtl.Block()
     pyrtl.Input(15, "count", block=other)
@@ -127,7 +163,7 @@ def test_jit_reaches_the_end_of_a_large_memory_and_refuses_a_vast_one():
 
 def test_jit_reuses_the_disk_cache_and_replaces_a_damaged_entry(cache_folder, monkeypatch):
     compiled, object_code = [], native.object_code
-    monkeypatch.setattr(native, "object_code", lambda text: compiled.append(text) or object_code(text))
+    monkeypatch.setattr(native, "object_code", lambda *args: compiled.append(args) or object_code(*args))
 
     def compilations():
         engine = start("jit", counter_and_logger())

@@ -1,11 +1,15 @@
 """Every engine against a bare `pyrtl.Simulation`, on every register and memory word after every burst."""
 
+import itertools
+import operator
+
 import pyrtl
 import pytest
 from lockstep import check_against_pyrtl
-from random_netlists import arbitrary, laned, observe
+from random_netlists import arbitrary, fit, laned, observe
 
-from hwperceptron.engines.jit import executable
+from hwperceptron.engines import BRIEF
+from hwperceptron.engines.jit import executable, schedule
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -22,6 +26,44 @@ def test_jit_variants_agree_although_their_guesses_keep_failing(build, seed, mon
     block = build(seed)
     check_against_pyrtl("jit", block, seed, bursts=50, activity=0.2)
     assert executable.executable((block,)).variants
+
+
+@pytest.mark.parametrize("seed", range(200, 215))
+@pytest.mark.parametrize("build", [arbitrary, laned])
+def test_jit_agrees_when_it_treats_every_scope_as_a_long_one(build, seed, monkeypatch):
+    monkeypatch.setattr(schedule, "MAX_SORTED", 0)
+    monkeypatch.setattr(schedule, "BLOCK_LINES", 5)
+    check_against_pyrtl("jit" if seed % 2 else BRIEF, build(seed), seed)
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("build", [arbitrary, laned])
+def test_the_jit_for_brief_runs_agrees_on_random_netlists(build, seed):
+    check_against_pyrtl(BRIEF, build(seed), seed)
+
+
+@pytest.mark.parametrize("lanes", [130, 300])
+def test_jit_agrees_on_long_vectors_that_are_mostly_padding(lanes):
+    block = pyrtl.Block()
+    with pyrtl.set_working_block(block):
+        step, row = pyrtl.Input(9, "step"), [pyrtl.Register(9, f"r_{k}", k) for k in range(lanes)]
+        for lane, register in enumerate(row):
+            register.next <<= register + (row[lane - 1] ^ step)
+        observe(pyrtl.rtl_any(*[register == step for register in row]), "found")
+    check_against_pyrtl("jit", block, 0, bursts=6)
+
+
+def test_jit_agrees_on_adders_that_low_bits_go_round():
+    block = pyrtl.Block()
+    with pyrtl.set_working_block(block):
+        a, b = pyrtl.Input(6, "a"), pyrtl.Input(5, "b")
+        cases = itertools.product((operator.add, operator.sub), (True, False), (5, 9, 40), (1, 4), (0, 1))
+        for number, (op, signed, bits, shift, skipped) in enumerate(cases):
+            for place in (shift, bits - 2):
+                whole = fit(a, bits + skipped, signed)
+                upper = op(whole[place + skipped :], fit(b, bits - place, signed))[: bits - place]
+                observe(pyrtl.concat(upper, whole[:place]), f"{number}at{place}")
+    check_against_pyrtl("jit", block, 0, bursts=60)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -42,6 +42,19 @@ def test_rewritings_keep_their_values(need):
     check_against_pyrtl("icarus", block, 0, bursts=60)
 
 
+@pytest.mark.parametrize(
+    ("drivers", "complaint"), [("", "never driven"), ("aa", "multiple drivers"), ("w", "combinational loop")]
+)
+def test_a_wire_needs_one_driver_that_is_not_itself(drivers, complaint):
+    with new_block() as block:
+        wires = {"a": pyrtl.Input(1, "a"), "w": pyrtl.WireVector(1, "w")}
+        observe(wires["w"], "w")
+        for name in drivers:
+            wires["w"] <<= ~wires[name]
+    with pytest.raises(pyrtl.PyrtlError, match=complaint):
+        module_text(block, "top")
+
+
 def test_resets_and_enables_read_as_a_person_would_write_them():
     with new_block() as block:
         clock, go = Clock(pyrtl.Input(1, "aresetn")), pyrtl.Input(1, "go")

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import mmap
 from collections.abc import Sequence
 
@@ -19,8 +20,10 @@ _from_bytes = int.from_bytes
 
 
 class JitEngine:
+    _executable = staticmethod(executable)
+
     def __init__(self, blocks: Sequence[pyrtl.Block]) -> None:
-        self._code = executable(tuple(blocks))
+        self._code = self._executable(tuple(blocks))
         self._map = self._code.map
         # Fresh pages are aligned and zero, and cost nothing until they are touched.
         try:
@@ -75,6 +78,12 @@ class JitEngine:
 
     def close(self) -> None:
         """The state goes with the last reference to the engine, so no call can find it unmapped."""
+
+
+class BriefJitEngine(JitEngine):
+    """For a run so short that compiling would take longer. A long one still gets its variants."""
+
+    _executable = staticmethod(functools.partial(executable, brief=True))
 
 
 def _prefer_huge_pages(state: mmap.mmap, offset: int, size: int) -> None:

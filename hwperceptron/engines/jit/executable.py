@@ -26,8 +26,11 @@ from hwperceptron.errors import InputError
 
 WARM_UP = 1 << 21
 """Cycles of general code before the first variant. Each further one waits twice as long."""
-LARGE_NETS = 1 << 15
-"""Each so many nets wait that long again: wide vectors are slow to compile, and have little idle logic."""
+LARGE_NETS, LARGE_LINES = 1 << 15, 3000
+"""Each so many nets, and each so many lines of LLVM assembly, wait that long again.
+
+A large design takes longer to compile, and has no more idle logic to lose than a small one.
+"""
 MAX_VARIANTS = 8
 SNAPSHOTS = 2000
 MAX_GAP = 100
@@ -40,20 +43,21 @@ _Run = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.
 
 class Executable:
     @uncollected()
-    def __init__(self, blocks: tuple[pyrtl.Block, ...]) -> None:
+    def __init__(self, blocks: tuple[pyrtl.Block, ...], brief: bool = False) -> None:
         if sys.byteorder != "little":
             raise InputError("the jit engine needs a little-endian processor; choose another engine")
         self._netlist = flatten(Wiring(blocks))
         with _COMPILING:
             self._key = cache.digest((*native.host(), _own_source(), self._netlist.digest()))
-            header, _, code = cache.cached("jit", [self._key], self._compile).partition(b"\n")
+            entry = cache.cached("jit", [self._key, str(brief)], lambda: self._compile(brief))
+            header, _, code = entry.partition(b"\n")
             self._libraries = [native.Library(code)]
-        size, image, *tables = json.loads(header)
+        lines, size, image, *tables = json.loads(header)
         inputs, registers, memories = ({name: Place(*place) for name, place in t.items()} for t in tables)
         self.map = StateMap(size, bytes.fromhex(image), inputs, registers, memories)
         self.run = _Run(self._libraries[0].address("run"))
         """Releases the GIL. It stops early at `halt`, and when `observe` is due."""
-        self._warm_up = WARM_UP * (1 + len(self._netlist.nets) // LARGE_NETS)
+        self._warm_up = WARM_UP * (1 + len(self._netlist.nets) // LARGE_NETS + lines // LARGE_LINES)
         self.shared = (ctypes.c_int64 * (MAX_VARIANTS + 2))(self._warm_up)
         """Cycles of general code until `observe` is due, then the variants' addresses."""
         self.shared_address = ctypes.addressof(self.shared)
@@ -89,15 +93,12 @@ class Executable:
         self.shared[self.variants] = self._libraries[-1].address("cycles")
         self.shared[0] = self._warm_up << self.variants if self.variants < MAX_VARIANTS else _NEVER
 
-    def _compile(self) -> bytes:
+    def _compile(self, brief: bool) -> bytes:
         from hwperceptron.engines.jit.compiler import general
 
         text, state = general(self._netlist)
-        return (
-            json.dumps([state.size, state.image.hex(), *state[2:]]).encode()
-            + b"\n"
-            + native.object_code(text)
-        )
+        header = [text.count("\n"), state.size, state.image.hex(), *state[2:]]
+        return json.dumps(header).encode() + b"\n" + native.object_code(text, brief)
 
 
 executable = functools.lru_cache(maxsize=32)(Executable)

@@ -95,7 +95,7 @@ class _Walk:
             wire = stack.pop()
             if wire in positions:
                 continue
-            op, param, args, _ = gate(wire) or self.ungated(wire)
+            op, param, args, _ = gate(wire) or self.ungated(wire)  # type: ignore[misc]
             places: Any = tuple(map(position, args))
             if None in places:
                 if wire in entered:

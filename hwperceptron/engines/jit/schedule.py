@@ -8,13 +8,15 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from hwperceptron.engines.jit.instructions import Instruction
+from hwperceptron.engines.jit.instructions import Instruction, type_name
 from hwperceptron.engines.jit.order import Step, fewest_live, in_order, readers_first
 from hwperceptron.engines.jit.scopes import Assignment, Item, Scope
 
 LAZY_COST = 8
 """A multiplexer becomes a branch if that can skip this many instructions."""
 RARE = 0.25
+LANES_STORED = 64
+"""A longer vector is stored as a multiple of this many lanes."""
 MAX_SORTED = 200
 """Sorting the items of a scope well takes quadratic time. More than this are only put readers first."""
 BLOCK_LINES = 200
@@ -104,7 +106,7 @@ class Schedule:
             if isinstance(item, Assignment):
                 pointer, value = self._emit(item.pointer, here), self._emit(item.value, here)
                 self._emit_all([code for code in clobbers if last_use.get(code, 0) > index], here)
-                self.lines.append(f"store {item.value.type} {value}, ptr {pointer}, align 1")
+                self._store(item, value, pointer)
                 self._overwritten |= clobbers
                 continue
             condition = self._emit(item.condition, here)
@@ -130,6 +132,17 @@ class Schedule:
         if wanted.total() > 3 * len(wanted) + 200:
             here.update(code for code, count in wanted.items() if count > 1)
         return here
+
+    def _store(self, item: Assignment, value: str, pointer: str) -> None:
+        """Most of a long vector's padding is left out, and LLVM then drops the work on it."""
+        kind, lanes = item.value.type, -(-item.column.count // LANES_STORED) * LANES_STORED
+        if lanes < item.value.lanes:
+            picks, name = ", ".join(f"i32 {lane}" for lane in range(lanes)), f"%{self._label()}"
+            self.lines.append(
+                f"{name} = shufflevector {kind} {value}, {kind} poison, <{lanes} x i32> <{picks}>"
+            )
+            kind, value = type_name(item.value.bits, lanes), name
+        self.lines.append(f"store {kind} {value}, ptr {pointer}, align 1")
 
     def _cut(self) -> None:
         """Start a new block. LLVM would undo a plain branch, but it leaves empty assembly code alone."""
