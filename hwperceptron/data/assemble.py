@@ -20,7 +20,7 @@ def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int
     if label is not None:
         at = find_column(source, label, "--label")
     elif grid.label is None or grid.width < 2:
-        raise InputError("there is no label column beside the features; add one, or choose it with --label")
+        raise InputError(grid.no_label)
     else:
         at = grid.label % grid.width
     reasons = {find_column(source, column, "--drop"): "--drop" for column in split_columns(source, drop)}
@@ -36,8 +36,8 @@ def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int
     for position in sorted(set(range(grid.width)) - {at, *reasons}):
         name = source.name(position)
         remedy = f", or leave the column out with --drop {position + 1}"
-        column, its_words = ColumnReader(grid, position, name, remedy).feature(None)
-        missing = int(np.count_nonzero(np.isnan(column)))
+        column = values[:, kept]  # The next column overwrites one that is left out.
+        its_words, missing = ColumnReader(grid, position, name, remedy).feature(None, column)
         if missing == grid.rows:
             reasons[position] = "empty"
         elif position == 0 and _is_index(source, column):
@@ -45,7 +45,6 @@ def training_table(grid: Grid, label: str | int | None, drop: Iterable[str | int
         elif its_words and (why := why_useless(its_words, grid.rows - missing)):
             reasons[position] = why
         else:
-            values[:, kept] = column
             if its_words:
                 words[kept] = its_words
             elif _looks_like_id(source, position, column):
@@ -174,15 +173,15 @@ def _features(
     for at, position in enumerate(positions):
         reader = ColumnReader(grid, position, source.name(position), "")
         try:
-            values[:, at], its_words = reader.feature(None if text is None else at in text)
+            its_words, missing = reader.feature(None if text is None else at in text, values[:, at])
         except MixedColumnError as error:
             if doubts is None:
                 raise
             doubts.append(str(error))
-            values[:, at], its_words = reader.feature(text=True)
+            its_words, missing = reader.feature(True, values[:, at])
         if its_words:
             words[at] = its_words
-        if missing := int(np.count_nonzero(np.isnan(values[:, at]))):
+        if missing:
             grid.reading.missing[reader.name] = missing
     return values, words
 
@@ -217,10 +216,13 @@ def _is_index(source: Layout, column: Reals) -> bool:
 
 
 def _looks_like_id(source: Layout, position: int, column: Reals) -> bool:
+    if source.names:
+        name = source.names[position]
+        if not (name.lower() in ("id", "index", "no", "row") or name.endswith(("_id", " id", "Id", "ID"))):
+            return False
+    elif position:
+        return False
     head = column[:1000]
     if len(head) < 20 or not (head == np.rint(head)).all() or len(np.unique(head)) < 0.9 * len(head):
         return False
-    if source.names:
-        name = source.names[position]
-        return name.lower() in ("id", "index", "no", "row") or name.endswith(("_id", " id", "Id", "ID"))
-    return position == 0 and bool(np.median(head) > 1e5 or (np.diff(head) == 1).all())
+    return bool(source.names or np.median(head) > 1e5 or (np.diff(head) == 1).all())

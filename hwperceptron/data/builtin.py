@@ -10,7 +10,15 @@ from hwperceptron.data.grid import Grid
 from hwperceptron.data.table import Reading
 from hwperceptron.errors import InputError
 
-_GATES = {"and": (0, 0, 0, 1), "or": (0, 1, 1, 1), "not": (1, 0), "xor": (0, 1, 1, 0), "xnor": (1, 0, 0, 1)}
+_GATES = {
+    "and": (0, 0, 0, 1),
+    "or": (0, 1, 1, 1),
+    "not": (1, 0),
+    "nand": (1, 1, 1, 0),
+    "nor": (1, 0, 0, 0),
+    "xor": (0, 1, 1, 0),
+    "xnor": (1, 0, 0, 1),
+}
 
 _CELL_MEASURES = (
     "radius,texture,perimeter,area,smoothness,compactness,concavity,concave points,symmetry,fractal dimension"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
 _NO_NUMBER = frozenset(
@@ -20,6 +20,8 @@ _NUMBER = {
     )
     for mark, group in OTHER_MARK.items()
 }
+_PLAIN = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_PLAIN_NUMBERS = re.compile(rf"{_PLAIN}(?:\0{_PLAIN})*+", re.ASCII)
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -33,6 +35,11 @@ _MOMENT = re.compile(
 def clean(text: str) -> str:
     """Without padding, and with each accented letter spelt one way."""
     return unicodedata.normalize("NFC", text).strip().strip("\0\ufeff\u200b")
+
+
+def clean_all(row: Collection[str]) -> list[str]:
+    joined = "".join(row)
+    return list(map(str.strip if joined.isascii() and "\0" not in joined else clean, row))
 
 
 def is_blank(word: str) -> bool:
@@ -54,7 +61,17 @@ def parse_number(word: str, mark: str) -> tuple[float, str] | None:
 
 
 def is_number(word: str) -> bool:
-    return word.isdecimal() or any(parse_number(word, mark) for mark in _NUMBER)
+    return word.isdecimal() or bool(parse_number(word, ".") or parse_number(word, ","))
+
+
+def are_plain_numbers(words: Collection[str]) -> bool:
+    """A quick test of a whole column for the usual spelling. False says nothing about other spellings."""
+    joined = "\0".join(words)
+    return bool(_PLAIN_NUMBERS.fullmatch(joined)) and joined.count("\0") < len(words)
+
+
+def are_numbers(words: Collection[str]) -> bool:
+    return are_plain_numbers(words) or all(map(is_number, words))
 
 
 def is_word(word: str) -> bool:
@@ -68,12 +85,15 @@ def is_moment(word: str) -> bool:
 
 def decimal_mark(words: Iterable[str]) -> str | None:
     """The mark shown by most of the numbers that can be read only one way, as 1,5 can and 1,500 cannot."""
-    votes = dict.fromkeys(_NUMBER, 0)
+    votes, words = dict.fromkeys(_NUMBER, 0), list(words)
+    unopposed = are_plain_numbers(words)
     for word in words:
         if "," in word or "." in word:
             marks = [mark for mark in _NUMBER if parse_number(word, mark)]
             if len(marks) == 1:
                 votes[marks[0]] += 1
+                if unopposed:
+                    break
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 

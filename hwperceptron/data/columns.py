@@ -17,6 +17,7 @@ from hwperceptron.words import counted, listed
 _FEW = 20
 """Up to this many different values can be categories, however short the table."""
 _TRUTH = {"false": 0.0, "true": 1.0}
+_TRUTH_LETTERS = {**_TRUTH, "f": 0.0, "t": 1.0}
 _SAMPLE = 2000
 
 
@@ -43,20 +44,31 @@ class ColumnReader:
     remedy: str
     """How else a bad cell can be got round, such as `, or leave the column out with --drop 3`."""
 
-    def feature(self, text: bool | None) -> tuple[Reals, list[str] | None]:
-        """The values, with the words that they index if it is text. `text` is None where not yet known."""
-        column = self._cleaned()
-        if not isinstance(column, Text):
-            return self._finite(column), None
+    def feature(self, text: bool | None, into: Reals) -> tuple[list[str] | None, int]:
+        """Write the values `into` an array. Gives the words they index, if any, and how many are missing.
+
+        `text` is None where the column's kind is not yet known.
+        """
+        column, words = self._cleaned(into), None
+        if isinstance(column, Text):
+            column, words = self._from_text(column, text)
+        if column is not into:
+            into[:] = column
+        if np.isfinite(into).all():
+            return words, 0
+        return words, int(np.count_nonzero(np.isnan(self._finite(into))))
+
+    def _from_text(self, column: Text, text: bool | None) -> tuple[Reals, list[str] | None]:
         if text is None and self.position in self.grid.declared_text:
             text = True
         if not text:
-            truths = [np.nan if w in cells.MISSING else _TRUTH.get(w.lower()) for w in column.words]
+            meaning = _TRUTH_LETTERS if self.grid.truth_letters else _TRUTH
+            truths = [np.nan if w in cells.MISSING else meaning.get(w.lower()) for w in column.words]
             if None not in truths:
                 return np.array(truths)[column.codes], None
             numbers = self._numbers(column, certain=text is False)
             if numbers is not None:
-                return self._finite(numbers), None
+                return numbers, None
         return self._categories(column)
 
     def labels(self) -> NDArray[Any]:
@@ -73,8 +85,11 @@ class ColumnReader:
         whole = np.abs(column).max() < 2**53 and (column == np.rint(column)).all()
         return column.astype(np.int64) if whole else np.array(column)
 
-    def _cleaned(self) -> Column:
-        column = self.grid.column(self.position)
+    def _cleaned(self, into: Reals | None = None) -> Column:
+        direct = self.grid.column_into
+        column = (
+            direct(self.position, into) if direct and into is not None else self.grid.column(self.position)
+        )
         if isinstance(column, Text):
             return Text(column.codes, [cells.clean(word) for word in column.words])
         return column

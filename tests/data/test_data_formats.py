@@ -26,6 +26,8 @@ def test_bundled_tables_equal_scikit_learns(name):
         ("and", min),
         ("or", max),
         ("not", lambda x: 1 - x[0]),
+        ("nand", lambda x: not all(x)),
+        ("nor", lambda x: not any(x)),
         ("xor", lambda x: sum(x) % 2),
         ("xnor", lambda x: x[0] == x[1]),
     ],
@@ -118,6 +120,30 @@ def test_xlsx_table_away_from_the_corner_behind_a_cover_sheet(tmp_path):
         read_table(path)
 
 
+NPZ_X, NPZ_Y = np.array([[0.5, 1], [1.5, np.nan], [2.5, 0], [3.5, 1]]), np.array([0, 2, 1, 2])
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"p": NPZ_X, "q": NPZ_Y[:, None]},
+        {"X": NPZ_X, "y": NPZ_Y[None]},
+        {"X": NPZ_X, "Y": np.eye(3)[NPZ_Y]},
+        {"trainX": NPZ_X, "train_y": NPZ_Y, "testX": NPZ_X[:2], "test_y": NPZ_Y[:2]},
+        {"X": NPZ_X.astype(">f4"), "y": NPZ_Y, "settings": {"pickled": True}},
+        {"data": NPZ_X, "labels": NPZ_Y, "shape": NPZ_X.shape, "format": "first"},
+        {"data": np.c_[NPZ_X, NPZ_Y], "columns": ["a", "b", "kind"], "seed": 1},
+        {"data": np.rec.fromarrays([*NPZ_X.T, NPZ_Y], names="a,b,kind")},
+    ],
+    ids=",".join,
+)
+def test_npz_as_people_save_it(tmp_path, arrays):
+    np.savez(tmp_path / "t.npz", **arrays)
+    table = read_table(tmp_path / "t.npz")
+    assert np.array_equal(table.values, NPZ_X, equal_nan=True)
+    assert table.labels.tolist() == NPZ_Y.tolist()
+
+
 def test_npz_by_name_by_shape_and_as_pictures(tmp_path):
     x, y, path = np.arange(12.0).reshape(3, 4), np.array(["a", "b", "a"]), tmp_path / "t.npz"
     for arrays in (
@@ -138,8 +164,12 @@ def test_npz_by_name_by_shape_and_as_pictures(tmp_path):
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"X": np.array([[{}]]), "y": [1]}, "cannot be loaded"),
-        ({"X": [[1.0], [np.nan]], "y": [0, 1]}, "NaN"),
+        ({"X": np.array([[{}]]), "y": [1]}, "never unpickled"),
+        ({"X": [[1.0], [np.inf]], "y": [0, 1]}, "row 2, column 1: the value is infinite"),
+        ({"X": [[1.0], [2.0]], "y": [0, np.nan]}, "row 2, column 2: the label is missing"),
+        ({"X": np.eye(3), "y": np.ones((3, 2))}, "one label for each row"),
+        ({"p": np.ones((2, 3)), "q": [0, 1, 0]}, "whether q holds the labels of the 2 rows"),
+        ({"X": np.eye(3), "p": [0, 1, 0], "q": [1, 2, 3]}, "whether p, q holds the labels"),
         ({"X": [[1], [2]], "y": [0]}, "2 rows but y has 1"),
         ({"p": [[1]], "q": [[2]]}, "name the arrays X and y"),
     ],

@@ -7,6 +7,7 @@ import itertools
 import lzma
 import os
 import re
+import sys
 import tempfile
 import zipfile
 import zlib
@@ -30,8 +31,18 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
     "bzip2": (b"BZh[1-9]1AY", bz2.open),
     "xz": (b"\xfd7zXZ", lzma.open),
 }
+_FOREIGN = {
+    b"PAR1\x15": "a Parquet file",
+    b"ARROW1\0": "a Feather file",
+    b"\x89HDF": "an HDF5 file",
+    rb"MATLAB \d\.\d MAT": "a MATLAB file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    rb"\{\\rtf": "rich text",
+}
 _EVENT = r"\d+:[-+.\w]+"
 _LIBSVM = re.compile(rf"\s*([-+\w.,]+\s+)?(qid:\d+\s+)?{_EVENT}(\s+{_EVENT})*\s*(#.*)?", re.DOTALL)
+# With decimal commas or spaces after the colons. Its reader names the fault; as a table it would be nonsense.
+_BROKEN_LIBSVM = re.compile(r"\s*[-+\w.]+(\s+\d+: ?[-+.,\w]+){2,}\s*")
 _COMMENT = re.compile(r"\s*(%|#(?!\S*[,;\t]))")
 _FORMATS = "CSV, LIBSVM, ARFF, xlsx or npz"
 
@@ -41,7 +52,7 @@ def open_file(name: str, hints: Hints) -> Iterator[Grid | Table]:
     """The format is told by the contents, as data files often have no telling extension."""
     try:
         with contextlib.ExitStack() as stack:
-            path, compression = _plain_file(Path(name).expanduser(), stack)
+            path, compression = _plain_file(name, stack)
             data = _read(path, hints)
             data.reading.source = name
             if compression:
@@ -61,18 +72,20 @@ def open_file(name: str, hints: Hints) -> Iterator[Grid | Table]:
         raise InputError(f"the file is damaged or cut short ({error}); copy or save it again") from None
 
 
-def _plain_file(path: Path, stack: contextlib.ExitStack) -> tuple[Path, str | None]:
+def _plain_file(name: str, stack: contextlib.ExitStack) -> tuple[Path, str | None]:
     """Readers go through a file more than once, so pipes and compressed files are copied out first."""
 
-    def copy(stream: Any) -> Path:
+    def copy(opened: Any) -> Path:
         target = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "data"
-        with stream, target.open("wb") as file:
+        with opened as stream, target.open("wb") as file:
             while block := stream.read(2**20):
                 limits.check_bytes(file.tell() + len(block))
                 file.write(block)
         return target
 
-    if not path.is_file():
+    if name == "-":
+        path = copy(contextlib.nullcontext(sys.stdin.buffer))
+    elif not (path := Path(name).expanduser()).is_file():
         path = copy(path.open("rb"))
     limits.check_bytes(path.stat().st_size)
     start = _start(path)
@@ -84,7 +97,7 @@ def _plain_file(path: Path, stack: contextlib.ExitStack) -> tuple[Path, str | No
 
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(8)
+        return file.read(16)
 
 
 def _read(path: Path, hints: Hints) -> Grid | Table:
@@ -95,6 +108,10 @@ def _read(path: Path, hints: Hints) -> Grid | Table:
         from hwperceptron.data.formats.npz import read_npz
 
         return read_npz(path)
+
+    for magic, what in _FOREIGN.items():
+        if re.match(magic, start):
+            raise InputError(f"this is {what}, which is not read; save the table as {_FORMATS}")
 
     content = (line for line in read_lines(path) if line.strip() and not _COMMENT.match(line))
     head = list(itertools.islice(content, 20))
@@ -110,7 +127,9 @@ def _read(path: Path, hints: Hints) -> Grid | Table:
         return read_arff(path)
     # A row with no active feature is its label alone.
     events = [line for line in head if ":" in line or len(line.split()) > 1 or "," in line]
-    if 2 * sum(bool(_LIBSVM.fullmatch(line)) for line in events) > len(events):
+    if 2 * sum(bool(_LIBSVM.fullmatch(line) or _BROKEN_LIBSVM.fullmatch(line)) for line in events) > len(
+        events
+    ):
         from hwperceptron.data.formats.libsvm import read_libsvm
 
         return read_libsvm(path, hints)

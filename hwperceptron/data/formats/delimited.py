@@ -4,10 +4,11 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from hwperceptron.data import cells, limits
+from hwperceptron.data.formats import typed
 from hwperceptron.data.formats.head import Row, check_decimal, first_rows, has_content, is_comment, read_head
 from hwperceptron.data.formats.lines import read_lines
 from hwperceptron.data.formats.parse import parse_regular, parse_rows
@@ -20,11 +21,29 @@ _RUNS = {"runs of tabs": re.compile(r'"([^"]*)"|([^\t\n]+)'), "spaces": re.compi
 
 
 def read_delimited(path: Path, hints: Hints) -> Grid:
-    top = _top(path)
-    separator = max([*_SINGLE, *_RUNS], key=lambda separator: _fit(top, separator))
+    ruled = typed.is_ruled(top := _top(read_lines(path)))
+
+    def lines() -> Iterator[str]:
+        return typed.unruled(read_lines(path)) if ruled else read_lines(path)
+
+    top = _top(lines()) if ruled else top
+    # To a model that has categories, the marks may be among them.
+    if typed.is_marked(top) and not hints.words:
+        sample = first_rows(typed.marked_rows(lines(), top))
+        reading = Reading("", "text", separator="spaces and marks")
+        return parse_rows(typed.marked_rows(lines(), top), read_head(sample, hints), reading)
+    return _separated(path, lines, top, hints, regular=not ruled)
+
+
+def _separated(
+    path: Path, lines: Callable[[], Iterator[str]], top: list[str], hints: Hints, regular: bool
+) -> Grid:
+    """`regular` says that the `lines` are the file's own, so that Arrow may read it as it is."""
+    candidates = [name for name in (*_SINGLE, *_RUNS) if name != "bars" or not _bars_are_in_cells(top)]
+    separator = max(candidates, key=lambda separator: _fit(top, separator))
     if not _fit(top, separator) or (hints.width == 1 and hints.decimal == "," and separator == "commas"):
         separator = "semicolons"  # One column, whose numbers may have decimal commas.
-    sample = first_rows(_rows(read_lines(path), separator))
+    sample = first_rows(_rows(lines(), separator))
     head = read_head(sample, hints)
     if separator != "commas":
         check_decimal(sample, head)
@@ -32,40 +51,42 @@ def read_delimited(path: Path, hints: Hints) -> Grid:
         limits.check_dense(sum(1 for line in read_lines(path) if line.strip()), head.width)
 
     def locate(row: int) -> str:
-        lines = (
-            line for line, its in _rows(read_lines(path), separator) if line > head.skip and has_content(its)
-        )
-        return f"line {next(itertools.islice(lines, row, None))}"
+        filled = (line for line, its in _rows(lines(), separator) if line > head.skip and has_content(its))
+        return f"line {next(itertools.islice(filled, row, None))}"
 
     reading = Reading("", "text", separator=separator if head.width > 1 else None)
     if (
-        grid := parse_regular(path, _SINGLE[separator], head, reading, locate)
-        if separator in _SINGLE
-        else None
+        regular
+        and separator in _SINGLE
+        and (grid := parse_regular(path, _SINGLE[separator], head, reading, locate))
     ):
         return grid
     try:
-        return parse_rows(_rows(read_lines(path), separator, head.warnings), head, reading)
+        return parse_rows(_rows(lines(), separator, head.warnings), head, reading)
     except InputError:
         # Tabs that line columns up may be doubled only far down the file.
-        lined_up = (
-            len(row) for line, row in _rows(read_lines(path), "runs of tabs") if row and line > head.skip
-        )
+        lined_up = (len(row) for line, row in _rows(lines(), "runs of tabs") if row and line > head.skip)
         if separator != "tabs" or any(width != head.width for width in lined_up):
             raise
     reading.separator = "runs of tabs"
-    return parse_rows(_rows(read_lines(path), reading.separator), head, reading)
+    return parse_rows(_rows(lines(), reading.separator), head, reading)
 
 
-def _top(path: Path) -> list[str]:
+def _top(lines: Iterable[str]) -> list[str]:
     top, size = [], 0
-    for line in read_lines(path):
+    for line in lines:
         if line.strip() and not is_comment([line.strip()], 1):
             top.append(line)
             size += len(line)
             if len(top) >= 60 or (size > 20_000 and len(top) >= 4):
                 break
     return top or [""]
+
+
+def _bars_are_in_cells(top: list[str]) -> bool:
+    """As in the genotype 0|1: the header has none, and another separator cuts it and each row alike."""
+    cuts = ({line.count(mark) for line in top} for mark in ",;\t")
+    return "|" not in top[0] and any(len(counts) == 1 and 0 not in counts for counts in cuts)
 
 
 def _fit(lines: list[str], separator: str) -> float:

@@ -29,6 +29,7 @@ class Head:
     skip: int = 0
     """The lines above the data."""
     decimal: str | None = None
+    truth_letters: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -47,7 +48,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
     sample, size = [], 0
     for line, row in rows:
         limits.check_dense(1, len(row))
-        if any(cleaned := [cells.clean(cell) for cell in row]):
+        if any(cleaned := cells.clean_all(row)):
             sample.append((line, cleaned))
             size += len(row)
             if (
@@ -85,11 +86,17 @@ def read_head(sample: list[Row], hints: Hints, unit: str = "line") -> Head:
     )
     if start:
         head.notes.append(f"skipped {counted(start, unit)} above the table, from {cells.quoted(rows[0][0])}")
-    columns = [{row[at] for _, row in body if at < len(row)} for at in range(head.width)]
-    head.numeric = [
-        all(cell in cells.MISSING or cells.is_number(cell) for cell in column) for column in columns
-    ]
-    if named and not any(head.numeric) and len(body) < 10 and not hints.names:
+    padded = (row[: head.width] + [""] * (head.width - len(row)) for _, row in body)
+    columns = [set(column) for column in zip(*padded, strict=True)]
+    head.numeric = [cells.are_numbers(column - cells.MISSING) for column in columns]
+    # Among other columns, T and F may be anything. In a table of nothing else they are true and false.
+    head.truth_letters = all(column <= {"T", "F", ""} for column in columns)
+    if any(map(_packs_bits, columns[:1])):
+        head.warnings.append(
+            f"column 1 is read as numbers; if {cells.quoted(max(columns[0]))} is several bits, "
+            "give each a column of its own"
+        )
+    if named and not any(head.numeric) and len(body) < 10 and not (hints.names or head.truth_letters):
         head.warnings.append(
             f"took {unit} {sample[start][0]} for column names; if it is data, add a header above it"
         )
@@ -106,6 +113,16 @@ def check_decimal(sample: list[Row], head: Head, unit: str = "line") -> None:
         for cell in itertools.compress(row, head.numeric):
             if line > head.skip and "," in cell and cells.is_number(cell):
                 raise InputError(f"{unit} {line}: {cells.comma_doubt(cell)}")
+
+
+def _packs_bits(column: set[str]) -> bool:
+    """Whether these could be the inputs of a truth table, such as 01 and 10, or 0,1 and 1,0."""
+    return (
+        all(re.fullmatch(r"[01](,[01]|[01]+)", cell) for cell in column)
+        and len({len(cell) for cell in column}) == 1
+        and any(cell[0] == "0" and "1" in cell for cell in column)
+        and any(cell[0] == "1" for cell in column)
+    )
 
 
 def _filled_width(row: Sequence[str]) -> int:
@@ -146,9 +163,16 @@ def _find_start(rows: list[list[str]], width: int, hints: Hints) -> tuple[int, b
     return start, names_at(start)
 
 
+def _mostly_numbers(column: Sequence[str]) -> bool:
+    if cells.are_plain_numbers(column):
+        return True
+    kinds = [cells.is_number(cell) for cell in column if not cells.is_blank(cell)]
+    return 2 * sum(kinds) > len(kinds)
+
+
 def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
     words = [cell for cell in row if cells.is_word(cell)]
-    known = hints.names & {cells.name_key(cell) for cell in words}
+    known = hints.names and hints.names & {cells.name_key(cell) for cell in words}
     if (
         known
         and 2 * len(known) > min(len(hints.names), len(row))
@@ -157,7 +181,7 @@ def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
         recurring = {cells.name_key(cell) for other in below for cell in other if not cell[:1].isdigit()}
         if not known <= recurring:
             return True
-    if 2 * sum(cells.word_key(cell) in hints.words for cell in words) > len(words):
+    if hints.words and 2 * sum(cells.word_key(cell) in hints.words for cell in words) > len(words):
         return False
     if not below:
         return len(words) == len(row) and not hints.words
@@ -166,10 +190,7 @@ def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
     columns = list(zip(*below, strict=True))[shift:]
     above_numbers, fresh, recurs = [], 0, 0
     for cell, column in zip(row, columns, strict=False):
-        kinds = [
-            cells.is_number(other) for other in column[:_ROWS_TO_TELL_KINDS] if not cells.is_blank(other)
-        ]
-        if 2 * sum(kinds) > len(kinds):
+        if _mostly_numbers(column[:_ROWS_TO_TELL_KINDS]):
             if not cells.is_blank(cell):
                 above_numbers.append((cell, column))
         elif cell in column and cell:

@@ -20,6 +20,7 @@ from hwperceptron.data.formats.head import Head, Row, has_content, is_comment
 from hwperceptron.data.grid import Column, Grid, Text
 from hwperceptron.data.table import Reading
 from hwperceptron.errors import InputError
+from hwperceptron.fixed import Reals
 from hwperceptron.words import counted
 
 _POOL = pa.system_memory_pool()
@@ -160,10 +161,10 @@ def _view(chunk: Any, dtype: Any) -> Any:
     return np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * np.dtype(dtype).itemsize)
 
 
-def _column(held: Any) -> Column:
+def _column(held: Any, into: Reals | None = None) -> Column:
     if isinstance(held, Text):
         return held
-    values, start = np.empty(len(held)), 0
+    values, start = np.empty(len(held)) if into is None else into, 0
     for chunk in held.iterchunks():
         part = values[start : start + len(chunk)]
         part[:] = _view(chunk, np.float64)
@@ -190,5 +191,7 @@ def _grid(columns: list[Any], rows: int, head: Head, reading: Reading, locate: C
     reading.notes += head.notes + (["numbers have decimal commas"] if head.decimal == "," else [])
     reading.warnings += head.warnings
     grid = Grid(reading, rows, head.width, lambda at: _column(columns[at]), head.names, locate, head.decimal)
+    grid.truth_letters = head.truth_letters
+    grid.column_into = lambda at, into: _column(columns[at], into)
     grid.release = lambda: release(columns)
     return grid

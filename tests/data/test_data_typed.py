@@ -1,0 +1,68 @@
+import pytest
+
+from hwperceptron.data import Encoder, read_for, read_table
+from hwperceptron.errors import InputError
+
+XOR = [(0, 0, 0), (0, 1, 1), (1, 0, 1), (1, 1, 0)]
+INPUTS = [[a, b] for a, b, _ in XOR]
+
+
+@pytest.fixture
+def typed(tmp_path):
+    def write(row, above="", below="", bits="01"):
+        rows = "".join(row.format(*(bits[bit] for bit in each)) + "\n" for each in XOR)
+        (tmp_path / "table").write_text(above + rows + below, encoding="utf-8")
+        return tmp_path / "table"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("row", "above", "below", "label"),
+    [
+        ("{} {} | {}", "", "", "column 3"),
+        ("{} {} | {}", "A B | A xor B\n----+---\n", "", "A xor B"),
+        ("{},{} -> {}", "# XOR\n", "", "column 3"),
+        ("{},{}->{}", "in 1,in 2->out\n", "", "out"),
+        ("({}, {}) => {}", "", "\n\n", "column 3"),
+        ("{} {}: {}", "a b: y\n", "", "y"),
+        ("{} {} {}  # a remark", "", "", "column 3"),
+        ("{} {} {}", "A B Y\n-----\n", "", "Y"),
+        ("| {} | {} | {} |", "| A | B | Y |\n|:-:|:-:|:-:|\n", "", "Y"),
+        ("| {} | {} | {} |", "+---+---+---+\n| A | B | Y |\n+===+===+===+\n", "+---+---+---+\n", "Y"),
+        ("│ {} │ {} │ {} │", "┌───┬───┬───┐\n│ A │ B │ Y │\n├───┼───┼───┤\n", "└───┴───┴───┘\n", "Y"),
+    ],
+)
+@pytest.mark.parametrize("bits", ["01", "FT"])
+def test_truth_tables_as_people_type_them(typed, row, above, below, label, bits):
+    table = read_table(typed(row, above, below, bits))
+    assert (table.values.tolist(), table.words, table.reading.warnings) == (INPUTS, {}, [])
+    assert (table.reading.label, [str(y) for y in table.labels]) == (label, [bits[y] for *_, y in XOR])
+
+
+def test_a_model_of_truth_letters_reads_rows_without_a_label(typed):
+    encoder = Encoder.fit(read_table(typed("{} {} | {}", "p q | r\n", bits="FT")))
+    assert encoder.transform(read_for(encoder, typed("{},{}", bits="FT"))).tolist() == INPUTS
+
+
+@pytest.mark.parametrize(
+    ("row", "inputs"),
+    [("{0}|{1},{1}|{0},{2}", 8), ("{}:{},{}", 4), ("{0},{1},=,{2}", 3), ("{},{},kind {}", 4)],
+)
+def test_marks_that_belong_to_cells_are_kept(typed, row, inputs):
+    bits = "FT" if "kind" in row else "01"
+    table = read_table(typed(row, "a,b,c,d"[: 2 * row.count(",") + 1] + "\n", bits=bits))
+    assert Encoder.fit(table).inputs == inputs
+
+
+@pytest.mark.parametrize(
+    ("below", "message"), [("1 O | 1\n", "line 7, B: 'O'"), ("1 | 1\n", "line 7 .* 2 cells")]
+)
+def test_a_slip_is_refused_with_its_line(typed, below, message):
+    with pytest.raises(InputError, match=message):
+        read_table(typed("{} {} | {}", "A B | Y\n----+---\n", below))
+
+
+@pytest.mark.parametrize(("row", "warned"), [("{}{} {}", True), ("{},{};{}", True), ("{},0;{};{}", False)])
+def test_bits_that_share_a_cell_get_a_warning(typed, row, warned):
+    assert any("several bits" in line for line in read_table(typed(row)).reading.warnings) == warned
