@@ -18,6 +18,7 @@ from hwperceptron.values import Weights
 
 _UNKNOWN_INPUTS = "s16/8"  # when there are no rows to derive a format from
 _MOST_PROBES = 4096
+_MOST_PLACES = 4  # of decimals that someone typed
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,12 @@ def shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
     weights, w = Weights.zeros(spec), np.atleast_2d(w)
     wanted = f"{spec.units} unit(s) of {spec.inputs:,} inputs"
     if w.shape not in (weights.w.shape, weights.w.shape[1:]):
-        raise InputError(f"weights of shape {w.shape} do not fit {wanted}; give a row for each unit")
+        fix = "give a row for each unit"
+        if w.shape[-2:] == (spec.units, spec.inputs + 1):
+            fix = "leave the bias out, and give its negative as the threshold"
+        elif w.shape[-2] == spec.units:
+            fix = "give one for each input"
+        raise InputError(f"weights of shape {w.shape} do not fit {wanted}; {fix}")
     if bias.shape not in ((), (1,), (spec.units,), weights.bias.shape):
         raise InputError(f"{bias.size} thresholds do not fit {wanted}; give one for each unit")
     weights.w[...], weights.bias[...] = w, bias
@@ -183,12 +189,39 @@ def shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
 def _quantised(model: Model, real: Weights, derive: bool, gain: float = 1.0) -> Loaded:
     spec = formats.holding(model.spec, real) if derive else model.spec
     weights, clipped = formats.rounded(real, spec.weight_format, gain)
+    if gain == 1 and not clipped:
+        weights = _keeping_ties(real, weights, spec)
     error = max(np.abs(weights.w - gain * real.w).max(), np.abs(weights.bias - gain * real.bias).max())
     state = dataclasses.replace(
         model.state or State(weights, scale="none", weights_widen=derive), last=weights
     )
     model = dataclasses.replace(model, spec=spec, weights=weights, state=None if spec.frozen else state)
     return Loaded(model, gain, float(error), clipped)
+
+
+def _keeping_ties(real: Weights, near: Weights, spec: CoreSpec) -> Weights:
+    """0.3 + 0.3 + 0.3 reaches 0.9, but the nearest binary fractions fall short, so thresholds give way.
+
+    With weights of a few decimal places, a sum that does not reach the threshold misses it by a whole gap.
+    A unit's threshold moves only if all its rounding errors fit in that gap: it then decides as on paper,
+    for every input of the format, or failing that for inputs of -1, 0 and 1.
+    """
+    if near == real:
+        return near
+    for places in range(1, _MOST_PLACES + 1):
+        if all(np.array_equal(values.round(places), values) for values in (real.bias, real.w)):
+            break
+    else:
+        return near
+    form, error, bias = spec.weight_format, near.w - real.w, near.bias
+    rounded_up, rounded_down = error.clip(min=0).sum(axis=-1), error.clip(max=0).sum(axis=-1)
+    inputs = spec.input_format
+    for low, high, step in ((-1.0, 1.0, 1.0), (inputs.min, inputs.max, inputs.step)):
+        least, most = low * rounded_up + high * rounded_down, high * rounded_up + low * rounded_down
+        moved = np.ceil((real.bias - least) / form.step) * form.step
+        fits = (moved - real.bias + most < step / 10**places) & (moved <= form.max)
+        bias = np.where(fits, moved, bias)
+    return Weights(near.w, bias + 0.0)
 
 
 def _measured(loaded: Loaded, real: Weights, rows: Rows | None, engine: str) -> Loaded:

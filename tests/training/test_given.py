@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_iris
@@ -6,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import SVC
 
-from hwperceptron import InputError, Model, from_classifier, from_weights
+from hwperceptron import InputError, Model, from_classifier, from_weights, train
 
 PAIRS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -22,6 +24,22 @@ def test_textbook_gates(tmp_path, threshold, truth):
 def test_real_inputs_give_the_expected_sum_without_rows_to_derive_a_format():
     z = from_weights([2, -0.5, 1], 1).model.infer([[5, 3.2, 0.1]]).z[0, 0]
     assert z == pytest.approx(10 - 1.6 + 0.1 - 1, abs=2**-8)
+
+
+def test_decimal_weights_decide_as_on_paper():
+    random, ties = np.random.default_rng(0), 0
+    x = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
+    for tenths, threshold in [([3, 3, 3], 9), *((random.integers(-9, 10, 3), n) for n in range(-20, 20))]:
+        weights = from_weights(np.divide(tenths, 10), threshold / 10).model.weights
+        assert np.array_equal(x @ weights.w[0, 0] + weights.bias[0] >= 0, x @ tenths >= threshold)
+        ties += (x @ tenths == threshold).sum()
+    assert ties > 20
+
+
+def test_decimal_first_weights_reach_their_threshold_on_the_core():
+    x = [[15, 0], [14, 0], [0, 15], [7, 8], [7, 7]]
+    run = train(x, [1, 0, 1, 1, 0], weights=[0.3, 0.3], threshold=4.5, epochs=0)
+    assert run.scores.train.accuracy == 1
 
 
 def test_rounding_and_clipping_are_reported():
