@@ -19,20 +19,24 @@ def read_core(source: str | Path) -> dict[str, Any]:
     try:
         with Path(source).open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
-        table = tomllib.loads(raw[:MAX_BYTES].decode("utf-8-sig"))
+        table = tomllib.loads("\n".join(raw[:MAX_BYTES].decode("utf-8-sig").splitlines()))
     except OSError as error:
         raise InputError(
             f"cannot read the core file {source}: {error.strerror}; "
             f"give a TOML file or one of {', '.join(REFERENCE_CORES)}"
         ) from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not a core file ({error}); write lines such as lanes = 4") from None
+        raise InputError(
+            f'{source} is not a core file ({error}); write lines such as lanes = 4 and input_format = "s8/5"'
+        ) from None
     if len(raw) > MAX_BYTES:
         raise InputError(f"{source} is over {MAX_BYTES:,} bytes; a core file has lines such as lanes = 4")
     options = checked_options(table, f" in {source}")
     for key, value in options.items():
         if not isinstance(value, str | int | float):
             raise InputError(f"{key} in {source} must be a number, a word in quotes, true or false")
+        if isinstance(value, str) and not (key.endswith("_format") or (key == "margin" and value.isalpha())):
+            raise InputError(f"{key} in {source} is text; write a number, true or false, without quotes")
     return options | ({"margin": None} if options.get("margin") == "none" else {})
 
 

@@ -23,6 +23,22 @@ def test_a_reference_core_goes_by_name():
     assert CoreSpec.from_options(read_core("small30")) == CoreSpec(30, 1, 1, "s8/5", "s16/5")
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_any_line_ends(tmp_path, end):
+    (tmp_path / "core.toml").write_bytes(f'lanes = 2{end}margin = "auto"{end}'.encode())
+    assert read_core(tmp_path / "core.toml") == {"lanes": 2, "margin": "auto"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('lanes = "4"', r"lanes in .*core.toml is text"), ("input_format = s4/2", 'input_format = "s8/5"')],
+)
+def test_quotes_in_the_wrong_place(tmp_path, text, message):
+    (tmp_path / "core.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_core(tmp_path / "core.toml")
+
+
 def test_scrambled_files_give_only_clear_errors(tmp_path):
     chance, path, refused = random.Random(0), tmp_path / "core.toml", 0
     for _ in range(500):
