@@ -35,7 +35,7 @@ def analyze(
     scale: str = "auto",
     **core: Any,
 ) -> Analysis:
-    """Find out what the core that `train` would build can learn of this data. The arguments are `train`'s."""
+    """Find out what the core that `train` would build can learn of this data, from the same options."""
     from hwperceptron.training.derive import new_model
     from hwperceptron.training.tables import read_data
 

@@ -11,11 +11,14 @@ from hwperceptron.analysis.nearest import nearest_point
 from hwperceptron.analysis.proofs import Contradiction
 from hwperceptron.analysis.rounding import quantised, separating_format
 from hwperceptron.analysis.separability import Verdict, decide
+from hwperceptron.fixed import Reals
+from hwperceptron.golden import Golden
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
-from hwperceptron.values import Flags
+from hwperceptron.values import Exemplars, Flags
 
 if TYPE_CHECKING:
+    from hwperceptron.networks import Chain
     from hwperceptron.training import Run
 
 CHEAP_INPUTS = 128
@@ -23,7 +26,16 @@ CHEAP_WEIGHTS = 700  # inputs x units
 CHEAP_PRODUCTS = 1_200_000  # rows x inputs x units
 _CHEAP_TO_SEARCH = 100_000  # rows x inputs x units, for trying other input formats
 
+_FEW_ROWS = 32
+
 SETTLE = "--margin auto --keep mean"
+
+
+def beyond_one_plane(rows: int) -> str:
+    """Steadier weights help with noisy data. In a truth table every row counts, so they are no remedy."""
+    if rows <= _FEW_ROWS:
+        return "Use --hidden H to add hidden units, such as --hidden 8."
+    return f"Use {SETTLE} for steadier weights, or --hidden H to add hidden units."
 
 
 def explain_run(run: "Run") -> str | None:
@@ -36,7 +48,7 @@ def explain_run(run: "Run") -> str | None:
     if spec.margin and run.state.keep == "mean":
         return None  # any advice would be what the user has already done
     if run.model.topology != ALONE:
-        return "More --hidden units or more --epochs may get there; --keep mean gives steadier weights."
+        return _explain_network(run)
     assert run.rows.labels is not None
     why = explain(run.rows.x, run.rows.labels, spec, run.stream.saturations) if spec.banks == 1 else None
     return why or f"If no plane separates the classes, {SETTLE} gives steadier weights."
@@ -45,8 +57,7 @@ def explain_run(run: "Run") -> str | None:
 def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> str | None:
     """One or two sentences on a run that did not converge, or None if they would not be cheap or sure."""
     rows, inputs = x.shape
-    weights = inputs * spec.units
-    if inputs > CHEAP_INPUTS or weights > CHEAP_WEIGHTS or not 0 < rows * weights <= CHEAP_PRODUCTS:
+    if not _is_cheap(rows, inputs, spec.units):
         return None
     x, units = dense(x), targets(np.asarray(labels), spec)
     real, seen = Constraints.of(x, decimal=True), Constraints.of(quantised(x, spec))
@@ -56,7 +67,7 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
         if after.contradiction:
             before = _decide(real, fires)
             if before.contradiction:
-                return _blame_data(before.contradiction, spec)
+                return _blame_data(before.contradiction, spec, rows)
             lost.append(fires)
             sure &= before.separable is True
     if lost:
@@ -80,11 +91,40 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
     )
 
 
+def fire_bits(spec: CoreSpec, chain: "Chain", x: Reals) -> Reals:
+    """What the last layer, `spec`, gets for these rows."""
+    readers = [*(layer.spec for layer in chain.hidden[1:]), spec]
+    for layer, reader in zip(chain.hidden, readers, strict=True):
+        fire = Golden(layer.spec, layer.weights).present(Exemplars.quantise(layer.spec, x)).fire
+        x = np.where(fire, 1.0, reader.input_format.min)
+    return x
+
+
+def _explain_network(run: "Run") -> str:
+    """Behind fixed hidden units, the last layer is a perceptron on their fire bits."""
+    from hwperceptron.networks import Chain
+
+    spec, chain, (x, labels) = run.spec, run.model.topology, (run.rows.x, run.rows.labels)
+    if isinstance(chain, Chain) and labels is not None and _is_cheap(len(labels), spec.inputs, spec.units):
+        bits = Constraints.of(fire_bits(spec, chain, x))
+        if any(_decide(bits, fires).contradiction for fires in targets(labels, spec)):
+            return (
+                "These hidden units leave classes that no plane separates, so more epochs cannot help. "
+                "Raise --hidden, or draw others with --seed; --keep mean gives steadier weights."
+            )
+    return "More --hidden units or more --epochs may get there; --keep mean gives steadier weights."
+
+
+def _is_cheap(rows: int, inputs: int, units: int) -> bool:
+    weights = inputs * units
+    return inputs <= CHEAP_INPUTS and weights <= CHEAP_WEIGHTS and 0 < rows * weights <= CHEAP_PRODUCTS
+
+
 def _decide(rows: Constraints, fires: Flags) -> Verdict:
     return decide(rows.signed(fires), [nearest_point])
 
 
-def _blame_data(contradiction: Contradiction, spec: CoreSpec) -> str:
+def _blame_data(contradiction: Contradiction, spec: CoreSpec, rows: int) -> str:
     what = "the classes" if spec.units == 1 else "every class from the rest"
     if (count := len(contradiction.rows)) == 2:
         return (
@@ -93,7 +133,7 @@ def _blame_data(contradiction: Contradiction, spec: CoreSpec) -> str:
         )
     return (
         f"No plane separates {what} ({count} rows contradict each other), so more epochs cannot help. "
-        f"Use {SETTLE} for steadier weights, or --hidden H to add hidden units."
+        + beyond_one_plane(rows)
     )
 
 

@@ -36,6 +36,12 @@ class Analysis:
     table: Table | None = None  # what was read, and how it became `x`; None for inputs that came encoded
     encoder: Encoder | None = None
 
+    def __str__(self) -> str:
+        """What `hwperceptron analyze` prints."""
+        from hwperceptron.analysis.summary import lines
+
+        return "\n".join(lines(self))
+
     @property
     def separable(self) -> bool | None:
         """Every class against the rest, before quantisation. None is undecided."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hwperceptron.analysis.convergence import Guarantee
-from hwperceptron.analysis.diagnosis import SETTLE
+from hwperceptron.analysis.diagnosis import SETTLE, beyond_one_plane
 from hwperceptron.analysis.proofs import Contradiction, Plane
 from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.separability import Verdict
@@ -73,7 +73,7 @@ def advice(analysis: Analysis) -> Iterator[str]:
         yield f"Use {SETTLE} for steadier weights."
     else:
         yield "Training cannot converge, however many epochs it has."
-        yield f"Use {SETTLE} for steadier weights, or --hidden H to add hidden units."
+        yield beyond_one_plane(len(analysis.labels))
 
 
 def _proof(verdict: Verdict) -> str:

@@ -14,6 +14,7 @@ import importlib
 import io
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -89,7 +90,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _attempt(words: list[str]) -> Outcome:
     try:
-        args = _parser(words).parse_args(words or ["--help"])
+        args, unknown = _parser(words).parse_known_args(_lists_attached(words) or ["--help"])
+        if unknown:
+            raise InputError(_unrecognised(unknown, args))
         args.command_line = shlex.join([PROGRAM, *words])
         with contextlib.redirect_stdout(sys.stderr):  # a library's chatter must not spoil the output
             outcome: Outcome = args.execute(args)
@@ -108,6 +111,29 @@ def _attempt(words: list[str]) -> Outcome:
         return _failure(str(error), MISMATCH, mismatches=1)  # checking stops at the first
     except KeyboardInterrupt:
         return _failure("interrupted", INTERRUPTED)
+
+
+def _lists_attached(words: Sequence[str]) -> list[str]:
+    """argparse would take the list in `--weights -1,1` for an option."""
+    attached: list[str] = []
+    for word in words:
+        if attached and re.fullmatch(r"--[\w-]+", attached[-1]) and re.match(r"-\.?\d.*,", word):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
+def _unrecognised(unknown: Sequence[str], args: argparse.Namespace) -> str:
+    import difflib
+
+    hint = ""
+    known = re.findall(r"--[\w-]+", args.usage())
+    if near := difflib.get_close_matches(unknown[0].partition("=")[0], known, 1, 0.75):
+        hint = f"try {near[0]}, or "
+    elif re.fullmatch(r"-?[\d.]+,?", unknown[0]):
+        hint = "write a list with commas and no spaces, or "
+    return f"unrecognized arguments: {' '.join(unknown)}; {hint}see {PROGRAM} {args.command} --help"
 
 
 def _failure(message: str, status: int, **more: Any) -> Outcome:
@@ -143,5 +169,5 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
             module = importlib.import_module(f"{__package__}.{name}")
             module.add_arguments(command)
             command.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-            command.set_defaults(execute=module.execute)
+            command.set_defaults(execute=module.execute, usage=command.format_usage)
     return parser

@@ -129,7 +129,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
-        help="a file, or one of and, or, not, xor, xnor, iris, wine, breast_cancer, digits",
+        help="a file, - for standard input, "
+        "or one of and, or, not, nand, nor, xor, xnor, iris, wine, breast_cancer, digits",
     )
     group = parser.add_argument_group("data options", "A column is given by name, or by number from 1.")
     group.add_argument("--label", metavar="COL", help="the column that holds the class (default: the last)")

@@ -10,7 +10,9 @@ from hwperceptron.cli.main import Outcome, warn
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json", help="written by run --out")
     parser.add_argument(
-        "data", metavar="DATA", help="rows with the columns of training; the label may be absent"
+        "data",
+        metavar="DATA",
+        help="rows with the columns of training, or - for standard input; the label may be absent",
     )
     options.add_engine_option(parser)
 

@@ -68,6 +68,10 @@ def execute(args: argparse.Namespace) -> Outcome:
         run, interrupted = stop.run, True
     for warning in run.warnings:
         warn(warning)
+    if args.vcd and not run.epoch_limit:
+        warn(
+            "no waveform was written, as it shows training; use --epochs 1, which leaves right weights alone"
+        )
 
     written = [args.vcd] if args.vcd and run.stream.exemplars else []
     if args.out and interrupted:

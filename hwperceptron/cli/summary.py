@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from hwperceptron.analysis import explain_run
+from hwperceptron.topology import ALONE
 from hwperceptron.training import Run, Scores
+from hwperceptron.values import Weights
 from hwperceptron.words import counted, listed, percent
 
 _MARGIN, _WIDTH = 13, 110
@@ -37,7 +39,7 @@ class Summary:
         run, stream = self._run, self._run.stream
         sections = {
             "Data": self._data(),
-            "Network": run.model.topology.describe(run.model.spec),
+            "Network": self._network(),
             "Core": [run.model.spec.describe()],
             "Learning": self._learning(),
             "Accuracy": self._accuracy(),
@@ -131,8 +133,19 @@ class Summary:
         elif state.best_epoch not in (0, state.epochs):
             yield f"kept the weights of epoch {state.best_epoch:,}, the best on the training rows"
         if spec.units == spec.banks == 1 and spec.inputs <= _FEW_WEIGHTS:
-            weights = ", ".join(f"{w + 0.0:.10g}" for w in run.model.weights.w[0, 0])
-            yield f"weights {weights}; threshold {0.0 - run.model.weights.bias[0, 0]:.10g}"
+            yield from _units(run.model.weights)
+
+    def _network(self) -> Iterator[str]:
+        model = self._run.model
+        if model.topology != ALONE:
+            from hwperceptron.networks import Chain, Madaline
+
+            yield from model.topology.describe(model.spec)
+            hidden = model.weights if isinstance(model.topology, Madaline) else None
+            if isinstance(model.topology, Chain) and len(model.topology.hidden) == 1:
+                hidden = model.topology.hidden[0].weights
+            if hidden is not None and max(hidden.w.shape) <= _FEW_WEIGHTS:
+                yield from (f"hidden unit {number}: {unit}" for number, unit in enumerate(_units(hidden), 1))
 
     def _accuracy(self) -> Iterator[str]:
         if self._scores and self._unquantised:
@@ -169,6 +182,11 @@ class Summary:
             )
 
 
+def _units(weights: Weights) -> Iterator[str]:
+    for w, bias in zip(weights.w.reshape(weights.bias.size, -1), weights.bias.flat, strict=True):
+        yield f"weights {', '.join(f'{each + 0.0:.10g}' for each in w)}; threshold {0.0 - bias:.10g}"
+
+
 def _accuracies(scores: Scores | None) -> dict[str, float | None]:
     return {
         "train_accuracy": scores.train.accuracy if scores else None,
@@ -177,6 +195,5 @@ def _accuracies(scores: Scores | None) -> dict[str, float | None]:
 
 
 def _percentages(scores: Scores) -> str:
-
     test = f", {percent(scores.test.accuracy)} test" if scores.test else ""
     return f"{percent(scores.train.accuracy)} training{test}"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hwperceptron.analysis.diagnosis import fire_bits
 from hwperceptron.fixed import Reals
-from hwperceptron.golden import Golden
-from hwperceptron.model import Model, Rows
+from hwperceptron.model import Rows
 from hwperceptron.networks import Chain, Madaline
 from hwperceptron.report import facts, polygons, replay
 from hwperceptron.report.chart import GREY, INK, PALETTE
@@ -15,7 +15,7 @@ from hwperceptron.report.weight_space import weight_space
 from hwperceptron.topology import ALONE
 from hwperceptron.training import Run
 from hwperceptron.training.learners import float_classes
-from hwperceptron.values import Exemplars, Indices, Weights
+from hwperceptron.values import Indices, Weights
 
 _MOST_HIDDEN = 32  # lines, which make up to 529 regions
 _MOST_MOVES = 6
@@ -39,7 +39,9 @@ def geometry(run: Run, opening: replay.Opening, bank: int) -> list[Figure]:
         return []
     width: Width = "half" if model.spec.units == 1 else "full"
     first = _planes(topology.hidden[0].weights, 0, None, sample.columns)
-    fired = Sample.of(model.spec, _fire_bits(model, topology, sample.x), sample.labels, total=sample.total)
+    fired = Sample.of(
+        model.spec, fire_bits(model.spec, topology, sample.x), sample.labels, total=sample.total
+    )
     scene = Scene(
         fired, _units(run, opening, 0, fired.columns), model.classes.labels, None, "kept weights", True
     )
@@ -64,15 +66,6 @@ def _units(run: Run, opening: replay.Opening, bank: int, columns: Indices) -> li
 
     parts = zip(labels, planes(run.model.weights), replay.trails(run, opening, planes), strict=True)
     return [Unit(*each) for each in parts]
-
-
-def _fire_bits(model: Model, chain: Chain, x: Reals) -> Reals:
-    """What the last layer gets for these rows."""
-    readers = [*(layer.spec for layer in chain.hidden[1:]), model.spec]
-    for layer, reader in zip(chain.hidden, readers, strict=True):
-        fire = Golden(layer.spec, layer.weights).present(Exemplars.quantise(layer.spec, x)).fire
-        x = np.where(fire, 1.0, reader.input_format.min)
-    return x
 
 
 def _hidden_units(

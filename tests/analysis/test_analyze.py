@@ -110,7 +110,8 @@ def test_inputs_that_do_not_fit_the_core_are_refused(labels, spec, message):
 @pytest.mark.parametrize(
     ("x", "labels", "spec", "saturations", "parts"),
     [
-        (SQUARE, [0, 1, 1, 0], GATE, 0, ["4 rows contradict", "--hidden H", "--margin auto --keep mean"]),
+        (SQUARE, [0, 1, 1, 0], GATE, 0, ["4 rows contradict", "help. Use --hidden H"]),
+        (np.tile(SQUARE, (9, 1)), [0, 1, 1, 0] * 9, GATE, 0, ["--hidden H", "--margin auto --keep mean"]),
         (SQUARE, [0, 0, 0, 1], GATE, 0, ["51 updates", "--epochs"]),
         (
             sparse.csr_array(SQUARE),
@@ -126,6 +127,11 @@ def test_inputs_that_do_not_fit_the_core_are_refused(labels, spec, message):
 def test_explain_blames_the_right_thing(x, labels, spec, saturations, parts):
     why = explain(x, labels, spec, saturations)
     assert all(part in why for part in parts), why
+
+
+def test_an_analysis_prints_as_its_summary():
+    assert "Adding row 2 and row 3" in str(analyze("xor"))
+    assert "Linearly separable: yes" in str(analyze_inputs(SQUARE, [0, 0, 0, 1], GATE))
 
 
 def test_explain_does_not_look_at_large_data():

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def command(capsys, tmp_path, monkeypatch):
 
 
 def fail_at(monkeypatch, call, error):
-    """Make that call of `CheckedCore.weights`, which ends each epoch, raise."""
+    """Make that call of `CheckedCore.weights`, which follows one or more epochs, raise."""
     calls, weights = iter(range(1, 10**6)), CheckedCore.weights
 
     def failing(core):
@@ -40,6 +41,40 @@ def test_separable_gates_converge(command, gate):
     assert (report["converged"], report["train_accuracy"], report["test_accuracy"]) == (True, 1, None)
     assert report["exemplars"] == report["epochs"] * report["rows"] < report["cycles"]
     assert report["seconds"].keys() == {"build", "simulate", "check", "total"}
+
+
+def test_hidden_units_are_listed_and_blamed_when_no_epoch_can_help(command):
+    summary = command("run xor --hidden 2 --epochs 3 --out xor")
+    hidden = Model.load("xor").topology.hidden[0].weights
+    (a, b), threshold = hidden.w[0, 1], -hidden.bias[0, 1]
+    assert f"hidden unit 2: weights {a:g}, {b:g}; threshold {threshold:g}" in summary
+    assert "more epochs cannot help" in summary
+    assert "more --epochs may get there" in command("run xor --hidden 8 --epochs 1")
+
+
+def test_a_list_may_start_with_a_minus_sign(command):
+    report = command("run nand --weights -1,-1 --threshold -1.5 --epochs 0 --json")
+    assert (report["weights"], report["train_accuracy"]) == ([[-1, -1]], 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "hint"),
+    [
+        ("--epoch 3", 2, "try --epochs, or see hwperceptron run --help"),
+        ("--weights 1 1", 2, "commas and no spaces"),
+        ("--weights 1,1,-2", 2, "leave the bias out"),
+        ("--epochs 0 --vcd and.vcd", 0, "no waveform"),
+    ],
+)
+def test_slips_get_a_hint(command, options, status, hint):
+    command(f"run and {options}", status)
+    assert hint in command.err
+
+
+def test_rows_from_standard_input(command, monkeypatch):
+    command("run and --out and")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1,1\n0,1\n")))
+    assert command("predict and -") == "1\n0\n"
 
 
 @pytest.mark.parametrize("gate", ["xor", "xnor"])
@@ -127,8 +162,10 @@ def test_a_mismatch_exits_1_and_writes_no_model(command, monkeypatch):
 
 def test_ctrl_c_saves_the_finished_epochs(command, monkeypatch):
     fail_at(monkeypatch, 4, KeyboardInterrupt)
-    assert "interrupted after 3 epochs" in command("run xor --out m", 130)
-    assert Model.load("m").state.epochs == 3
+    summary, saved = command("run xor --out m", 130), Model.load("m").state
+    assert f"interrupted after {saved.epochs} epochs" in summary and 3 <= saved.epochs < 1000
+    command(f"run xor --epochs {saved.epochs} --out whole")
+    assert saved.last == Model.load("whole").state.last
 
 
 @pytest.mark.parametrize(
