@@ -88,7 +88,6 @@ def execute(args: argparse.Namespace) -> Outcome:
 
 
 def _lines(found: "Exploration") -> Iterator[str]:
-
     scored = f"{found.folds}-fold cross-validation" if found.folds > 1 else "scored on the training rows"
     resumed = f", {found.resumed} of them resumed" * bool(found.resumed)
     yield f"{found.source}: {found.rows:,} rows, {scored}, up to {found.training['epochs']:,} epochs"
@@ -96,7 +95,8 @@ def _lines(found: "Exploration") -> Iterator[str]:
     spread = range(_ROWS_SHOWN)
     shown = {found.front[step * (len(found.front) - 1) // spread[-1]] for step in spread}
     some = f"{len(shown)} of " * (len(shown) < len(found.front))
-    yield f"\nPareto front ({some}{len(found.front)} cores). * is recommended; ~ marks an estimate."
+    front = counted(len(found.front), "core")
+    yield f"\nPareto front ({some}{front}). * is recommended; ~ marks an estimate."
     yield "  inputs   weights  margin  lanes  accuracy     LUTs   DSPs  M exemplars/s"
     for core in sorted(shown | {found.recommended} if found.recommended else shown, key=_order):
         spec, area, rate = core.spec, "~" * (not core.synthesized), "~" * (not core.placed)
@@ -111,6 +111,10 @@ def _lines(found: "Exploration") -> Iterator[str]:
         if chosen:
             yield f"{name:13}{chosen.spec.describe()}"
             yield f"{'':13}{_figures(chosen)}"
+    best, default = found.recommended, found.default
+    if best and found.needs.min_throughput is None and 2 * best.throughput < default.throughput:
+        slower = default.throughput / best.throughput
+        yield f"{'':13}{slower:.0f} times slower than the default; --min-throughput or --lanes asks for speed"
     if found.files:
         yield f"{'wrote':13}{', '.join(map(str, found.files))}"
 

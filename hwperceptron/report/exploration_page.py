@@ -218,8 +218,11 @@ def _needs(found: Exploration) -> str:
         needs.max_dsps is not None and f"at most {counted(needs.max_dsps, 'DSP')}",
         needs.min_throughput is not None and f"{compact(needs.min_throughput)} exemplars per second or more",
     ]
-    aim = "most accurate" if needs.min_accuracy is None else "smallest"
-    return f"the {aim} core with {', '.join(part for part in parts if part)}"
+    if needs.min_accuracy is None and needs.max_luts is None:
+        parts.insert(0, "about the best accuracy")
+    aim = "most accurate" if needs.min_accuracy is None and needs.max_luts is not None else "smallest"
+    speed = ", however slow" * (needs.min_throughput is None)
+    return f"the {aim} core with {', '.join(part for part in parts if part)}{speed}"
 
 
 def _synthesized(found: Exploration) -> bool:

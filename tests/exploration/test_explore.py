@@ -166,7 +166,7 @@ def test_needs_that_no_core_meets_are_explained(tmp_path, capsys):
 
 
 def test_an_event_core_is_searched_on_a_sample():
-    x = sparse.random_array((120, 50), density=0.1, rng=0).tocsr().astype(bool).astype(float)
+    x = sparse.csr_array(np.random.default_rng(0).random((120, 50)) < 0.1).astype(float)
     found = explore(x, x[:, :25].sum(axis=1) > 2, events=True, max_rows=60, margin=None, **QUICK)
     assert (found.rows, found.recommended.spec.events) == (60, True)
     assert 6 <= found.recommended.cycles < 15  # a header and five events, and some updates

@@ -188,6 +188,7 @@ def test_a_search_labels_estimates_and_says_when_nothing_fits(tmp_path):
     found = explore("and", jobs=1, out=tmp_path)
     core, text = found.recommended, Read((tmp_path / "exploration.html").read_text(encoding="utf-8")).text
     assert f"≈{core.luts} LUTs" in text
+    assert "the smallest core with about the best accuracy" in text
     assert f'weight_format = "{core.spec.weight_format}"' in text
 
     real = dataclasses.replace(core, synthesized=True, luts=1234)
