@@ -16,6 +16,7 @@ from hwperceptron.topology import ALONE
 from hwperceptron.values import Weights
 
 _BLOCK = 1 << 16  # weights worked on at a time, as there may be millions
+_LINES = [f"       {' {0x%02Xu, 0x%02Xu},' * count}\n" for count in range(5)]
 
 
 def c_header(spec: CoreSpec, name: str, model: Model | None = None) -> Iterator[str]:
@@ -55,5 +56,5 @@ def _stores(spec: CoreSpec, weights: Weights) -> Iterator[str]:
     pairs = np.concatenate(parts)
     for block in range(0, len(pairs), _BLOCK):
         words = pairs[block : block + _BLOCK].ravel().tolist()
-        lines = (words[first : first + 8] for first in range(0, len(words), 8))
-        yield "".join(f"       {' {0x%02Xu, 0x%02Xu},' * (len(line) // 2)}\n" % tuple(line) for line in lines)
+        lines = [min(4, len(words) // 2 - first) for first in range(0, len(words) // 2, 4)]
+        yield "".join([_LINES[count] for count in lines]) % tuple(words)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import orjson
 
 from hwperceptron.data import Classes, Encoder
 from hwperceptron.errors import InputError
@@ -20,7 +21,6 @@ FILE_NAME = "model.json"
 VERSION = 1
 MAX_BYTES = 1 << 30
 
-_BLOCK = 1 << 16
 _SAME = "weights"  # stands for a copy of the kept weights
 T = TypeVar("T")
 
@@ -60,13 +60,9 @@ def text(
 
 
 def _json(value: Any) -> Iterator[str]:
-    """As `json.dumps`, but arrays go a block at a time, since a list of numbers is four times their size."""
+    """As `json.dumps`, which takes ten times as long for an array of millions."""
     if isinstance(value, np.ndarray):
-        step = max(1, _BLOCK * len(value) // max(1, value.size))
-        yield "["
-        for at in range(0, len(value), step):
-            yield ", " * bool(at) + json.dumps(value[at : at + step].tolist(), allow_nan=False)[1:-1]
-        yield "]"
+        yield orjson.dumps(np.ascontiguousarray(value), option=orjson.OPT_SERIALIZE_NUMPY).decode()
     elif isinstance(value, dict) and value:
         for number, (name, item) in enumerate(value.items()):
             yield f"{', ' if number else '{'}{json.dumps(str(name))}: "
