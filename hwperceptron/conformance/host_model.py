@@ -34,10 +34,9 @@ class HostModel:
         self._held = {name: register.reset for name, register in self._map.registers.items()}
         self._unsure = 0  # error flags that were cleared while packets were coming in
 
-    def count(self, faults: Bytes | None) -> None:
+    def count(self, faults: Bytes) -> None:
         """Take note of what was wrong with bad packets."""
-        if faults is not None:
-            self._held["ERRORS"] |= int(np.bitwise_or.reduce(faults))
+        self._held["ERRORS"] |= int(np.bitwise_or.reduce(faults))
 
     def __getitem__(self, name: str) -> int:
         """What a register holds once the core is idle. Counters do not wrap here."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hwperceptron.engines.base import Engine
+from hwperceptron.errors import MismatchError
 from hwperceptron.simulation.bench import METERS
 from hwperceptron.simulation.sink import Answers
 from hwperceptron.simulation.statistics import Histogram, Statistics
@@ -20,7 +21,11 @@ class Meters:
 
     def answered(self, answers: Answers) -> None:
         assert answers.batch.arrived is not None
-        self._latency.add(answers.cycles - answers.batch.arrived)
+        latency = answers.cycles - answers.batch.arrived
+        if latency.min() < 0:
+            cycle = answers.cycles[(latency < 0).argmax()]
+            raise MismatchError(f"cycle {cycle}: the hardware sent a result before its packet arrived")
+        self._latency.add(latency)
 
     def statistics(self, cycle: int) -> Statistics:
         latency = Histogram()

@@ -92,7 +92,6 @@ class _Device(CheckedDevice):
         self._engine.set(PRESET, 0)
         for name in COUNTERS:
             setattr(self.scoreboard.golden, name.lower(), value)
-        self.scoreboard.registers.count(None)
 
 
 def run_scenario(

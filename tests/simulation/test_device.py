@@ -8,7 +8,8 @@ from hwperceptron import CoreSpec, InputError, MismatchError
 from hwperceptron.conformance import CheckedCore, CheckedDevice
 from hwperceptron.errors import HangError
 from hwperceptron.hardware import Timing, core, egress
-from hwperceptron.hardware.wires import const, drive
+from hwperceptron.hardware.ports import stream_ports
+from hwperceptron.hardware.wires import const, drive, new_block
 from hwperceptron.packets import pack
 from hwperceptron.simulation import Device, Traffic, bursty, periodic, poisson, timestamps
 from hwperceptron.simulation.statistics import Histogram
@@ -140,6 +141,19 @@ def test_stalls_and_replays_are_counted():
     wait = stats.latency.max - (Timing(spec).latency(1) - 1)
     assert 0 < wait < 10
     assert (stats.output_stall_cycles, stats.replay_cycles) == (100 * wait, run.updates)
+
+
+def test_a_result_that_comes_before_its_packet_is_a_mismatch():
+    spec, env = CoreSpec(2, frozen=True), simpy.Environment()
+    with new_block() as eager:
+        pyrtl.Input(1, "aresetn")
+        drive(stream_ports("s_axis", 24, master=False).tready, const(1))
+        results = stream_ports("m_axis", 64, master=True)
+        for wire in (results.tdata, results.tvalid, results.tlast):
+            drive(wire, const(1, len(wire)))
+    device = Device(env, spec, traffic=Traffic(), netlist=eager)
+    with pytest.raises(MismatchError, match="cycle 0: the hardware sent a result before its packet"):
+        env.run(device.send(noise(spec, 1), arrivals=[5]))
 
 
 def test_arrival_patterns():
