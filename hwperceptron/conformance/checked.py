@@ -39,6 +39,7 @@ class CheckedDevice(Device):
         scoreboard: Scoreboard | None = None,
         **options: Any,
     ) -> None:
+        _check_spec(spec)
         weights = None if weights is None else Weights.of(spec, weights.w, weights.bias)
         self.scoreboard = scoreboard or Scoreboard(spec, weights, options.get("topology", ALONE))
         super().__init__(env, spec, engine, weights, traffic, monitor=self.scoreboard, **options)
@@ -85,6 +86,7 @@ class CheckedCore:
         traffic: Traffic | None = None,
         **options: Any,
     ) -> None:
+        _check_spec(spec)
         started = time.perf_counter()
         self.spec, self._env = spec, simpy.Environment()
         circuit = spec if spec.margin is None else spec.replace(margin=None)
@@ -176,6 +178,14 @@ class CheckedCore:
 
     def _wait(self, event: simpy.Event) -> Any:
         return self._env.run(event)
+
+
+def _check_spec(spec: CoreSpec) -> None:
+    if not isinstance(spec, CoreSpec):
+        raise InputError(
+            f"a {type(spec).__name__} is not a CoreSpec; for a model, give model.spec, "
+            "weights=model.weights and topology=model.topology"
+        )
 
 
 def _between(before: Tally, after: Tally) -> Tally:

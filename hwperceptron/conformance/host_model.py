@@ -1,7 +1,7 @@
 """What the AXI4-Lite port should answer, and what its writes should do to the golden model."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,15 +44,8 @@ class HostModel:
 
     def follow(self, requests: Records, responses: Records) -> None:
         """Check and apply accesses that all came between the same two exemplars."""
-        low, addresses, writes = (
-            self._map.region.low,
-            requests["address"].tolist(),
-            requests["writes"].tolist(),
-        )
-        kinds = [
-            _REGISTER if address >> low == registers.REGISTERS else write
-            for address, write in zip(addresses, writes, strict=True)
-        ]
+        region = requests["address"] >> self._map.region.low
+        kinds = np.where(region == registers.REGISTERS, _REGISTER, requests["writes"])
         for kind, first, end in runs(kinds):
             some, answers = requests[first:end], responses[first:end]
             if kind == _REGISTER:
@@ -142,12 +135,10 @@ class HostModel:
         golden.frozen = bool(held["CONTROL"] & registers.FREEZE.mask)
 
 
-def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
+def runs(values: Indices) -> list[tuple[int, int, int]]:
     """Each run of equal values: the value, and where it starts and ends."""
-    end = 0
-    for value, run in itertools.groupby(values):
-        first, end = end, end + len(list(run))
-        yield value, first, end
+    firsts = [0, *((values[1:] != values[:-1]).nonzero()[0] + 1).tolist()] if len(values) else []
+    return [(int(values[first]), first, end) for first, end in itertools.pairwise([*firsts, len(values)])]
 
 
 def _expected(name: str, held: int, value: int, busy: bool, unsure: int) -> int:

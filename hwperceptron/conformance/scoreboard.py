@@ -79,7 +79,7 @@ class Scoreboard:
         if self._unanswered:
             self._unanswered(responses[:1])
             self._unanswered, requests, responses = None, requests[1:], responses[1:]
-        for position, first, end in runs(responses["position"].tolist()):
+        for position, first, end in runs(responses["position"]):
             self._present_up_to(position)
             self.registers.follow(requests[first:end], responses[first:end])
         self.seconds += time.perf_counter() - started

@@ -17,8 +17,17 @@ class Clocked(Protocol):
     def quiet_cycles(self) -> int:
         """A number of cycles, at least 1, before whose end none of its events can trigger."""
 
-    def burst(self, until: float) -> None:
-        """Run at least a cycle, and stop no later than `until` or the end of a cycle with an event."""
+    def burst(self, until: float, lazy: bool = False) -> None:
+        """Run at least a cycle, and stop no later than `until` or the end of a cycle with an event.
+
+        If `lazy`, results that finish nothing may be left for `collect`.
+        """
+
+    def collect(self) -> None: ...
+
+    @property
+    def has_news(self) -> bool:
+        """Whether there is an event to announce."""
 
     def announce(self) -> None:
         """Trigger the events that the last bursts finished."""
@@ -56,13 +65,23 @@ class Clock:
                 yield env.timeout(0)  # let every other process have its turn at this moment first
             else:
                 until = horizon if math.isinf(horizon) else math.ceil(horizon)
-                if len(busy) > 1:  # one's event may start something in another
-                    until = min(until, *(device.cycle + device.quiet_cycles() for device in busy))
-                    for device in busy:
-                        while device.cycle < until:
-                            device.burst(until)
+                if len(busy) > 1:
+                    _in_step(busy, until)
                 elif busy[0].cycle < until:
                     busy[0].burst(until)
                 yield env.timeout(min(device.cycle for device in busy) - env.now)
                 for device in busy:
                     device.announce()
+
+
+def _in_step(devices: list[Clocked], until: float) -> None:
+    """Run them to `until` or the first event, since one's event may start something in another."""
+    while True:
+        step = min(until, *[device.cycle + device.quiet_cycles() for device in devices])
+        for device in devices:
+            while device.cycle < step:
+                device.burst(step, lazy=True)
+        if step == until or any(device.has_news for device in devices):
+            break
+    for device in devices:
+        device.collect()

@@ -12,7 +12,7 @@ import simpy
 from numpy.typing import ArrayLike
 
 from hwperceptron import engines
-from hwperceptron.errors import HangError, InputError
+from hwperceptron.errors import InputError
 from hwperceptron.hardware.weight_rows import stored_weights
 from hwperceptron.packets import Packets, unpack_results
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
@@ -26,6 +26,7 @@ from hwperceptron.simulation.statistics import Statistics
 from hwperceptron.simulation.trace import Probe, Recorder, recorder_block
 from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.simulation.transfer import Batch, Transfer
+from hwperceptron.simulation.watchdog import Watchdog
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Indices, Results, Weights
@@ -97,9 +98,10 @@ class Device:
         self._transfers: deque[Transfer] = deque()
         self._resets: list[tuple[int, simpy.Event]] = []
         self._finished: list[tuple[simpy.Event, Any]] = []
-        self._pause_page, self._patience = -1, patience(spec, traffic) + topology.silence(spec)
-        self._progress = (0, 0, 0)
-        self._stuck_since: int | None = None
+        self._pause_page = -1
+        self._watchdog = Watchdog(
+            self._engine, self._sink, self._bus, patience(spec, traffic) + topology.silence(spec)
+        )
         self._clock = Clock.of(env)
         self._clock.devices.append(self)
 
@@ -218,10 +220,13 @@ class Device:
         if self._bus.jobs:
             bounds.append(len(self._bus.jobs[0].requests) - self._bus.jobs[0].answered)
         if self._transfers:
-            bounds.append(self._transfers[0].least_cycles(self.cycle - self._origin))
+            first, cycle = self._transfers[0], self.cycle - self._origin
+            bounds.append(
+                max(first.least_cycles(cycle, self._sink.uncollected), self._source.beats_to_go(first))
+            )
         return max(1, min(*bounds, self._burst))
 
-    def burst(self, until: float) -> None:
+    def burst(self, until: float, lazy: bool = False) -> None:
         start = self.cycle - self._origin
         ends = [until - self._origin, start + self._burst]
         if self._resets:
@@ -236,14 +241,19 @@ class Device:
         if not self._resets:
             self._admit(self._source.load())
             self._bus.load()
-        first = self._transfers[0] if self._transfers else None
-        self._sink.stop_after(first.owed if first and first.settled == first.count else None)
+        self._sink.stop_after(self._results_to_finish())
         cycles = self._engine.run(int(min(ends)) - start)
         self.cycle += cycles
         if self._recorder:
             self._recorder.collect(start, cycles)
-        self._collect()
-        self._watch_for_hang()
+        self._follow_inputs()
+        if not lazy or self._resets or self._sink.uncollected >= self._results_to_finish():
+            self.collect()
+        self._watchdog.look(self.cycle, bool(self._resets))
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._finished)
 
     def announce(self) -> None:
         finished, self._finished = self._finished, []
@@ -262,11 +272,16 @@ class Device:
 
     def _admit(self, batch: Batch | None) -> None:
         if batch and len(batch.positions):
-            self._sink.expected.append(batch)
+            self._sink.expect(batch)
             if self._monitor:
                 self._monitor.admitted(batch)
 
-    def _collect(self) -> None:
+    def _results_to_finish(self) -> int:
+        """Those that finish the first transfer, if that is known, or else that fill the sink."""
+        first, room = self._transfers[0] if self._transfers else None, self._sink.room
+        return min(first.owed, room) if first and first.settled == first.count else room
+
+    def _follow_inputs(self) -> None:
         if self._meters:
             dropped = self._source.dropped
             self._admit(self._source.admitted())
@@ -276,6 +291,8 @@ class Device:
                 self._monitor.accessed(accesses)
             if self._monitor and (acted := self._bus.acted()):
                 self._monitor.acted(*acted)
+
+    def collect(self) -> None:
         for answers in self._sink.collect():
             transfer, positions = answers.batch.transfer, answers.batch.positions
             transfer.owed -= len(positions)
@@ -294,17 +311,3 @@ class Device:
         while not self._resets and self._transfers and self._transfers[0].finished:
             self._source.forget(transfer := self._transfers.popleft())
             self._finished.append((transfer.done, transfer.delivery(self.outlet, self._origin)))
-
-    def _watch_for_hang(self) -> None:
-        owes = "a result" if self._sink.expected else "an AXI4-Lite response" if self._bus.jobs else None
-        if not owes or self._resets:
-            self._stuck_since = None
-            return
-        progress = (self._engine.get("beats_sent"), self._engine.get("results_taken"), self._bus.done)
-        if progress != self._progress or self._stuck_since is None:
-            self._progress, self._stuck_since = progress, self.cycle
-        elif self.cycle - self._stuck_since > self._patience:
-            raise HangError(
-                f"the core hangs: it owes {owes}, and nothing has crossed its ports from cycle "
-                f"{self._stuck_since:,} to {self.cycle:,}"
-            )

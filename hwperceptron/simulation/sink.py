@@ -28,22 +28,33 @@ class Sink:
         self._engine, self._beats_each = engine, result_layout(spec).framing.beats
         self._beats = Ring(engine, "results", shape.window_bits)
         self._cycles = Ring(engine, "result_cycles", shape.window_bits, np.int64)
-        self.expected: deque[Batch] = deque()
-        self._collected = 0  # beats, always of whole results
+        self._expected: deque[Batch] = deque()
+        self._collected = self._due = 0  # beats, always of whole results
+        self.room = (self._beats.size - 1) // self._beats_each  # results that the ring holds
 
-    def stop_after(self, results: int | None) -> None:
-        """End the next burst after this many results, or sooner if the ring fills."""
-        most = (self._beats.size - 1) // self._beats_each
-        self._engine.set("result_limit", self._collected + min(results or most, most) * self._beats_each)
+    def expect(self, batch: Batch) -> None:
+        self._expected.append(batch)
+        self._due += len(batch.positions) * self._beats_each
+
+    @property
+    def is_owed(self) -> bool:
+        return bool(self._expected) and self._engine.get("results_taken") < self._due
+
+    @property
+    def uncollected(self) -> int:
+        return (self._engine.get("results_taken") - self._collected) // self._beats_each
+
+    def stop_after(self, results: int) -> None:
+        """End the next burst after this many results, which the ring must have room for."""
+        self._engine.set("result_limit", self._collected + (results or self.room) * self._beats_each)
 
     def collect(self) -> Iterator[Answers]:
-        each = self._beats_each
-        count = (self._engine.get("results_taken") - self._collected) // each
+        each, count = self._beats_each, self.uncollected
         while count:
-            if not self.expected:
+            if not self._expected:
                 cycle = self._cycles.read(self._collected, 1)[0]
                 raise MismatchError(f"cycle {cycle}: the hardware sent a result that answers no packet")
-            batch = take(self.expected, count)
+            batch = take(self._expected, count)
             first, size = self._collected, len(batch.positions) * each
             self._collected += size
             count -= len(batch.positions)
@@ -51,5 +62,5 @@ class Sink:
             yield Answers(batch, self._beats.read(first, size), cycles)
 
     def reset(self) -> None:
-        self.expected.clear()
-        self._collected = self._engine.get("results_taken")
+        self._expected.clear()
+        self._collected = self._due = self._engine.get("results_taken")

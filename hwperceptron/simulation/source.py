@@ -41,6 +41,12 @@ class Source:
         """After a burst, the packets that it let in."""
         return None
 
+    def beats_to_go(self, transfer: Transfer) -> int:
+        """A bound on the beats that must go in before it can finish."""
+        if self._window is None or self._window[0] is not transfer:
+            return 0
+        return self._limit - self._engine.get("beats_sent")
+
     def reset(self) -> None:
         """Give up on packets that have begun to go in, and take back the others."""
         sent = self._engine.get("beats_sent")
@@ -150,6 +156,9 @@ class TimedSource(Source):
         self._arrived += count
         arrived = entries if transfer.arrivals is None else transfer.arrivals[positions]
         return self._admit(Batch(transfer, positions, arrived), count)
+
+    def beats_to_go(self, transfer: Transfer) -> int:
+        return 0  # the FIFO may drop them
 
     def reset(self) -> None:
         """The bench empties the FIFO by itself."""

@@ -86,10 +86,10 @@ class Transfer:
         unbroken = positions[-1] - first == count - 1
         return self.order[first : first + count] if unbroken else self.order[positions]
 
-    def least_cycles(self, cycle: int) -> int:
+    def least_cycles(self, cycle: int, uncollected: int) -> int:
         """A bound on how soon it can finish: a cycle brings at most one arrival and one result."""
         to_last_arrival = 0 if self.arrivals is None else int(self.arrivals[-1]) - cycle
-        return max(self.owed, self.count - self.settled, to_last_arrival)
+        return max(self.owed - uncollected, self.count - self.settled, to_last_arrival)
 
     def delivery(self, spec: CoreSpec, origin: int) -> Delivery:
         if len(self.kept) == 1:

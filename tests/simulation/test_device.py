@@ -4,7 +4,7 @@ import pytest
 import simpy
 from vcd.reader import TokenKind, tokenize
 
-from hwperceptron import CoreSpec, InputError, MismatchError
+from hwperceptron import CoreSpec, InputError, MismatchError, from_weights
 from hwperceptron.conformance import CheckedCore, CheckedDevice
 from hwperceptron.errors import HangError
 from hwperceptron.hardware import Timing, core, egress
@@ -93,6 +93,28 @@ def test_every_burst_length_gives_the_same_trace(spec, traffic):
 def test_the_jit_equals_pyrtl_on_every_port_in_every_cycle(spec):
     traffic = Traffic(gaps=0.2, stalls=0.4, host_pauses=0.3)
     assert busy_system(spec, traffic, None, "jit", 3) == busy_system(spec, traffic, None, "pyrtl", 3)
+
+
+@pytest.mark.parametrize("traffic", [None, Traffic(fifo=2, drop=True, stalls=0.3)], ids=["plain", "timed"])
+def test_a_core_beside_another_finishes_when_it_would_alone(traffic):
+    def system(seeds):
+        env, logs = simpy.Environment(), {seed: [] for seed in seeds}
+
+        def feed(seed):
+            device, random = CheckedDevice(env, FOLDED, traffic=traffic), np.random.default_rng(seed)
+            packets, answered = noise(FOLDED, 50, seed=seed), 0
+            for _ in range(20):
+                order = random.integers(50, size=random.integers(1, 40))
+                gaps = random.choice([0, 3, 2000], len(order), p=[0.5, 0.45, 0.05])  # some outlast a hang
+                delivery = yield device.send(packets, order, traffic and env.now + gaps.cumsum())
+                answered += len(delivery.cycles)
+                assert device.scoreboard.checked == answered
+                logs[seed].append((env.now, delivery.cycles.tolist(), (yield device.host.read("UPDATES"))))
+
+        env.run(env.all_of([env.process(feed(seed)) for seed in seeds]))
+        return logs
+
+    assert system([1, 2, 3]) == system([1]) | system([2]) | system([3])
 
 
 def fifo_model(arrivals, depth, service, drop):
@@ -236,6 +258,7 @@ def test_a_waveform_never_replaces_another_file(tmp_path):
         (lambda d: d.host.read("nothing"), "no register"),
         (lambda d: d.host.write("ID", 1), "read-only"),
         (lambda d: d.host.load_weights(Weights.zeros(CoreSpec(7))), "fit the shape"),
+        (lambda d: CheckedDevice(d.env, from_weights([1, 1]).model), "give model.spec"),
         (lambda d: Traffic(stalls=1.0), "chance"),
         (lambda d: Traffic(drop=True), "depth"),
         (lambda d: bursty(10, 5), "does not fit"),
