@@ -101,6 +101,20 @@ def test_arff_keeps_declared_kinds_and_sparse_rows(tmp_path):
     assert table.labels.tolist() == ["a, b", "c"]
 
 
+@pytest.mark.parametrize(
+    "last", ["", "%\n", "% a, b, c\n"], ids=["regular", "comment", "comment with commas"]
+)
+def test_plain_arff_rows_read_alike_with_and_without_a_comment_among_them(tmp_path, last):
+    head = "% it's \"odd\n@relation r\n@attribute n real\n@attribute m real\n@attribute k {a,b}\n@data\n\n"
+    (tmp_path / "t").write_text(head + "1.5, ?, a\n\n2,3 ,b\n4,5,a\n" + last)
+    table = read_table(tmp_path / "t")
+    np.testing.assert_array_equal(table.values, [[1.5, np.nan], [2, 3], [4, 5]])
+    assert table.labels.tolist() == ["a", "b", "a"]
+    (tmp_path / "t").write_text(head + "1,2,a\n\n2,3,?\n" + last)
+    with pytest.raises(InputError, match="line 10"):
+        read_table(tmp_path / "t")
+
+
 def test_xlsx_table_away_from_the_corner_behind_a_cover_sheet(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
     book.active.append(["Read me"])

@@ -3,6 +3,7 @@
 SciPy's reader is not used: it has no text attributes or sparse rows, and gives no line numbers.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from hwperceptron.data import cells, limits
 from hwperceptron.data.formats.head import Head, Row
 from hwperceptron.data.formats.lines import read_lines
-from hwperceptron.data.formats.parse import parse_rows
+from hwperceptron.data.formats.parse import parse_regular, parse_rows
 from hwperceptron.data.grid import Grid
 from hwperceptron.data.table import Reading
 from hwperceptron.errors import InputError
@@ -20,11 +21,11 @@ _ATTRIBUTE = re.compile(
     rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|numeric|real|integer|string|date)", re.I
 )
 _VALUE = re.compile(rf"(?:{_QUOTED}|[^,\t%])+|%.*")
+_IRREGULAR = re.compile(r"""['"%{\\\t\r\n]|^#""")
 
 
 def read_arff(path: Path) -> Grid:
-    lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1))
-    lines = ((number, line) for number, line in lines if line and not line.startswith("%"))
+    lines, number = _lines(path), 0
     names, zeros, text = list[str](), list[str](), set[int]()
     for number, line in lines:
         if line.lower().startswith("@data"):
@@ -45,9 +46,23 @@ def read_arff(path: Path) -> Grid:
         raise InputError("there are no @attribute lines; declare each column")
     limits.check_dense(1, len(names))
     head = Head(len(names), [at not in text for at in range(len(names))], names)
-    grid = parse_rows(_rows(lines, zeros), head, Reading("", "ARFF"))
+    head.skip, reading = number, Reading("", "ARFF")
+
+    def locate(row: int) -> str:
+        rows = (number for number, _ in _lines(path) if number > head.skip)
+        return f"line {next(itertools.islice(rows, row, None))}"
+
+    within_limit = path.stat().st_size <= 2 * limits.MAX_CELLS  # a cell and its comma take two bytes
+    grid = parse_regular(path, ",", head, reading, locate, _IRREGULAR) if within_limit else None
+    if grid is None or not grid.rows:
+        grid = parse_rows(_rows(lines, zeros), head, reading)
     grid.declared_text = text
     return grid
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1))
+    return ((number, line) for number, line in lines if line and not line.startswith("%"))
 
 
 def _rows(lines: Iterator[tuple[int, str]], zeros: list[str]) -> Iterator[Row]:

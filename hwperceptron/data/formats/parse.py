@@ -30,15 +30,20 @@ _IRREGULAR = re.compile(r'[\r\n"]|^# ')
 
 
 def parse_regular(
-    path: Path, separator: str, head: Head, reading: Reading, locate: Callable[[int], str]
+    path: Path,
+    separator: str,
+    head: Head,
+    reading: Reading,
+    locate: Callable[[int], str],
+    irregular: re.Pattern[str] = _IRREGULAR,
 ) -> Grid | None:
-    """None unless each line below the head is one full row."""
+    """None unless each line below the head is one full row, with no word that is `irregular`."""
     table = _parse(path, separator, head, head.skip, multiline=False)
     if table is None:
         return None
     columns = [_held(column, head.decimal) for column in table.columns]
     for column in columns:
-        if isinstance(column, Text) and any(map(_IRREGULAR.search, column.words)):
+        if isinstance(column, Text) and any(map(irregular.search, column.words)):
             return None
     return None if _has_empty_row(columns) else _grid(columns, table.num_rows, head, reading, locate)
 
