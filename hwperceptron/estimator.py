@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from hwperceptron.data import Table
+from hwperceptron.data.arrays import is_frame
 from hwperceptron.data.classes import NO_LABELS
 from hwperceptron.errors import InputError
 from hwperceptron.fixed import Reals
@@ -175,7 +176,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: Any, reset: bool) -> Table:
         """DataFrames may hold text and gaps. Anything else goes by scikit-learn's rules for numbers."""
-        if hasattr(X, "iloc") and X.ndim == 2:
+        if is_frame(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
         elif reset or not self._plainly_valid(X):
             X = validate_data(self, X, reset=reset, accept_sparse="csr")

@@ -21,7 +21,7 @@ _NUMERIC = "biuf"
 def table_from_arrays(X: Any, y: Any) -> Table:
     if hasattr(X, "tocsr"):
         table = _plain(tidy_sparse(X), "sparse matrix")
-    elif hasattr(X, "iloc") and X.ndim == 2:
+    elif is_frame(X):
         table = _from_frame(X)
     else:
         array = _as_array(X, "X")
@@ -92,20 +92,18 @@ def _plain(values: Matrix, kind: str) -> Table:
     return Table(values, None, Layout(values.shape[1]), Reading("X", kind, *values.shape))
 
 
-def _from_frame(frame: Any) -> Table:
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "iloc") and data.ndim == 2
+
+
+def frame_grid(frame: Any) -> tuple[Grid, Reals]:
+    """A DataFrame's columns, and the numeric ones as one array."""
     _check_shape(frame.shape)
-    names = frame.columns.tolist()
-    names = names if any(isinstance(name, str) for name in names) else None
-    dtypes = frame.dtypes.tolist()
+    names, dtypes = frame.columns.tolist(), frame.dtypes.tolist()
     numeric = {at: k for k, at in enumerate(at for at, kind in enumerate(dtypes) if kind.kind in _NUMERIC)}
     # One conversion of all the numbers costs about as much as taking out one column.
-    whole = len(numeric) == len(dtypes)
-    block = (frame if whole else frame.take(list(numeric), axis=1)).to_numpy(np.float64, na_value=np.nan)
-    if whole and np.isfinite(block).all():
-        layout = Layout(len(numeric), names and tuple(map(str, names)))
-        return Table(
-            block, None, layout, Reading("X", "DataFrame", len(block), len(numeric), header=bool(names))
-        )
+    numbers = frame if len(numeric) == len(dtypes) else frame.take(list(numeric), axis=1)
+    block = numbers.to_numpy(np.float64, na_value=np.nan)
 
     def column(at: int) -> Column:
         if at in numeric:
@@ -113,13 +111,22 @@ def _from_frame(frame: Any) -> Table:
         series = frame.iloc[:, at]
         if series.dtype.kind == "c":
             return array_column(series.to_numpy())
-        codes, items = series.astype(str).factorize()
+        codes, items = series.astype(str).where(series.notna()).factorize()  # pandas 2 would spell out a gap
         words = items.tolist()
         return Text(np.where(codes < 0, len(words), codes), [*words, ""])
 
-    grid = Grid(Reading("X", "DataFrame"), len(frame), len(dtypes), column, names and list(map(str, names)))
+    header = list(map(str, names)) if any(isinstance(name, str) for name in names) else None
+    grid = Grid(Reading("X", "DataFrame"), len(frame), len(dtypes), column, header)
     grid.declared_text = {at for at, dtype in enumerate(dtypes) if dtype.name == "category"}
-    return whole_table(grid)
+    return grid, block
+
+
+def _from_frame(frame: Any) -> Table:
+    grid, block = frame_grid(frame)
+    if block.shape[1] < grid.width or not np.isfinite(block).all():
+        return whole_table(grid)
+    reading = Reading("X", "DataFrame", len(block), grid.width, header=bool(grid.names))
+    return Table(block, None, Layout(grid.width, tuple(grid.names) if grid.names else None), reading)
 
 
 def _as_array(data: Any, name: str) -> NDArray[Any]:

@@ -5,8 +5,10 @@ import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from hwperceptron.data import cells
+from hwperceptron.data.arrays import frame_grid, is_frame
 from hwperceptron.data.assemble import matched_table, training_table
 from hwperceptron.data.builtin import BUILT_IN, read_built_in
 from hwperceptron.data.encoder import Encoder
@@ -15,11 +17,12 @@ from hwperceptron.data.table import Table
 from hwperceptron.errors import InputError
 from hwperceptron.words import counted, listed
 
-Source = str | os.PathLike[str]
+Source: TypeAlias = Any
+"""A built-in name, a path or a DataFrame."""
 
 
 def read_table(source: Source, label: str | int | None = None, drop: Iterable[str | int] | str = ()) -> Table:
-    """Labelled rows from a built-in name or a file. Columns go by name, or by number from 1."""
+    """Labelled rows of a source. Columns go by name, or by number from 1."""
     drop = [drop] if isinstance(drop, str | int) else list(drop or ())
     named = [
         part.strip() for column in (label, *drop) if isinstance(column, str) for part in column.split(",")
@@ -80,9 +83,11 @@ def _resized(table: Table, encoder: Encoder, labelled: bool) -> Table:
 @contextlib.contextmanager
 def _opened(source: Source, hints: Hints) -> Iterator[Grid | Table]:
     """The source's contents. Whatever goes wrong inside the block is put down to the source, by name."""
-    name = os.fspath(source)
+    name = "the DataFrame" if is_frame(source) else os.fspath(source)
     try:
-        if name in BUILT_IN and (isinstance(source, str) or not Path(name).is_file()):
+        if is_frame(source):
+            yield frame_grid(source)[0]
+        elif name in BUILT_IN and (isinstance(source, str) or not Path(name).is_file()):
             yield read_built_in(name)
         else:
             from hwperceptron.data.formats import open_file

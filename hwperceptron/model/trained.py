@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hwperceptron.data import Classes, Encoder, Matrix, Table, read_for
+from hwperceptron.data.arrays import is_frame
 from hwperceptron.errors import InputError
 from hwperceptron.files import write_files
 from hwperceptron.fixed import Format, Reals
@@ -150,7 +151,7 @@ class Model:
 
     def read(self, data: Any, labelled: bool = False) -> Table:
         """A file, a built-in name, an array, a DataFrame or a sparse matrix, as a table."""
-        if isinstance(data, str | os.PathLike):
+        if isinstance(data, str | os.PathLike) or (labelled and is_frame(data)):
             return read_for(self.encoder, data, labelled)
         return data if isinstance(data, Table) else Table.from_arrays(data)
 

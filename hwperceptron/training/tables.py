@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hwperceptron.data import Classes, Encoder, Table, cells, read_table
-from hwperceptron.data.arrays import label_array
+from hwperceptron.data.arrays import is_frame, label_array
 from hwperceptron.data.assemble import find_column, split_columns
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
@@ -19,12 +19,14 @@ from hwperceptron.values import Indices
 
 def read_data(data: Any, y: ArrayLike | None, label: Any, drop: Any, before: Model | None = None) -> Table:
     """What `train` is given, as a table. A file is read as `before`, a resumed model, first read its own."""
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike) or (is_frame(data) and y is None and label is not None):
         if y is not None:
             raise InputError("a file holds its own labels; choose their column with label=")
         return read_table(data, label, drop) if before is None else before.read(data, labelled=True)
     if label is not None or drop:
-        raise InputError("label and drop choose the columns of a file; with arrays, give X and y")
+        raise InputError(
+            "label and drop choose the columns of a file or a DataFrame; with y, give X as it should be"
+        )
     if not isinstance(data, Table):
         return Table.from_arrays(data, y)
     return data if y is None else dataclasses.replace(data, labels=label_array(y, len(data)))

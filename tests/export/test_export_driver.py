@@ -93,7 +93,7 @@ def test_c_packs_every_row_of_real_data_as_python_does(driver, data, options):
 
 
 def test_very_wide_data_has_one_scale_and_a_small_header(driver):
-    x = scipy.sparse.random_array((6, 100_000), density=0.001, format="csr", rng=0) * 50
+    x = scipy.sparse.random_array((6, 100_000), density=0.001, format="csr", random_state=0) * 50
     model = train(x, [0, 1] * 3, epochs=0).model
     assert len(model.text()) < 2000 and sum(map(len, c_header(model.spec, "d", model))) < 30_000
     exemplars = Exemplars.quantise(model.spec, x / np.sqrt((x.data**2).mean()))

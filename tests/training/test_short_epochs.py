@@ -10,7 +10,7 @@ from hwperceptron.training import learners
 
 random = np.random.default_rng(5)
 X, Y = random.normal(size=(40, 6)), random.integers(3, size=40)
-SPARSE = random_array((40, 300), density=0.03, format="csr", rng=random)
+SPARSE = random_array((40, 300), density=0.03, format="csr", random_state=random)
 BANKED = np.column_stack([np.arange(40) % 3, X])
 
 RUNS = {

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits
@@ -233,3 +234,18 @@ def test_traffic_costs_cycles_and_changes_no_weight():
     assert stalled.model.text() == calm.model.text()
     assert stalled.stream.cycles > calm.stream.cycles
     assert stalled.stream.statistics.answered == 900  # the passes that score each epoch are not counted
+
+
+def test_a_data_frame_that_holds_its_labels_is_read_as_its_file_is(tmp_path):
+    x, y = noisy()
+    frame = pd.DataFrame(x, columns=list("abcd")).assign(site=np.where(x[:, 0] > 2, "north", None))
+    frame.insert(1, "state", np.where(y, "worn", "sound"))
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    ours, theirs = (train(data, label="state", drop="d", test=data, epochs=3) for data in (frame, path))
+    assert ours.model.weights == theirs.model.weights
+    assert ours.scores.test.accuracy == theirs.scores.test.accuracy > 0.6
+    assert ours.model.predict(frame).tolist() == ours.model.predict(path).tolist()
+    resumed = (train(data, label="state", resume=ours.model, epochs=2).model for data in (frame, path))
+    assert next(resumed).state.last == next(resumed).state.last != ours.state.last
+    with pytest.raises(InputError, match=r"the DataFrame: .*'status'"):
+        train(frame, label="status")
