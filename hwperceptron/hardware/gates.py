@@ -2,7 +2,7 @@
 
 PyRTL checks and converts every operand of every net, which takes longer than compiling the netlist. The
 wires here skip that where widths are right by construction, and leave all other cases to PyRTL. The netlist
-is the same either way, down to its automatic names.
+is the same either way, down to its automatic names, but that Python may turn `a > b` into `b < a`.
 """
 
 from typing import Any, TypeVar
