@@ -109,7 +109,8 @@ class Wiring:
                 name = wire.name if owns_name else unused(f"{wire.name}__{index}")
                 if isinstance(wire, pyrtl.Output):
                     # PyRTL forbids reading an Output, so other blocks read the wire behind it.
-                    wires[wire] = pyrtl.WireVector(len(wire), unused(f"tmp0_{name}"), block=merged)
+                    behind = unused(f"tmp_{wire.name}__{index}")
+                    wires[wire] = pyrtl.WireVector(len(wire), behind, block=merged)
                     outputs[wires[wire]] = pyrtl.Output(len(wire), name, block=merged)
                 elif owns_name or not isinstance(wire, pyrtl.Input):
                     wires[wire] = _copy_wire(wire, name, merged)
