@@ -9,7 +9,9 @@ It prints nothing itself, and imports NumPy and the rest inside `execute`, so th
 """
 
 import argparse
+import atexit
 import contextlib
+import gc
 import importlib
 import io
 import json
@@ -67,6 +69,8 @@ def warn(message: str) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        atexit.register(gc.freeze)  # or else Python takes seconds to pick a large netlist apart
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     as_json = "--json" in words

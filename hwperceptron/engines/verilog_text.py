@@ -25,6 +25,7 @@ NO_POWER_UP = "NO_POWER_UP_VALUES"
 
 _COLUMNS, _INDENT = 116, "    "
 _LONG_ROM = 4096  # words, past which zeros are not listed
+_LINES_AT_ONCE = 4096
 
 
 def module_text(block: pyrtl.Block, name: str) -> str:
@@ -39,7 +40,7 @@ def module_text(block: pyrtl.Block, name: str) -> str:
 
 
 def module_body(block: pyrtl.Block) -> Iterator[str]:
-    """All that comes between the ports and `endmodule`, a statement at a time: a ROM can have millions."""
+    """All that comes between the ports and `endmodule`, in pieces: a ROM can have millions of lines."""
     return map(_wrapped, _Body(block).lines())
 
 
@@ -209,13 +210,18 @@ def _contents(rom: pyrtl.RomBlock) -> Iterator[str]:
         yield f"{_INDENT}integer {name}_at;"
         loop = f"for ({name}_at = 0; {name}_at < {len(words)}; {name}_at = {name}_at + 1)"
         yield f"{_INDENT}{loop} {name}[{name}_at] = {literal(0, rom.bitwidth)};"
-    for at, word in enumerate(words):
-        if word or not sparse:
-            yield f"{_INDENT}{name}[{at}] = {rom.bitwidth}'h{word:X};"
+    line = f"{_INDENT}{name.replace('%', '%%')}[%d] = {rom.bitwidth}'h%X;"
+    fits = len(_INDENT + line % (len(words), (1 << rom.bitwidth) - 1)) <= _COLUMNS
+    listed = itertools.compress(enumerate(words), words) if sparse else enumerate(words)
+    while some := list(itertools.islice(listed, _LINES_AT_ONCE if fits else 1)):
+        layout = f"{_INDENT}{line}\n" * len(some) if fits else line
+        yield layout % tuple(itertools.chain.from_iterable(some))
     yield "end"
 
 
 def _wrapped(line: str) -> str:
+    if line.endswith("\n"):  # many lines, which are laid out already
+        return line
     if len(line) <= _COLUMNS or line.startswith("//"):
         return f"{_INDENT}{line}\n" if line else "\n"
     hanging = " " * (len(line) - len(line.lstrip())) + 2 * _INDENT
