@@ -142,6 +142,11 @@ class CoreSpec:
         return self.events or self.rows > 1
 
     @property
+    def weight_count(self) -> int:
+        """Biases aside."""
+        return self.banks * self.units * self.inputs
+
+    @property
     def row_bits(self) -> int:
         return index_bits(self.rows)
 
@@ -224,7 +229,7 @@ class CoreSpec:
                 f"{self.lanes} lanes for {self.units} units exceed the limit of {MAX_MULTIPLIERS:,} "
                 f"multipliers; use at most --lanes {MAX_MULTIPLIERS // self.units}"
             )
-        if (weights := self.banks * self.units * self.inputs) > MAX_WEIGHTS:
+        if (weights := self.weight_count) > MAX_WEIGHTS:
             raise InputError(
                 f"{weights:,} weights exceed the limit of {MAX_WEIGHTS:,}; use fewer inputs, units or banks"
             )

@@ -97,8 +97,8 @@ class Weights:
                 )
         return weights
 
-    def copy(self) -> Self:
-        return type(self)(self.w.copy(), self.bias.copy())
+    def copy(self) -> "Weights":
+        return Weights(self.w.copy(), self.bias.copy())
 
     def seal(self) -> None:
         """Make them read-only. A copy can be changed."""

@@ -50,16 +50,24 @@ class CheckedDevice(Device):
         def check() -> Generator[simpy.Event, Any, Weights]:
             if self.spec.frozen:
                 return self.scoreboard.golden.weights.copy()
-            for poll in range(_MOST_POLLS):
-                if poll:  # a read of the bias is answered once the weights are still
-                    yield self.host.access(self.host.map.bias_address())
-                if not (yield self.host.read(*_POLLED))[0]:
-                    weights = self.peek_weights()
-                    self.scoreboard.check_weights(weights, self.cycle)
-                    return weights
-            raise HangError(f"the core hangs: STATUS still says busy in cycle {self.cycle:,}")
+            yield from self._resting()
+            weights = self.peek_weights()
+            self.scoreboard.check_weights(weights, self.cycle)
+            return weights
 
         return self.env.process(check())
+
+    def check_counters(self) -> simpy.Process:
+        """`check_state` without the weights."""
+        return self.env.process(self._resting())
+
+    def _resting(self) -> Generator[simpy.Event, Any, None]:
+        for poll in range(_MOST_POLLS):
+            if poll:  # a read of the bias is answered once the weights are still
+                yield self.host.access(self.host.map.bias_address())
+            if not (yield self.host.read(*_POLLED))[0]:
+                return
+        raise HangError(f"the core hangs: STATUS still says busy in cycle {self.cycle:,}")
 
 
 @dataclass
@@ -155,6 +163,10 @@ class CheckedCore:
         """The hardware's weights. They, its counters and its error flags are checked first."""
         weights: Weights = self._wait(self.device.check_state())
         return weights
+
+    def rest(self) -> None:
+        """Wait for the core to be idle, and check its counters and error flags."""
+        self._wait(self.device.check_counters())
 
     def load(self, weights: Weights) -> None:
         self._wait(self.device.host.load_weights(weights, held=self.device.scoreboard.golden.weights))

@@ -18,6 +18,7 @@ from hwperceptron.simulation import Statistics
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE, Topology
 from hwperceptron.training.loop import Pass
+from hwperceptron.training.revised import revised
 from hwperceptron.values import Exemplars, Indices, Weights
 
 _AT_ONCE = 1 << 17  # beats, sums and weights, over all the short epochs that share one call
@@ -47,7 +48,11 @@ _Epoch = tuple[Presentation, Weights, float | None]
 
 
 class OnCore:
-    """Learns on a checked core. Under traffic, `scorer` lends a second one, which keeps the trace clean."""
+    """Learns on a checked core. Under traffic, `scorer` lends a second one, which keeps the trace clean.
+
+    A `streaming` call is one of many. If it touches few of the weights, it takes those from the golden model,
+    and all are compared with the core's only as often as the work done repays.
+    """
 
     def __init__(
         self,
@@ -59,9 +64,11 @@ class OnCore:
         scorer: CoreCache | None = None,
         may_widen: bool = False,
         measure_bits: bool = False,
+        streaming: bool = False,
         topology: Topology = ALONE,
     ) -> None:
-        self.rows = len(exemplars)
+        self.rows, self.weight_count = len(exemplars), spec.weight_count
+        self._streaming = streaming and topology == ALONE
         self.stream = StreamTotals(
             weight_bits=formats.bits_needed(weights, spec.weight_format) if measure_bits else None
         )
@@ -74,7 +81,7 @@ class OnCore:
 
         Those that follow an epoch with no update make none either, so the core is left as the run ends.
         """
-        size = len(self._packets.beats) + self.rows * self._spec.units + self._weights.w.size // 8
+        size = len(self._packets.beats) + self.rows * self._spec.units + self.weight_count // 8
         most, done = 1 if self._scorer else max(1, _AT_ONCE // size), 0
         while batch := list(itertools.islice(orders, min(most, 1 + done // 2))):
             done += len(batch)
@@ -106,7 +113,12 @@ class OnCore:
         """Check the core's state after these epochs, and measure the bits that they needed."""
         if self._may_widen and any(run.saturations for run in runs) and formats.wider(self._spec):
             raise Saturated
-        before, self._weights = self._weights, self._core.weights()
+        before, golden = self._weights, self._core.device.scoreboard.golden
+        if self._streaming and (weights := revised(before, golden.weights, self._exemplars)):
+            self._core.rest()
+            self._weights = weights
+        else:
+            self._weights = self._core.weights()
         if self.stream.weight_bits:
             rows = np.concatenate(orders)
             updated = np.concatenate([run.results.updated for run in runs if run.results is not None])
@@ -160,7 +172,7 @@ class Unquantised:
         self._spec, self._rows, self._exemplars = spec, rows, _unrounded(rows, learn=True)
         self._golden = Golden(spec, weights, bounded=False)
         self._topology, self._rule = topology, topology.rule(self._golden)
-        self.rows = len(self._exemplars)
+        self.rows, self.weight_count = len(self._exemplars), spec.weight_count
 
     def passes(self, orders: Iterator[Indices], score: bool) -> Iterator[Pass]:
         golden = self._golden

@@ -26,6 +26,7 @@ class Learner(Protocol):
     """Something that holds weights and the training rows."""
 
     rows: int
+    weight_count: int
 
     def passes(self, orders: Iterator[Indices], score: bool) -> Iterator[Pass]:
         """Learn the rows in each order in turn. It may work ahead of what has been asked for."""
@@ -54,7 +55,7 @@ def epoch_order(rows: int, seed: int, epoch: int, shuffle: bool = True) -> Indic
 
 def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> Iterator[tuple[Epoch, State]]:
     """Carry on from `state` until an epoch makes no update. `score` scores epochs that `keep` need not."""
-    size, first = state.last.w.size, state.epochs + 1
+    size, first = learner.weight_count, state.epochs + 1
     best = -1.0 if state.best is None or not epochs else learner.accuracy(state.best)
     numbers = range(first, first + epochs)
     orders = (epoch_order(learner.rows, state.seed, number, state.shuffle) for number in numbers)

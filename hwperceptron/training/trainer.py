@@ -172,7 +172,7 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
             f"{run.clipped / rows.values.size:.0%} of the inputs lie outside {inlet.input_format}; "
             "use another --input-format or --scale"
         )
-    score = details and len(exemplars) * start.last.w.size <= _CHEAP_TO_SCORE
+    score = details and len(exemplars) * run.spec.weight_count <= _CHEAP_TO_SCORE
     scorer = None if traffic is None else CoreCache(run.cores.engine)
     while run.epoch_limit:
         try:
@@ -185,6 +185,7 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
                     scorer=scorer,
                     may_widen=start.weights_widen,
                     measure_bits=details,
+                    streaming=not details and start.epochs > 0,
                     topology=topology,
                 )
                 run.stream = learner.stream
