@@ -17,7 +17,6 @@ from hwperceptron.words import counted, listed
 _FEW = 20
 """Up to this many different values can be categories, however short the table."""
 _TRUTH = {"false": 0.0, "true": 1.0}
-_TRUTH_LETTERS = {**_TRUTH, "f": 0.0, "t": 1.0}
 _SAMPLE = 2000
 
 
@@ -62,8 +61,7 @@ class ColumnReader:
         if text is None and self.position in self.grid.declared_text:
             text = True
         if not text:
-            meaning = _TRUTH_LETTERS if self.grid.truth_letters else _TRUTH
-            truths = [np.nan if w in cells.MISSING else meaning.get(w.lower()) for w in column.words]
+            truths = [np.nan if w in cells.MISSING else _TRUTH.get(w.lower()) for w in column.words]
             if None not in truths:
                 return np.array(truths)[column.codes], None
             numbers = self._numbers(column, certain=text is False)

@@ -62,8 +62,6 @@ class Grid:
     no_label: str = "there is no label column beside the features; add one, or choose it with --label"
     """What to say if so."""
     declared_text: set[int] = field(default_factory=set)
-    truth_letters: bool = False
-    """Whether T and F are true and false."""
     image_shape: tuple[int, int] | None = None
     column_into: Callable[[int, Reals], Column] | None = None
     """As `column`, but numbers are written into the given array, which saves copying them there."""

@@ -36,18 +36,28 @@ def typed(tmp_path):
 @pytest.mark.parametrize("bits", ["01", "FT"])
 def test_truth_tables_as_people_type_them(typed, row, above, below, label, bits):
     table = read_table(typed(row, above, below, bits))
-    assert (table.values.tolist(), table.words, table.reading.warnings) == (INPUTS, {}, [])
+    assert (table.values.tolist(), table.reading.warnings) == (INPUTS, [])
+    assert table.words == ({0: ["F", "T"], 1: ["F", "T"]} if bits == "FT" else {})
     assert (table.reading.label, [str(y) for y in table.labels]) == (label, [bits[y] for *_, y in XOR])
 
 
-def test_a_model_of_truth_letters_reads_rows_without_a_label(typed):
-    encoder = Encoder.fit(read_table(typed("{} {} | {}", "p q | r\n", bits="FT")))
-    assert encoder.transform(read_for(encoder, typed("{},{}", bits="FT"))).tolist() == INPUTS
+@pytest.mark.parametrize("row", ["{},{}", "{} {} -> {}"])
+def test_a_model_of_truth_letters_reads_them_again(typed, row):
+    encoder = Encoder.fit(read_table(typed("{} {} -> {}", bits="FT")))
+    one_hot = [[1 - a, a, 1 - b, b] for a, b in INPUTS]
+    assert encoder.transform(read_for(encoder, typed(row, bits="FT"))).tolist() == one_hot
 
 
 @pytest.mark.parametrize(
     ("row", "inputs"),
-    [("{0}|{1},{1}|{0},{2}", 8), ("{}:{},{}", 4), ("{0},{1},=,{2}", 3), ("{},{},kind {}", 4)],
+    [
+        ("{0}|{1},{1}|{0},{2}", 8),
+        ("{}:{},{}", 4),
+        ("{0},{1},=,{2}", 3),
+        ("{},{},kind {}", 4),
+        ("={},>={},{}", 4),
+        ('"({})",{},{}', 3),
+    ],
 )
 def test_marks_that_belong_to_cells_are_kept(typed, row, inputs):
     bits = "FT" if "kind" in row else "01"

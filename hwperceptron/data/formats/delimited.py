@@ -28,7 +28,7 @@ def read_delimited(path: Path, hints: Hints) -> Grid:
 
     top = _top(lines()) if ruled else top
     # To a model that has categories, the marks may be among them.
-    if typed.is_marked(top) and not hints.words:
+    if typed.is_marked(top) and not any(map(typed.holds_a_mark, hints.words)):
         sample = first_rows(typed.marked_rows(lines(), top))
         reading = Reading("", "text", separator="spaces and marks")
         return parse_rows(typed.marked_rows(lines(), top), read_head(sample, hints), reading)

@@ -29,7 +29,6 @@ class Head:
     skip: int = 0
     """The lines above the data."""
     decimal: str | None = None
-    truth_letters: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -89,14 +88,13 @@ def read_head(sample: list[Row], hints: Hints, unit: str = "line") -> Head:
     padded = (row[: head.width] + [""] * (head.width - len(row)) for _, row in body)
     columns = [set(column) for column in zip(*padded, strict=True)]
     head.numeric = [cells.are_numbers(column - cells.MISSING) for column in columns]
-    # Among other columns, T and F may be anything. In a table of nothing else they are true and false.
-    head.truth_letters = all(column <= {"T", "F", ""} for column in columns)
+    truth_table = all(column <= {"T", "F", ""} for column in columns)
     if any(map(_packs_bits, columns[:1])):
         head.warnings.append(
             f"column 1 is read as numbers; if {cells.quoted(max(columns[0]))} is several bits, "
             "give each a column of its own"
         )
-    if named and not any(head.numeric) and len(body) < 10 and not (hints.names or head.truth_letters):
+    if named and not any(head.numeric) and len(body) < 10 and not (hints.names or truth_table):
         head.warnings.append(
             f"took {unit} {sample[start][0]} for column names; if it is data, add a header above it"
         )

@@ -196,7 +196,6 @@ def _grid(columns: list[Any], rows: int, head: Head, reading: Reading, locate: C
     reading.notes += head.notes + (["numbers have decimal commas"] if head.decimal == "," else [])
     reading.warnings += head.warnings
     grid = Grid(reading, rows, head.width, lambda at: _column(columns[at]), head.names, locate, head.decimal)
-    grid.truth_letters = head.truth_letters
     grid.column_into = lambda at, into: _column(columns[at], into)
     grid.release = lambda: release(columns)
     return grid

@@ -10,8 +10,8 @@ _UPRIGHTS = str.maketrans("\u2502\u2503\u2551", "|||")
 _LINES_TO_FIRST_RULE = 4
 
 _BIT = re.compile(r"[-+]?[01]|[TF]|true|false", re.IGNORECASE)
-# A mark stands before a bit. Colons and bars need their spaces, unlike those in the cells 1:1 and 0|1.
-_MARK = re.compile(r"(--?>|=>?|\u2192|: |\() *[-+\w]|\s# ")
+# A mark stands between bits. Colons and bars need their spaces, unlike those in the cells 1:1 and 0|1.
+_MARK = re.compile(r"[\w)] *(--?>|=>?|\u2192|: ) *[-+\w]|^\(.*\) +[-+\w]+$|\s# ")
 _BAR = re.compile(r"\s\|+\s")
 _GAP = re.compile(r"--?>|=>?|[\u2192:,;|()]")
 _CELL = re.compile(r"(?:(?!--?>)[^\s=>\u2192:,;|()\"])+")
@@ -38,6 +38,10 @@ def unruled(lines: Iterable[str]) -> Iterator[str]:
 def is_marked(top: Sequence[str]) -> bool:
     """Whether most lines are like `0 1 | 1` or `(0, 1) -> 1`, which no one separator can cut."""
     return 2 * sum(map(_is_marked, top)) >= max(1, len(top))
+
+
+def holds_a_mark(word: str) -> bool:
+    return bool(_GAP.search(word) or _COMMENT.search(word))
 
 
 def marked_rows(lines: Iterable[str], top: Sequence[str]) -> Iterator[Row]:
