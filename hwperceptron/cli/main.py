@@ -132,6 +132,8 @@ def _unrecognised(unknown: Sequence[str], args: argparse.Namespace) -> str:
     import difflib
 
     hint = ""
+    if "usage" not in args:  # only a command that comes first is given its options
+        return f"unrecognized arguments: {' '.join(unknown)}; put the command first, or see {PROGRAM} --help"
     known = re.findall(r"--[\w-]+", args.usage())
     if near := difflib.get_close_matches(unknown[0].partition("=")[0], known, 1, 0.75):
         hint = f"try {near[0]}, or "

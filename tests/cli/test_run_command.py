@@ -71,6 +71,11 @@ def test_slips_get_a_hint(command, options, status, hint):
     assert hint in command.err
 
 
+def test_an_option_before_the_command_is_refused(command):
+    command("-v run and", 2)
+    assert "put the command first" in command.err
+
+
 def test_rows_from_standard_input(command, monkeypatch):
     command("run and --out and")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1,1\n0,1\n")))
