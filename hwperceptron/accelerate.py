@@ -10,7 +10,10 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False}
 
 
 class Compiled:
-    """`function` as machine code, for each set of argument types. It must allocate no arrays."""
+    """`function` as machine code, for each set of argument types. It must allocate no arrays.
+
+    Numba converts a scalar to the type that it first saw, so give each scalar always as the same type.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._lock = function, threading.Lock()

@@ -85,7 +85,8 @@ class Golden:
         mistakes, saturations = _fastest(sums)(
             w, self.weights.bias, spec.rate,
             -1.0 if self.margin is None else float(self.margin), *self._range, self.frozen,
-            values, exemplars.step, starts, columns, exemplars.labels, exemplars.learn, exemplars.banks,
+            values, float(exemplars.step), starts, columns,
+            exemplars.labels, exemplars.learn, exemplars.banks,
             order, results.z, results.fire, results.winner, results.updated,
         )  # fmt: skip
         self.exemplars += len(order)

@@ -100,13 +100,18 @@ class Weights:
     def copy(self) -> "Weights":
         return Weights(self.w.copy(), self.bias.copy())
 
-    def seal(self) -> None:
-        """Make them read-only. A copy can be changed."""
-        self.w.flags.writeable = self.bias.flags.writeable = False
+    def seal(self) -> Self:
+        """Make them read-only, with any array that they are part of. A copy can be changed."""
+        for array in self._arrays():
+            array.flags.writeable = False
+        return self
 
     @property
     def sealed(self) -> bool:
-        return not (self.w.flags.writeable or self.bias.flags.writeable)
+        return not any(array.flags.writeable for array in self._arrays())
+
+    def _arrays(self) -> list[NDArray[Any]]:
+        return [a for a in (self.w, self.bias, self.w.base, self.bias.base) if isinstance(a, np.ndarray)]
 
     def any(self) -> bool:
         return bool(self.bias.any() or self.w.any())

@@ -1,5 +1,6 @@
 """Simulated cores with the scoreboard on."""
 
+import functools
 import itertools
 import operator
 import time
@@ -22,7 +23,6 @@ from hwperceptron.topology import ALONE
 from hwperceptron.values import Indices, Results, Weights
 
 _MOST_POLLS = 1000
-_POLLED = ("STATUS", "ERRORS", *registers.COUNTERS)
 
 
 class CheckedDevice(Device):
@@ -61,11 +61,16 @@ class CheckedDevice(Device):
         """`check_state` without the weights."""
         return self.env.process(self._resting())
 
+    @functools.cached_property
+    def _polled(self) -> Indices:
+        """A read of the bias is answered once the weights are still. STATUS comes next."""
+        window, names = self.host.map, ("STATUS", "ERRORS", *registers.COUNTERS)
+        return np.array([window.bias_address(), *(window[name].address for name in names)])
+
     def _resting(self) -> Generator[simpy.Event, Any, None]:
-        for poll in range(_MOST_POLLS):
-            if poll:  # a read of the bias is answered once the weights are still
-                yield self.host.access(self.host.map.bias_address())
-            if not (yield self.host.read(*_POLLED))[0]:
+        for _ in range(_MOST_POLLS):
+            responses = yield self.host.access(self._polled)
+            if not responses["value"][1]:
                 return
         raise HangError(f"the core hangs: STATUS still says busy in cycle {self.cycle:,}")
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from hwperceptron.conformance import CheckedCore
     from hwperceptron.simulation import Traffic
 
+_MOST_RUNNING = 8
+_running = threading.local()
+
 
 class CoreCache:
     """Holds the core that was used last, and adds up the time spent. A copy or a pickle starts empty."""
@@ -76,6 +79,20 @@ class CoreCache:
     def close(self) -> None:
         self._core = self._held = None
         self._open.close()
+
+
+def cores_for(owner: object, engine: str) -> CoreCache:
+    """With the JIT, each thread keeps a core running for the last few owners that asked and still exist."""
+    if engine != "jit":  # the others have processes, or take long anyway
+        return CoreCache(engine)
+    if not hasattr(_running, "caches"):
+        _running.caches = weakref.WeakKeyDictionary()
+    caches: weakref.WeakKeyDictionary[object, CoreCache] = _running.caches
+    if owner not in caches:
+        for oldest in list(caches)[: 1 - _MOST_RUNNING]:
+            del caches[oldest]
+        caches[owner] = CoreCache()
+    return caches[owner]
 
 
 def answers(core: "CheckedCore", questions: Iterable[Packets]) -> Results:

@@ -204,7 +204,7 @@ def _weights(spec: CoreSpec, data: Any) -> Weights:
 
 
 def _on_grid(spec: CoreSpec, weights: Weights) -> Weights:
-    return Weights.of(spec, weights.w, weights.bias)
+    return Weights.of(spec, weights.w, weights.bias).seal()
 
 
 def _state(spec: CoreSpec, kept: Weights, data: Any) -> State:

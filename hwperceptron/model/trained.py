@@ -1,7 +1,6 @@
 """`Model`: everything between a row of raw data and its label."""
 
 import dataclasses
-import functools
 import itertools
 import os
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.files import write_files
 from hwperceptron.fixed import Format, Reals
 from hwperceptron.model import formats, saved
-from hwperceptron.model.cores import CoreCache, answers
+from hwperceptron.model.cores import CoreCache, answers, cores_for
 from hwperceptron.model.state import State
 from hwperceptron.packets import Packets, pack
 from hwperceptron.spec import CoreSpec
@@ -83,7 +82,8 @@ class Model:
     topology: Topology = ALONE
 
     def __post_init__(self) -> None:
-        self.weights.seal()  # a running core and the training state may share them
+        if not self.weights.sealed:  # a running core and the training state may share them
+            vars(self)["weights"] = self.weights.copy().seal()
         self.topology.check(self.spec)
         spec = self.inlet
         # Two output units of a network need not stand for one class each.
@@ -171,15 +171,11 @@ class Model:
         rows = next(blocks)
         if spec.max_events and rows.most_events > spec.max_events:
             spec = spec.replace(max_events=rows.most_events)
-        cores = self._cores if engine == "jit" else CoreCache(engine) if isinstance(engine, str) else engine
+        cores = cores_for(self, engine) if isinstance(engine, str) else engine
         with cores.holding(spec, self.weights, topology=self.topology) as core:
             core.device.scoreboard.expect(len(data.banks if isinstance(data, Rows) else data))
             inlet, every = self.topology.inlet(spec), itertools.chain([rows], blocks)
             return answers(core, (packets for block in every for packets in block.questions(inlet)))
-
-    @functools.cached_property
-    def _cores(self) -> CoreCache:
-        return CoreCache()
 
     def _blocks(self, data: Table | Rows) -> Iterator[Rows]:
         """`encode` in blocks. Events size the core and a bad bank names its row, so those go whole."""

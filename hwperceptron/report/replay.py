@@ -22,7 +22,6 @@ _MOST_EXEMPLARS = 2000
 _MOST_VALUES = 1 << 20
 _STEP_BY_STEP = 256  # exemplars, after which only every so often is looked at
 _MOST_EPOCHS = 40
-_BURST = 1 << 18  # cycles
 
 
 @dataclass(frozen=True)
@@ -90,6 +89,6 @@ def metered(run: Run, opening: Opening) -> Statistics:
         exemplars = Exemplars.quantise(run.model.inlet, exemplars.x * exemplars.step, banks=exemplars.banks)
     # Every engine gives the same cycles, so the quickest serves whichever the run used.
     weights = run.start.last if learns else run.model.weights
-    with CheckedCore(spec, BRIEF, weights, Traffic(), topology=topology, burst=_BURST) as core:
+    with CheckedCore(spec, BRIEF, weights, Traffic(), topology=topology) as core:
         core.present(pack(run.model.inlet, exemplars), opening.order, keep=False)
         return core.statistics()

@@ -70,8 +70,8 @@ class Clock:
                 elif busy[0].cycle < until:
                     busy[0].burst(until)
                 yield env.timeout(min(device.cycle for device in busy) - env.now)
-                for device in busy:
-                    device.announce()
+                while busy:  # so that this process, which never ends, holds on to none
+                    busy.pop(0).announce()
 
 
 def _in_step(devices: list[Clocked], until: float) -> None:

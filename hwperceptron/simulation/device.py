@@ -32,9 +32,13 @@ from hwperceptron.topology import ALONE, Topology
 from hwperceptron.values import Indices, Results, Weights
 
 # Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
-_LONGEST_BURST = {"jit": 1 << 18, "verilator": 1 << 16}
+_LONGEST_BURST = {"jit": 1 << 18, engines.BRIEF: 1 << 18, "verilator": 1 << 16}
 _LONGEST_SLOW_BURST = 1 << 10
 _STREAM_CHUNK = 130_000  # just fits the largest window, beside what is left in a FIFO
+
+
+def _closed() -> None:
+    raise InputError("this device has been closed; make a new one")
 
 
 class Monitor(Protocol):
@@ -197,6 +201,8 @@ class Device:
             self._clock.devices.remove(self)
             if self._waveform:
                 self._waveform.close()
+            if self._host:
+                self._host.wake = _closed  # or the two would keep each other, and the engine's memory
             self._engine.close()
 
     def __enter__(self) -> Self:
@@ -262,7 +268,7 @@ class Device:
 
     def _wake(self) -> None:
         if self not in self._clock.devices:
-            raise InputError("this device has been closed; make a new one")
+            _closed()
         self._catch_up()
         self._clock.wake()
 

@@ -82,7 +82,7 @@ class Host:
     """A processor on the core's AXI4-Lite port. Each method returns an event for a process to yield."""
 
     def __init__(self, env: simpy.Environment, spec: CoreSpec, bus: Bus, wake: Callable[[], None]) -> None:
-        self._env, self._spec, self._bus, self._wake = env, spec, bus, wake
+        self._env, self._spec, self._bus, self.wake = env, spec, bus, wake
         self.map = register_map(spec)
         self.control = self.map["CONTROL"].reset  # as a driver would, remember what was last written
 
@@ -159,7 +159,7 @@ class Host:
         requests["data"] = np.asarray(data, np.int64).astype(np.uint32)
         if not len(requests):
             return done.succeed(convert(np.zeros(0, RESPONSE)))
-        self._wake()
+        self.wake()
         self._bus.jobs.append(_Job(done, requests, convert))
         return done
 

@@ -48,7 +48,7 @@ def new_model(
         terms = min(encoder.inputs, derived.get("max_events", encoder.inputs))
         derived["input_format"] = formats.input_format(rows.values, scale, terms)
     spec = fitted_spec(derived | given, rows)
-    weights = Weights.zeros(spec)
+    weights = Weights.zeros(spec).seal()
     state = State(
         weights,
         scale=scale,

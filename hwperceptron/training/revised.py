@@ -43,12 +43,8 @@ class Revised(Weights):
         w.flags.writeable = False
         return w
 
-    def seal(self) -> None:
-        """They always are."""
-
-    @property
-    def sealed(self) -> bool:
-        return True
+    def _arrays(self) -> list[Reals]:
+        return [self.bias]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Weights, (self.w, self.bias)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import numbers
 import os
 from typing import Any
 
@@ -22,6 +23,7 @@ def read_data(data: Any, y: ArrayLike | None, label: Any, drop: Any, before: Mod
     if isinstance(data, str | os.PathLike) or (is_frame(data) and y is None and label is not None):
         if y is not None:
             raise InputError("a file holds its own labels; choose their column with label=")
+        label, drop = numbered(data, label, drop)
         return read_table(data, label, drop) if before is None else before.read(data, labelled=True)
     if label is not None or drop:
         raise InputError(
@@ -30,6 +32,21 @@ def read_data(data: Any, y: ArrayLike | None, label: Any, drop: Any, before: Mod
     if not isinstance(data, Table):
         return Table.from_arrays(data, y)
     return data if y is None else dataclasses.replace(data, labels=label_array(y, len(data)))
+
+
+def numbered(data: Any, label: Any, drop: Any) -> tuple[Any, Any]:
+    """`label` and `drop` as for a file. Where a DataFrame's column names are numbers, a number is a name."""
+    names = data.columns.tolist() if is_frame(data) else []
+    if not any(isinstance(name, numbers.Integral) for name in names):
+        return label, drop
+
+    def number(column: Any) -> int:
+        if column not in names:
+            raise InputError(f"the DataFrame has no column {column!r}; give one of the names in its columns")
+        return names.index(column) + 1
+
+    dropped = [drop] if isinstance(drop, str | int) else drop or ()
+    return None if label is None else number(label), list(map(number, dropped))
 
 
 def check_columns(model: Model, label: Any, drop: Any, bank: str | int | None) -> None:

@@ -19,7 +19,7 @@ from hwperceptron.training.hidden import input_options, resumed_options, with_hi
 from hwperceptron.training.learners import OnCore, Saturated, StreamTotals
 from hwperceptron.training.loop import Epoch, default_epochs, kept, learn
 from hwperceptron.training.record import Run
-from hwperceptron.training.tables import check_columns, hold_out, read_data
+from hwperceptron.training.tables import check_columns, hold_out, numbered, read_data
 from hwperceptron.values import Exemplars
 
 Progress = Callable[[Epoch, int], None]
@@ -99,7 +99,7 @@ def train(
 
     table, test_table = read_data(data, y, label, drop, before), None
     if before is not None and not table.sparse and (label is not None or drop or bank is not None):
-        check_columns(before, label, drop, bank)
+        check_columns(before, *numbered(data, label, drop), bank)
     if holdout is not None:
         table, test_table = hold_out(table, share(holdout), seed)
     if before is None:
@@ -154,7 +154,7 @@ def train(
     chosen = kept(run.state)
     if chosen is not run.state.last and chosen is not run.state.best:
         chosen = formats.rounded(chosen, run.spec.weight_format)[0]
-    run.model = dataclasses.replace(model, spec=run.spec, weights=chosen, state=run.state)
+    run.model = dataclasses.replace(model, spec=run.spec, weights=chosen.seal(), state=run.state)
     if frozen:
         run.model = run.model.freeze(constants)
     if interrupted:

@@ -249,3 +249,13 @@ def test_a_data_frame_that_holds_its_labels_is_read_as_its_file_is(tmp_path):
     assert next(resumed).state.last == next(resumed).state.last != ours.state.last
     with pytest.raises(InputError, match=r"the DataFrame: .*'status'"):
         train(frame, label="status")
+
+
+def test_a_number_names_a_column_of_a_data_frame_whose_names_are_numbers():
+    x, y = noisy()
+    frame = pd.DataFrame(np.column_stack([x, y]))
+    first = train(frame, label=4, drop=[0], epochs=2).model
+    assert first.weights == train(x[:, 1:], y, epochs=2).model.weights
+    assert train(frame, label=4, resume=first, epochs=1).state.epochs == 3
+    with pytest.raises(InputError, match="no column 5"):
+        train(frame, label=5)
