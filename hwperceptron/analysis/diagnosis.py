@@ -11,14 +11,11 @@ from hwperceptron.analysis.nearest import nearest_point
 from hwperceptron.analysis.proofs import Contradiction
 from hwperceptron.analysis.rounding import quantised, separating_format
 from hwperceptron.analysis.separability import Verdict, decide
-from hwperceptron.fixed import Reals
-from hwperceptron.golden import Golden
 from hwperceptron.spec import CoreSpec
 from hwperceptron.topology import ALONE
-from hwperceptron.values import Exemplars, Flags
+from hwperceptron.values import Flags
 
 if TYPE_CHECKING:
-    from hwperceptron.networks import Chain
     from hwperceptron.training import Run
 
 CHEAP_INPUTS = 128
@@ -91,22 +88,13 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
     )
 
 
-def fire_bits(spec: CoreSpec, chain: "Chain", x: Reals) -> Reals:
-    """What the last layer, `spec`, gets for these rows."""
-    readers = [*(layer.spec for layer in chain.hidden[1:]), spec]
-    for layer, reader in zip(chain.hidden, readers, strict=True):
-        fire = Golden(layer.spec, layer.weights).present(Exemplars.quantise(layer.spec, x)).fire
-        x = np.where(fire, 1.0, reader.input_format.min)
-    return x
-
-
 def _explain_network(run: "Run") -> str:
     """Behind fixed hidden units, the last layer is a perceptron on their fire bits."""
     from hwperceptron.networks import Chain
 
     spec, chain, (x, labels) = run.spec, run.model.topology, (run.rows.x, run.rows.labels)
     if isinstance(chain, Chain) and labels is not None and _is_cheap(len(labels), spec.inputs, spec.units):
-        bits = Constraints.of(fire_bits(spec, chain, x))
+        bits = Constraints.of(chain.last_inputs(spec, x))
         if any(_decide(bits, fires).contradiction for fires in targets(labels, spec)):
             return (
                 "These hidden units leave classes that no plane separates, so more epochs cannot help. "

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyrtl
 
 from hwperceptron.checks import whole
 from hwperceptron.errors import InputError
-from hwperceptron.fixed import Format
+from hwperceptron.fixed import Format, Reals
 from hwperceptron.golden import Golden
 from hwperceptron.hardware import Timing
 from hwperceptron.hardware.frozen import frozen_latency
@@ -22,7 +23,7 @@ from hwperceptron.networks.layer import Layer
 from hwperceptron.networks.rules import ChainRule, MadalineRule, SymmetricRule
 from hwperceptron.spec import MAX_UNITS, CoreSpec
 from hwperceptron.topology import Rule, Topology
-from hwperceptron.values import Weights
+from hwperceptron.values import Exemplars, Weights
 
 MAX_LAYERS = 256
 MAX_SWEEPS = 1000
@@ -101,6 +102,13 @@ class Chain(_Network):
         return ChainRule(
             [*(Golden(layer.spec, layer.weights) for layer in self.hidden), main], self.recurrent
         )
+
+    def last_inputs(self, spec: CoreSpec, x: Reals) -> Reals:
+        """What the last layer of a feed-forward network gets for these rows."""
+        for layer, reader in zip(self.hidden, self._specs(spec)[1:], strict=True):
+            fire = Golden(layer.spec, layer.weights).present(Exemplars.quantise(layer.spec, x)).fire
+            x = np.where(fire, 1.0, reader.input_format.min)
+        return x
 
     def silence(self, spec: CoreSpec) -> int:
         hidden = sum(_longest(layer.spec, layer.weights) + 2 * layer.spec.rows for layer in self.hidden)

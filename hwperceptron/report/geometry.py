@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from hwperceptron.analysis.diagnosis import fire_bits
 from hwperceptron.fixed import Reals
 from hwperceptron.model import Rows
 from hwperceptron.networks import Chain, Madaline
@@ -40,7 +39,7 @@ def geometry(run: Run, opening: replay.Opening, bank: int) -> list[Figure]:
     width: Width = "half" if model.spec.units == 1 else "full"
     first = _planes(topology.hidden[0].weights, 0, None, sample.columns)
     fired = Sample.of(
-        model.spec, fire_bits(model.spec, topology, sample.x), sample.labels, total=sample.total
+        model.spec, topology.last_inputs(model.spec, sample.x), sample.labels, total=sample.total
     )
     scene = Scene(
         fired, _units(run, opening, 0, fired.columns), model.classes.labels, None, "kept weights", True
