@@ -156,7 +156,7 @@ def test_levels_units_truths_and_spellings(file):
         (b"PAR1\x15\x04\xff", {}, "a Parquet file"),
         ("{\\rtf1\\ansi 0,1,1}", {}, "rich text"),
         ('[{"a": 1, "b": 2}]', {}, "JSON"),
-        (gzip.compress(PLAIN.encode())[:-12], {}, "cut short"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-12], {}, "cut short"),
         ("1,setosa\n2,virginica\n" * 10 + "3,virg", {}, "line 21, column 2: the file seems cut short"),
         ("1,2,a\n3,4,b\n5,b\n6,7,a\n", {}, "line 3 .* has 2 cells"),
         ("1,a\n2,3,b\n4,a\n", {}, "line 2 .* has 3 cells"),
