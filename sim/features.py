@@ -4,9 +4,10 @@ usage: python sim/features.py [CASE ...] [--profile]
 
 Each job runs once, in a new process with no compiled netlist in its cache. Making its input is not timed.
 A sampler divides the time into imports, building (netlists and their machine code), real work and the rest.
-Real work is clocking the netlist, the golden rule and Arrow's parser, and for verify its checkers too; for
-export, analyze and the page it is their own packages. Growth is the ratio of the two sizes' times without
-imports and building. The shares and the peak memory (read from Linux's /proc) are those of the larger job.
+Real work is clocking the netlist, the golden rule and the libraries that parse tables and write waveforms;
+for verify also its checkers, and for export, vectors, analyze and the page their own packages. Growth is the
+ratio of the two sizes' times without imports and building. The shares and the peak memory (read from Linux's
+/proc) are those of the larger job. Imports take three times as long without the bytecode that pip leaves.
 The peer, scikit-learn's Perceptron unless named, gets the larger job in another new process, and the ratio
 leaves out imports and building. `--profile` lists where the larger job's time goes.
 """
@@ -87,6 +88,32 @@ def command(line):
     return lambda *_: job
 
 
+def write_sheet(x, y):
+    import openpyxl
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in np.column_stack([x, y]).tolist():
+        sheet.append(row)
+    book.save("data.xlsx")
+
+
+def write_arff(x, y):
+    names = "".join(f"@attribute x{at} numeric\n" for at in range(x.shape[1]))
+    head = f"@relation data\n{names}@attribute y {{0,1}}\n@data"
+    np.savetxt("data.arff", np.column_stack([x, y]), "%g", ",", header=head, comments="")
+
+
+def write_words(x, y):
+    """As `write`, with every third column turned into one of twenty words."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    words = np.array([f"kind {at}" for at in range(20)])
+    columns = {f"x{i}": c if i % 3 else words[(c * 3 + 10).astype(int) % 20] for i, c in enumerate(x.T)}
+    pa.csv.write_csv(pa.table(columns | {"y": y}), "data")
+
+
 def write_with_model(x, y):
     write(x, y)
     hw.train("data", epochs=1).model.save("model.json")
@@ -114,11 +141,16 @@ def predict(classifier, **options):
     return lambda x, y: partial(classifier(**options).fit(x[:1000], y[:1000]).predict, x)
 
 
+def fit_frozen(x, y):
+    return lambda: ours(frozen=True, weight_format="s6/0").fit(x, y).score(x, y)
+
+
 def row_by_row(method):
     def prepare(classifier, x, y):
         call = getattr(classifier().partial_fit(x[:100], y[:100], classes=[0, 1]), method)
         columns = (x, y) if method == "partial_fit" else (x,)
-        return lambda: [call(*(column[k : k + 1] for column in columns)) for k in range(len(x))]
+        rows = [[column[k : k + 1] for column in columns] for k in range(len(y))]
+        return lambda: [call(*row) for row in rows]
 
     return partial(prepare, ours), partial(prepare, theirs)
 
@@ -133,6 +165,30 @@ def report(x, y):
     run = hw.train(x, y, epochs=EPOCHS)
     assert run.scores and run.unquantised
     return lambda: hw.write_report(run, "out")
+
+
+def model_by_row(x, y):
+    model = hw.train(x[:100], y[:100], epochs=EPOCHS).model
+    return lambda: [model.predict(x[k : k + 1]) for k in range(len(x))]
+
+
+def own_system(x, y):
+    """Two cores in one SimPy environment, each sent 100 rows at a time by a process that reads a counter."""
+    import simpy
+
+    spec = hw.CoreSpec(x.shape[1])
+    packets = hw.pack(spec, hw.Exemplars.quantise(spec, x, y))
+
+    def feed(device):
+        for first in range(0, len(x), 100):
+            yield device.send(packets, np.arange(first, first + 100))
+            yield device.host.read("UPDATES")
+
+    def job():
+        env = simpy.Environment()
+        env.run(env.all_of([env.process(feed(hw.CheckedDevice(env, spec))) for _ in range(2)]))
+
+    return job
 
 
 def recall(x, _):
@@ -164,26 +220,38 @@ def sized(template):
 RUN, PREDICT = f"run data --epochs {EPOCHS}", command("predict model.json data")
 RUN_OUT, TRAFFIC = command(f"{RUN} --out out"), command(f"{RUN} --arrivals poisson:12 --fifo 16 --stalls 0.2")
 READERS = call("hwperceptron.data.read_table", "data"), call("pyarrow.csv.read_csv", "data")
+SHEET, ARFF = (call("hwperceptron.data.read_table", f"data.{kind}") for kind in ("xlsx", "arff"))
+WAVEFORM = "run digits --vcd w.vcd --vcd-window 0:{} --epochs 2"
+PARSING, WRITING = r"/openpyxl/", WORK + r"|verification/vectors"
 EXPORTING, ANALYSING, DRAWING = r"hwperceptron/export/", r"hwperceptron/analysis/", r"hwperceptron/report/"
 VERIFYING = WORK + r"|verification/(checker|protocol|coverage|watch)"
 few, wide, classes = partial(dense, inputs=4, classes=3), partial(dense, 2000), partial(dense, 5000, 30)
-bits, cues = partial(sparse, bits=True), partial(dense, inputs=64)
+bits, cues, digits = partial(sparse, bits=True), partial(dense, inputs=64), partial(dense, 20_000, classes=10)
 CASES = {
     "load": Case("`read_table`: CSV rows x 30 (peer: Arrow)", 100_000, dense, *READERS, write),
+    "load-xlsx": Case("`read_table`: xlsx rows x 30", 3000, dense, SHEET, files=write_sheet, work=PARSING),
+    "load-arff": Case("`read_table`: ARFF rows x 30", 30_000, dense, ARFF, files=write_arff),
     "run": Case("`run --out`: CSV rows x 30", 100_000, dense, RUN_OUT, files=write),
+    "run-text": Case("the same with 10 columns of words", 20_000, dense, RUN_OUT, files=write_words),
     "run-inputs": Case("`run --out`: inputs x 2,000 rows", 500, wide, RUN_OUT, files=write),
     "run-classes": Case("`run --out`: classes", 100, classes, RUN_OUT, files=write),
     "run-events": Case("`run --out`: LIBSVM rows, 100 of 4,194,304", 10_000, sparse, RUN_OUT, files=write),
     "run-bits": Case("the same with 0/1 values", 10_000, bits, RUN_OUT, files=write),
     "run-epochs": Case("`run xor`: epochs", 1000, **sized("run xor --epochs {}")),
     "run-traffic": Case("`run` with a FIFO and stalls: rows", 30_000, dense, TRAFFIC, files=write),
+    "run-vcd": Case("`run --vcd`: cycles", 10_000, **sized(WAVEFORM), work=WORK + "|/vcd/"),
     "predict": Case("`predict`: CSV rows", 100_000, dense, PREDICT, files=write_with_model),
+    "predict-events": Case("`predict`: LIBSVM rows", 10_000, sparse, PREDICT, files=write_with_model),
     "export": Case(
         "`export`: lanes", 100, **sized("export --inputs {0} --lanes {0} --out o"), work=EXPORTING
     ),
     "verify": Case(
         "`verify`: exemplars", 10_000, **sized("verify --core digits --exemplars {}"), work=VERIFYING
     ),
+    "vectors": Case(
+        "`vectors`: exemplars", 2000, **sized("vectors --core digits --exemplars {} --out o"), work=WRITING
+    ),
+    "explore": Case("`explore`: CSV rows", 500, dense, command("explore data --jobs 1"), files=write),
     "analyze": Case("`analyze`: CSV rows", 5000, dense, command("analyze data"), files=write, work=ANALYSING),
     "train-events": Case("`train`: sparse rows, 100 of 4,194,304", 10_000, sparse, train(), fit(theirs)),
     "train-banks": Case("`train`: banks of 100 rows", 400, banked, train(bank=1)),
@@ -191,14 +259,18 @@ CASES = {
     "madaline": Case("`train`, Madaline: rows", 2000, dense, train(hidden=5, hidden_rule="madaline")),
     "recurrent": Case("recurrent network: steps", 20_000, few, recurrent),
     "symmetric": Case("symmetric network of 64: cues", 500, cues, recall),
+    "own-system": Case("two cores in SimPy: rows", 10_000, dense, own_system),
     "report": Case("`write_report`: rows", 10_000, dense, report, work=DRAWING),
     "fit": Case("`fit`: rows", 50_000, dense, fit(ours), fit(theirs)),
     "fit-inputs": Case("`fit`: inputs x 2,000 rows", 500, wide, fit(ours), fit(theirs)),
     "fit-classes": Case("`fit`: classes", 30, classes, fit(ours), fit(theirs)),
     "fit-small": Case("`fit`, 1,000 epochs: rows", 25, few, fit(ours, epochs=1000), fit(theirs, epochs=1000)),
     "frozen": Case("frozen `predict`: rows", 100_000, dense, predict(ours, frozen=True), predict(theirs)),
+    "frozen-wide": Case("frozen `fit` and `score`: inputs", 78, digits, fit_frozen),
+    "one-model": Case("one-row `Model.predict`: calls", 500, dense, model_by_row, row_by_row("predict")[1]),
     "one-predict": Case("one-row `predict`: calls", 500, dense, *row_by_row("predict")),
     "one-fit": Case("one-row `partial_fit`: calls", 500, dense, *row_by_row("partial_fit")),
+    "one-event": Case("the same, 100 of 4,194,304", 100, sparse, *row_by_row("partial_fit")),
 }
 
 
