@@ -34,9 +34,12 @@ def find(program: str) -> str:
 
 
 def run(
-    command: Sequence[str], cwd: Path | None = None, check: bool = True
+    command: Sequence[str], cwd: Path | None = None, check: bool = True, timeout: float | None = None
 ) -> subprocess.CompletedProcess[str]:
-    """Run a program to its end, without a shell. All that it printed is in the result's `stdout`."""
+    """Run a program to its end, without a shell. All that it printed is in the result's `stdout`.
+
+    After `timeout` seconds it is killed, and `subprocess.TimeoutExpired` is raised.
+    """
     try:
         result = subprocess.run(
             [find(command[0]), *command[1:]],
@@ -47,6 +50,7 @@ def run(
             text=True,
             errors="replace",
             check=False,
+            timeout=timeout,
         )
     except OSError as error:
         raise InputError(f"cannot start {command[0]}: {error.strerror}; reinstall it") from error

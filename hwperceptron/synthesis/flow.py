@@ -6,6 +6,7 @@ The programs run in a scratch folder and are given relative paths, as YoWASP can
 import contextlib
 import json
 import re
+import subprocess
 import tempfile
 import zlib
 from collections import Counter
@@ -19,6 +20,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.synthesis.parts import Area, Part
 from hwperceptron.synthesis.toolchain import Program
 
+MOST_MINUTES = 60  # for one layout; the router never gives up by itself
 _ASKED_MHZ = 200  # beyond reach, so that the placer does its best on every path
 _USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
 
@@ -59,7 +61,14 @@ def clock_rate(netlist: bytes, part: Part, nextpnr: Program, seed: int) -> float
 
     def route() -> bytes:
         with _folder({"in.json": netlist}) as folder:
-            done = tools.run([nextpnr.path, *options.split(), "--timing-allow-fail"], folder, check=False)
+            command = [nextpnr.path, *options.split(), "--timing-allow-fail"]
+            try:
+                done = tools.run(command, folder, check=False, timeout=60 * MOST_MINUTES)
+            except subprocess.TimeoutExpired:
+                raise InputError(
+                    f"{nextpnr.version} had not routed the core after {MOST_MINUTES:g} minutes, so its wires "
+                    "are too crowded; try fewer --lanes, or --area-only"
+                ) from None
             for cell, used, available in _USE.findall(done.stdout):
                 if int(used) > int(available):
                     raise Overflow(cell, int(used), int(available))

@@ -153,3 +153,11 @@ def test_an_old_native_yosys_is_passed_over(tmp_path, monkeypatch):
 def test_bad_requests_are_refused(spec, options, words):
     with pytest.raises(InputError, match=words):
         synthesize(spec, **options)
+
+
+def test_a_router_that_never_ends_is_stopped(tmp_path, monkeypatch):
+    (router := tmp_path / "router").write_text("#!/bin/sh\nexec sleep 100\n")
+    router.chmod(0o755)
+    monkeypatch.setattr(flow, "MOST_MINUTES", 0.001)
+    with pytest.raises(InputError, match=r"had not routed.*fewer --lanes"):
+        flow.clock_rate(b"{}", ECP5, toolchain.Program(str(router), "nextpnr 0.11"), 1)
