@@ -173,7 +173,7 @@ async def train_read_back_reload_and_infer(dut: Any) -> None:
 
 def simulate(spec: CoreSpec, verilog: str, simulator: str = "icarus", seed: int = 0) -> bool:
     """Whether the bench passes on this text of a module named `TOP`."""
-    if (count := spec.banks * spec.units * spec.inputs) > MOST_WEIGHTS:
+    if (count := spec.weight_count) > MOST_WEIGHTS:
         raise InputError(
             f"this bench reads up to {MOST_WEIGHTS:,} weights, not {count:,}; use a smaller core"
         )

@@ -34,11 +34,11 @@ class HostModel:
         self._held = {name: register.reset for name, register in self._map.registers.items()}
         self._unsure = 0  # error flags that were cleared while packets were coming in
 
-    def count(self, faults: Bytes) -> None:
+    def refused(self, faults: Bytes) -> None:
         """Take note of what was wrong with bad packets."""
         self._held["ERRORS"] |= int(np.bitwise_or.reduce(faults))
 
-    def __getitem__(self, name: str) -> int:
+    def _holds(self, name: str) -> int:
         """What a register holds once the core is idle. Counters do not wrap here."""
         return int(getattr(self._golden, name.lower())) if name in registers.COUNTERS else self._held[name]
 
@@ -110,7 +110,7 @@ class HostModel:
         elif writes:
             self._write(register, data, busy)
         name, unsure = register.name if register else "RDATA", self._unsure
-        held = self[name] & _WORD if register else 0
+        held = self._holds(name) & _WORD if register else 0
 
         def check(response: Record) -> None:
             _check_code(request, response, register is not None)

@@ -152,7 +152,7 @@ class Scoreboard:
             if self._topology != ALONE:
                 # A network hands its main core every faulty packet as one that is too long.
                 faults = np.where(faults, Fault.LONG, 0).astype(np.uint8)
-            self.registers.count(faults)
+            self.registers.refused(faults)
             results, answers = Results.zeros(len(rows), self._outlet.units), results
             for name, column in vars(results).items():
                 column[faults == 0] = getattr(answers, name)

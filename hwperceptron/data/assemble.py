@@ -186,6 +186,11 @@ def _features(
     return values, words
 
 
+def column_list(columns: Iterable[str | int] | str | int | None) -> list[str | int]:
+    """One column, several or none, as a list."""
+    return [columns] if isinstance(columns, str | int) else list(columns or ())
+
+
 def split_columns(source: Layout, columns: Iterable[str | int]) -> Iterable[str | int]:
     """`a,b` is two columns, unless one has that very name."""
     for column in columns:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from hwperceptron.data import cells
 from hwperceptron.data.arrays import frame_grid, is_frame
-from hwperceptron.data.assemble import matched_table, training_table
+from hwperceptron.data.assemble import column_list, matched_table, training_table
 from hwperceptron.data.builtin import BUILT_IN, read_built_in
 from hwperceptron.data.encoder import Encoder
 from hwperceptron.data.grid import Grid, Hints
@@ -23,7 +23,7 @@ Source: TypeAlias = Any
 
 def read_table(source: Source, label: str | int | None = None, drop: Iterable[str | int] | str = ()) -> Table:
     """Labelled rows of a source. Columns go by name, or by number from 1."""
-    drop = [drop] if isinstance(drop, str | int) else list(drop or ())
+    drop = column_list(drop)
     named = [
         part.strip() for column in (label, *drop) if isinstance(column, str) for part in column.split(",")
     ]

@@ -1,7 +1,6 @@
 """How blocks connect, and which names a caller may use."""
 
 import copy
-import itertools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -70,7 +69,7 @@ class Wiring:
         self.memories: dict[str, pyrtl.MemBlock] = {}
         ports = []
         for block in self.blocks:
-            for name in sorted(itertools.filterfalse(_AUTOMATIC.match, block.wirevector_by_name)):
+            for name in sorted(filter(is_named, block.wirevector_by_name)):
                 wire = block.wirevector_by_name[name]
                 if isinstance(wire, pyrtl.Input):
                     ports.append(wire)

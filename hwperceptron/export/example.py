@@ -18,7 +18,7 @@ _MOST_BYTES, _MOST_WEIGHTS = 160, 1 << 16  # beyond these an example is too long
 def example(spec: CoreSpec, weights: Weights | None, topology: Topology) -> list[str]:
     """Paragraphs on the first exemplar after reset; none for a large core."""
     inlet, outlet = topology.inlet(spec), topology.outlet(spec)
-    if spec.banks * spec.units * spec.inputs > _MOST_WEIGHTS:
+    if spec.weight_count > _MOST_WEIGHTS:
         return []
     form, x = inlet.input_format, np.zeros((1, inlet.inputs))
     count = min(len(_VALUES), inlet.max_events or inlet.inputs)

@@ -135,7 +135,7 @@ class Model:
         if state and (spec.weight_format != self.spec.weight_format or spec.banks != self.spec.banks):
             state = state.on(spec)
         return dataclasses.replace(
-            model, weights=Weights.of(spec, self.weights.w, self.weights.bias), state=state
+            model, weights=Weights.of(spec, self.weights.w, self.weights.bias).seal(), state=state
         )
 
     def freeze(self, weight_format: Format | str | None = None) -> Self:
@@ -146,7 +146,7 @@ class Model:
         spec = model.spec.replace(weight_format=weight_format)
         gain = formats.filling_gain(self.weights, spec.weight_format)
         return dataclasses.replace(
-            model, spec=spec, weights=formats.rounded(self.weights, spec.weight_format, gain)[0]
+            model, spec=spec, weights=formats.rounded(self.weights, spec.weight_format, gain)[0].seal()
         )
 
     def read(self, data: Any, labelled: bool = False) -> Table:

@@ -99,16 +99,13 @@ class Chain(_Network):
         return _changed(first, inputs=inputs, lanes=lanes, units=spec.units, stream_width=spec.stream_width)
 
     def rule(self, main: Golden) -> Rule:
-        return ChainRule(
-            [*(Golden(layer.spec, layer.weights) for layer in self.hidden), main], self.recurrent
-        )
+        return ChainRule([*self._hidden_models(), main], self.recurrent)
 
     def last_inputs(self, spec: CoreSpec, x: Reals) -> Reals:
         """What the last layer of a feed-forward network gets for these rows."""
-        for layer, reader in zip(self.hidden, self._specs(spec)[1:], strict=True):
-            fire = Golden(layer.spec, layer.weights).present(Exemplars.quantise(layer.spec, x)).fire
-            x = np.where(fire, 1.0, reader.input_format.min)
-        return x
+        hidden = ChainRule(self._hidden_models(), recurrent=False)
+        fire = hidden.present(Exemplars.quantise(self.hidden[0].spec, x)).fire
+        return np.where(fire, 1.0, spec.input_format.min)
 
     def silence(self, spec: CoreSpec) -> int:
         hidden = sum(_longest(layer.spec, layer.weights) + 2 * layer.spec.rows for layer in self.hidden)
@@ -122,6 +119,9 @@ class Chain(_Network):
         return [f"{kind}: {_taken(self.inlet(spec))}, {layers} in the last layer"] + [
             feedback
         ] * self.recurrent
+
+    def _hidden_models(self) -> list[Golden]:
+        return [Golden(layer.spec, layer.weights) for layer in self.hidden]
 
     def _specs(self, spec: CoreSpec) -> list[CoreSpec]:
         return [*(layer.spec for layer in self.hidden), spec]

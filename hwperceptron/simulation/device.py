@@ -288,9 +288,9 @@ class Device:
         return min(first.owed, room) if first and first.settled == first.count else room
 
     def _follow_inputs(self) -> None:
+        dropped = self._source.dropped
+        self._admit(self._source.admitted())
         if self._meters:
-            dropped = self._source.dropped
-            self._admit(self._source.admitted())
             self._meters.dropped += self._source.dropped - dropped
         if self._bus.jobs:
             if (accesses := self._bus.collect(self._finished)) and self._monitor:

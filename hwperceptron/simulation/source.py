@@ -71,9 +71,7 @@ class Source:
         packets, first = transfer.packets, transfer.loaded
         usual = -(-len(packets.beats) // len(packets))
         most = max(1, room // usual)
-        if transfer.order is None and not first and len(packets.beats) <= room:
-            beats, starts = packets.beats, packets.starts
-        elif transfer.order is None:
+        if transfer.order is None:
             starts = packets.starts[first : first + most + 1]
             starts = starts[: starts.searchsorted(starts[0] + room, "right")]
             beats, starts = packets.beats[starts[0] : starts[-1]], starts - starts[0]

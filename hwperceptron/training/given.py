@@ -192,9 +192,7 @@ def _quantised(model: Model, real: Weights, derive: bool, gain: float = 1.0) -> 
     if gain == 1 and not clipped:
         weights = _keeping_ties(real, weights, spec)
     error = max(np.abs(weights.w - gain * real.w).max(), np.abs(weights.bias - gain * real.bias).max())
-    state = dataclasses.replace(
-        model.state or State(weights, scale="none", weights_widen=derive), last=weights
-    )
+    state = (model.state or State(weights, scale="none", weights_widen=derive)).replace(last=weights)
     model = dataclasses.replace(model, spec=spec, weights=weights, state=None if spec.frozen else state)
     return Loaded(model, gain, float(error), clipped)
 

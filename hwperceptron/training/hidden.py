@@ -55,7 +55,7 @@ def with_hidden(
         last = {"inputs": hidden, "units": plain.units, "input_format": formats.BIPOLAR, "lanes": None}
         spec = fitted_spec(given | last, Rows(np.ones((1, hidden)), None, rows.banks[:1]))
     weights, widens = Weights.zeros(spec), "weight_format" not in given
-    state = dataclasses.replace(model.state, last=weights, inputs_widen=False, weights_widen=widens)
+    state = model.state.replace(last=weights, inputs_widen=False, weights_widen=widens)
     return dataclasses.replace(model, spec=spec, weights=weights, state=state, topology=topology)
 
 

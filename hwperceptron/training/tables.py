@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from hwperceptron.data import Classes, Encoder, Table, cells, read_table
 from hwperceptron.data.arrays import is_frame, label_array
-from hwperceptron.data.assemble import find_column, split_columns
+from hwperceptron.data.assemble import column_list, find_column, split_columns
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
 from hwperceptron.spec import MAX_BANKS
@@ -45,8 +45,7 @@ def numbered(data: Any, label: Any, drop: Any) -> tuple[Any, Any]:
             raise InputError(f"the DataFrame has no column {column!r}; give one of the names in its columns")
         return names.index(column) + 1
 
-    dropped = [drop] if isinstance(drop, str | int) else drop or ()
-    return None if label is None else number(label), list(map(number, dropped))
+    return None if label is None else number(label), list(map(number, column_list(drop)))
 
 
 def check_columns(model: Model, label: Any, drop: Any, bank: str | int | None) -> None:
@@ -59,7 +58,7 @@ def check_columns(model: Model, label: Any, drop: Any, bank: str | int | None) -
         return None
 
     banked = None if model.bank is None else layout.kept[model.bank.input(0).column]
-    dropped = split_columns(layout, [drop] if isinstance(drop, str | int) else drop or ())
+    dropped = split_columns(layout, column_list(drop))
     for option, differs in (
         ("--label", label is not None and (layout.label is None or position(label) != layout.label)),
         ("--bank", bank is not None and (banked is None or position(bank) != banked)),
