@@ -66,6 +66,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         horizon: int | None = None,
         passes: int | None = None,
         framing: str | None = None,
+        bus: str | None = None,
         class_weight: str | dict[Any, float] | None = None,
         hidden: int | None = None,
         hidden_rule: str | None = None,
@@ -101,6 +102,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.horizon = horizon
         self.passes = passes
         self.framing = framing
+        self.bus = bus
         self.class_weight = class_weight
         self.hidden = hidden
         self.hidden_rule = hidden_rule

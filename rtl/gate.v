@@ -90,8 +90,6 @@ module gate (
     assign s_axil_rresp = {axil_slverr, 1'b0};
     assign s_axil_bvalid = axil_bvalid & aresetn;
     assign s_axil_rvalid = axil_rvalid & aresetn;
-    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
-        host_write_data[FLUSH_BIT];
     assign s_axil_awready = axil_write_ready, s_axil_wready = axil_write_ready, s_axil_arready = axil_read_ready,
         s_axil_rdata = axil_rdata;
     always @(posedge aclk) begin
@@ -119,6 +117,8 @@ module gate (
     end
 
     // Exemplars in: beats are gathered into frames, and each packet is checked
+    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
+        host_write_data[FLUSH_BIT];
     wire in_cut = in_flushing & in_partial;       // CONTROL.flush ends a packet that its sender has left
     assign s_axis_tready = in_ready & ~in_cut;
     wire in_bad = in_truncated | ~in_last | (~in_truncated & in_data[LEARN_BIT] &
@@ -140,7 +140,7 @@ module gate (
         if (!aresetn) {in_flushing, in_partial, in_valid, in_dropping} <= 0;
     end
 
-    // AXI4-Stream out: each result is laid out as a frame
+    // Results out: each result is laid out as a frame
     assign m_axis_tdata = {{2{out_z[5]}}, out_z, 7'd0, out_bad ? 1'b0 : ~out_z[5], 7'd0, out_winner, 6'd0,
         out_flags[2:1]};
     assign m_axis_tvalid = out_valid & aresetn;

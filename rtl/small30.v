@@ -93,8 +93,6 @@ module small30 (
     assign s_axil_rresp = {axil_slverr, 1'b0};
     assign s_axil_bvalid = axil_bvalid & aresetn;
     assign s_axil_rvalid = axil_rvalid & aresetn;
-    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
-        host_write_data[FLUSH_BIT];
     assign s_axil_awready = axil_write_ready, s_axil_wready = axil_write_ready, s_axil_arready = axil_read_ready,
         s_axil_rdata = axil_rdata;
     always @(posedge aclk) begin
@@ -122,6 +120,8 @@ module small30 (
     end
 
     // Exemplars in: beats are gathered into frames, and each packet is checked
+    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
+        host_write_data[FLUSH_BIT];
     wire in_cut = in_flushing & in_partial;       // CONTROL.flush ends a packet that its sender has left
     assign s_axis_tready = in_ready & ~in_cut;
     wire in_bad_term = in_head & ~in_truncated & in_data[LEARN_BIT] & (in_data[LABEL_LOW + 1 +: 6] != 6'd0);
@@ -151,7 +151,7 @@ module small30 (
         end
     end
 
-    // AXI4-Stream out: each result is laid out as a frame
+    // Results out: each result is laid out as a frame
     assign m_axis_tdata = {{4{out_z[27]}}, out_z, 15'd0, out_bad ? 1'b0 : ~out_z[27], 7'd0, out_winner, 6'd0,
         out_flags[2:1]};
     assign m_axis_tvalid = out_valid & aresetn;

@@ -53,6 +53,7 @@ _CORE_OPTIONS = {
     },
     "max_events": _option("N", whole, "most events in one exemplar"),
     "banks": _option("B", whole, "weight sets, of which each exemplar names one"),
+    "bus": _option("NAME", str, "axi (default), axi-lite, wishbone, uart or bare"),
     "stream_width": _option("BITS", whole, "width of both TDATA ports, such as 32 or 64"),
     "framing": _option(
         "KIND", str, "packet (default), or batch: one TLAST for a whole buffer, as a DMA sends"

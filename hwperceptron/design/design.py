@@ -7,13 +7,15 @@ from typing import Any, Self
 
 import pyrtl
 
+from hwperceptron.design.buses import BUSES
 from hwperceptron.design.layer import Layer
 from hwperceptron.design.memory import Memory
 from hwperceptron.design.scaler import Scaler
 from hwperceptron.design.stage import HANDOVER_CYCLES, Rest, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.golden import GoldenLayer, GoldenModel
-from hwperceptron.hardware.buses import axi
+from hwperceptron.hardware.buses import beats
+from hwperceptron.hardware.buses.attachment import Sizes
 from hwperceptron.hardware.buses.batches import Batches
 from hwperceptron.hardware.core.packet_check import packet_check
 from hwperceptron.hardware.core.timing import Timing
@@ -31,6 +33,7 @@ from hwperceptron.spec.registers import RegisterMap
 from hwperceptron.values import Weights
 
 _MOST_INSIDE_BITS = 4  # of the count of exemplars that a gate lets in
+_LEAST_PATIENCE = 200  # cycles
 _IN_PIPELINE = 24  # exemplars past the replay buffer, the result queue included
 
 
@@ -176,6 +179,13 @@ class Design:
         return self._front.longest_exemplar(self._rest)
 
     @property
+    def sizes(self) -> Sizes:
+        """What a bus needs to know of it."""
+        exemplars, results = exemplar_layout(self.inlet).framing, result_layout(self.outlet).framing
+        patience = _LEAST_PATIENCE + self.layer.timing.startup + 3 * self.longest_exemplar
+        return Sizes(exemplars, results, self.registers, patience)
+
+    @property
     def stage_cycles(self) -> int:
         """What its stages add to `longest_exemplar`."""
         return self.longest_exemplar - Design(self.layer).longest_exemplar
@@ -187,8 +197,8 @@ class Design:
 
     @property
     def open_pipeline(self) -> Timing | None:
-        """The pipeline of a learning layer that faces the ports, whose inner wires a test can then follow."""
-        return self._front.open_pipeline(self._rest)
+        """The pipeline of a learning layer that faces AXI ports, whose inner wires a test can then follow."""
+        return self._front.open_pipeline(self._rest) if self.spec.bus == "axi" else None
 
     @property
     def hidden_units(self) -> Weights | None:
@@ -217,6 +227,12 @@ class Design:
         if not self.spec.raw_format:
             return self
         return self.of(self.spec.replace(raw_format=None), self.layer.weights, self.stages)
+
+    @cached_property
+    def layer_alone(self) -> "Design":
+        """With no stages, and on AXI ports, where every cycle of it can be driven and seen."""
+        spec = self.spec if self.spec.bus == "axi" else self.spec.replace(bus="axi")
+        return Design(Layer.of(spec, self.layer.weights))
 
     def with_weights(self, weights: Weights | None) -> Self:
         return type(self)(Layer.of(self.spec, weights), self.stages)
@@ -251,17 +267,18 @@ class Design:
     def elaborate(self) -> pyrtl.Block:
         """As `netlist`, but always a new one."""
         with new_block() as block:
-            clock, window = Clock(pyrtl.Input(1, "aresetn")), self.registers
             explain(GLOSSARY)
-            layout, batches = exemplar_layout(self.inlet), None
-            port = axi.registers(clock, window) if window else RegisterPort.idle(None)
-            raw = axi.exemplars_in(clock, layout.framing, axi.flush_command(window, port) if window else None)
+            bus = BUSES[self.spec.bus].adapter(Clock(pyrtl.Input(1, "aresetn")), self.sizes)
+            clock, layout, batches = bus.clock, exemplar_layout(self.inlet), None
+            raw = beats.exemplars_in(clock, layout.framing, bus.exemplars, bus.flush)
+            if bus.holding is not None:
+                raw = raw._replace(partial=raw.partial | bus.holding)
             if self.spec.batches:
                 batches = Batches(clock, raw, layout.frames, self.capacity)
                 raw = batches.packets
-            results, trace = self.behind_bus(clock, packet_check(clock, self.inlet, raw), port)[:2]
+            results, trace = self.behind_bus(clock, packet_check(clock, self.inlet, raw), bus.port)[:2]
             results, ends = batches.answer(results) if batches else (results, const(1))
-            axi.results_out(clock, result_layout(self.outlet), results, ends)
+            beats.results_out(clock, result_layout(self.outlet), results, ends, bus.results)
             heading("For a test bench to watch. Synthesis removes them")
             for name, wire in trace._asdict().items():
                 named(f"trace_{name}", wire)

@@ -80,8 +80,7 @@ class LearningHidden(Stage):
     def inlet(self, rest: Rest) -> CoreSpec:
         inputs = self.spec.inputs - self.recurrent * rest.spec.inputs
         lanes = min(inputs, self.spec.lanes)
-        ports = {"stream_width": rest.spec.stream_width, "framing": rest.spec.framing}
-        return changed(self._sent(rest), inputs=inputs, lanes=lanes, **ports)
+        return changed(self._sent(rest), inputs=inputs, lanes=lanes, **rest.spec.ports)
 
     def arrays(self, rest: Rest) -> list[RegisterArray]:
         return hidden_arrays(self.spec, rest.spec.inputs, rest.spec.weight_format)

@@ -58,8 +58,10 @@ class Hidden(Stage):
     def check(self, rest: Rest) -> None:
         own, following = self.design.spec, rest.inlet
         _check_plain(own, following)
-        if own.stream_width:
-            raise InputError("only the last layer takes a stream_width; leave it out of the others")
+        if own.beat_bits:
+            raise InputError(
+                "only the last layer takes a stream_width or a bus; leave them out of the others"
+            )
         if following.inputs != own.units or following.input_format not in _FIRE_FORMATS:
             raise InputError(
                 f"layer {self.number + 1} takes {_inputs(following)}, and the one before gives "
@@ -67,8 +69,7 @@ class Hidden(Stage):
             )
 
     def inlet(self, rest: Rest) -> CoreSpec:
-        ports = {"stream_width": rest.spec.stream_width, "framing": rest.spec.framing}
-        return changed(self.design.inlet, units=rest.inlet.units, **ports)
+        return changed(self.design.inlet, units=rest.inlet.units, **rest.spec.ports)
 
     def circuit(self, rest: Rest, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
         own, window = self.design, self.design.registers
@@ -179,7 +180,7 @@ class Madaline(_Banked):
 
     def outlet(self, rest: Rest) -> CoreSpec:
         """The vote is a unit with a weight of 1 on each fire bit."""
-        units, width = rest.spec.banks, rest.spec.stream_width
+        units, width = rest.spec.banks, rest.spec.beat_bits
         weights = Format(units.bit_length() + 1)
         return CoreSpec(units, input_format="u1/0", weight_format=weights, stream_width=width, frozen=True)
 

@@ -13,6 +13,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Score, formats
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Format
+from hwperceptron.spec.ports import DEFAULT_PORTS
 from hwperceptron.training import Run, train
 from hwperceptron.training.holdout import first_copies
 from hwperceptron.training.tables import by_class
@@ -45,7 +46,7 @@ class Study:
     def options(self, spec: CoreSpec) -> dict[str, Any]:
         """Those of `train` for this trial."""
         derived = {"inputs": None, "units": None}  # a fold may lack a rare category
-        return spec.options() | derived | {"lanes": self.lanes, "passes": 1, "stream_width": None}
+        return spec.options() | derived | DEFAULT_PORTS | {"lanes": self.lanes, "passes": 1}
 
     def trial(self, spec: CoreSpec) -> list[TrialScore]:
         """Train a learning core at each margin; score it, and its weights frozen in each format."""
@@ -66,7 +67,7 @@ class Study:
             )
             for form in self.frozen_formats:
                 try:
-                    first = runs[0].model.freeze(form).with_core(stream_width=spec.stream_width)
+                    first = runs[0].model.freeze(form).with_core(**spec.ports)
                     area = estimate_area(first)
                 except InputError:  # past a frozen core's limits
                     continue

@@ -5,6 +5,7 @@ import textwrap
 
 from hwperceptron.design import Design
 from hwperceptron.spec import CoreSpec
+from hwperceptron.spec.ports import DEFAULT_PORTS
 from hwperceptron.values import Weights
 
 _TURNED_OFF = {"events": "--no-events", "margin": "--margin=none"}  # a model may have been trained with them
@@ -36,7 +37,7 @@ def command(spec: CoreSpec, name: str, has_model: bool, language: str = "verilog
     words = ["hwperceptron export" + " MODEL.json" * has_model, f"--name={name}", "--out=DIR"]
     words += [f"--language={language}"] * (language != "verilog")
     for key, value in spec.options().items():
-        if (key, value) == ("framing", "packet") and not has_model:
+        if (key, value) in DEFAULT_PORTS.items() and not has_model:
             continue
         option = key.replace("_", "-")
         if value is True:

@@ -1,18 +1,15 @@
-"""A netlist's ports, in the order in which AXI documents list them."""
+"""A netlist's ports, in the order in which their bus's documents list them."""
 
 from typing import NamedTuple
 
 import pyrtl
 
-from hwperceptron.hardware.buses.axi_ports import Lite, Stream
+from hwperceptron.design.buses import BUSES
 from hwperceptron.hdl.verilog import width
 
 CLOCK = "aclk"
-PORT_GROUPS = {
-    "": [CLOCK, "aresetn"],
-    "AXI4-Stream: exemplars in": [f"s_axis_{signal}" for signal in Stream._fields],
-    "AXI4-Stream: results out": [f"m_axis_{signal}" for signal in Stream._fields],
-    "AXI4-Lite: registers and weights": [f"s_axil_{signal}" for signal in Lite._fields],
+PORT_GROUPS = {"": [CLOCK, "aresetn"]} | {
+    heading: list(names) for bus in BUSES.values() for heading, names in bus.ports.items()
 }
 _USUAL = [name for names in PORT_GROUPS.values() for name in names]
 

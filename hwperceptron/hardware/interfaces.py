@@ -11,6 +11,24 @@ from hwperceptron.hardware.lib.wires import Wire, const, drive
 from hwperceptron.spec.registers import WORD_BITS, RegisterMap
 
 
+class Stream(NamedTuple):
+    """Beats, with the signals and the rules of AXI4-Stream."""
+
+    tdata: Wire
+    tvalid: Wire
+    tready: Wire
+    tlast: Wire
+
+    @classmethod
+    def wires(cls, bits: int) -> Self:
+        """With nothing driven yet."""
+        return cls(Wire(bits), Wire(1), Wire(1), Wire(1))
+
+    @property
+    def moves(self) -> Wire:
+        return self.tvalid & self.tready
+
+
 class RawFrames(NamedTuple):
     """Frames as a bus delivers them, not yet checked."""
 

@@ -5,7 +5,29 @@ from typing import Any
 from hwperceptron.data.limits import MAX_COLUMNS
 
 
-def from_version_1(parts: dict[str, Any]) -> dict[str, Any]:
+def upgraded(parts: dict[str, Any], version: int) -> dict[str, Any]:
+    for step in (_from_version_1, _from_version_2)[version - 1 :]:
+        parts = step(parts)
+    return parts
+
+
+def _from_version_2(parts: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 had only one bus."""
+
+    def with_bus(value: Any) -> Any:
+        if not isinstance(value, dict) or "core" not in value:
+            return value
+        whole = value | {"core": value["core"] | {"bus": "axi"}}
+        if "stages" in value:
+            whole["stages"] = [
+                {key: with_bus(field) for key, field in stage.items()} for stage in value["stages"]
+            ]
+        return whole
+
+    return dict(with_bus(parts))
+
+
+def _from_version_1(parts: dict[str, Any]) -> dict[str, Any]:
     """Format 1 held rows out by their position, so which rows its weights never learnt is not known."""
     state = parts["state"] and dict(parts["state"])
     parts = parts | _encoders(parts["encoder"], parts["bank"], parts["classes"])

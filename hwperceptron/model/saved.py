@@ -24,7 +24,7 @@ from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import Role
 from hwperceptron.values import Exemplars, Weights
 
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 1 << 30
 
 _SAME = "weights"  # stands for a copy of the kept weights
@@ -178,11 +178,10 @@ def read(path: Path, model: Callable[..., T]) -> T:
     if type(version) is not int or version < 1:
         raise _damaged(path, "it has no valid version")
 
-    if version == 1:
-        try:
-            parts = older.from_version_1(parts)
-        except (ValueError, TypeError, LookupError):
-            raise _damaged(path, "a part of it is missing or malformed") from None
+    try:
+        parts = older.upgraded(parts, version)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        raise _damaged(path, "a part of it is missing or malformed") from None
 
     def part(name: str, parse: Callable[[Any], Any], optional: bool = False) -> Any:
         try:

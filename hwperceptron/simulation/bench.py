@@ -15,7 +15,8 @@ import numpy as np
 import pyrtl
 
 from hwperceptron.engines.base import HALT
-from hwperceptron.hardware.buses.axi_ports import Lite, Stream, lite_ports, stream_ports
+from hwperceptron.hardware.buses.axi_ports import Lite, lite_ports, stream_ports
+from hwperceptron.hardware.interfaces import Stream
 from hwperceptron.hardware.lib.clock import Clock, memory
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -27,6 +28,7 @@ from hwperceptron.hardware.lib.wires import (
     equals,
     incremented,
     join,
+    named,
     new_block,
     resize,
     split,
@@ -36,6 +38,7 @@ from hwperceptron.spec.formats import index_bits
 COUNT_BITS = 64  # cycle numbers and ring positions never wrap
 PAUSE_BITS = 16
 HOST_BITS = 12
+PAUSED = "bench_paused"  # this cycle's word of the `pauses` memory
 
 REQUEST = np.dtype([("address", "<u4"), ("data", "<u4"), ("writes", "?"), ("strobe", "u1"), ("pad", "V6")])
 RESPONSE = np.dtype(
@@ -79,7 +82,9 @@ def build_bench(shape: BenchShape) -> pyrtl.Block:
         clock.load(cycle, incremented(cycle))
         paused = [const(0)] * len(Channel)
         if shape.pauses:
-            word = pyrtl.as_wires(memory("pauses", 8, PAUSE_BITS)[cycle[:PAUSE_BITS]])
+            word = named(
+                PAUSED, pyrtl.as_wires(memory("pauses", len(Channel), PAUSE_BITS)[cycle[:PAUSE_BITS]])
+            )
             paused = [word[channel] for channel in Channel]
         source = stream_ports("s_axis", shape.in_bits, master=True)
         sink = stream_ports("m_axis", shape.out_bits, master=False)

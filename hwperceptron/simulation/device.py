@@ -18,6 +18,7 @@ from hwperceptron.packets import Packets, unpack_results
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
 from hwperceptron.simulation.clock_process import ClockProcess
 from hwperceptron.simulation.host import Accesses, AccessQueue, Host
+from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.recorder import Probe, Recorder, recorder_block
 from hwperceptron.simulation.sink import ResultBeats, Sink
@@ -96,8 +97,9 @@ class Device:
             self._waveform = Waveform(Path(traffic.vcd), self.netlist, traffic.vcd_window, traffic.clock_mhz)
             probes = [*probes, self._waveform]
         self._shape = shape = bench_shape(design, self.netlist, traffic)
-        recorders = [recorder_block(self.netlist, probes)] if probes else []
-        self._engine = engines.start(engine, [self.netlist, build_bench(shape), *recorders])
+        blocks = [self.netlist, *master_blocks(design.spec.bus, design.sizes, shape.pauses)]
+        recorders = [recorder_block(blocks, probes)] if probes else []
+        self._engine = engines.start(engine, [*blocks, build_bench(shape), *recorders])
         self._engine.run(1)
         self._engine.set("aresetn", 1)
 

@@ -1,5 +1,6 @@
 """Recording named wires cycle by cycle, in the same way on every engine."""
 
+import collections
 import functools
 from collections.abc import Sequence
 from typing import Protocol
@@ -25,9 +26,10 @@ class Probe(Protocol):
         """`values` has a row of little-endian bytes per cycle."""
 
 
-def recorder_block(core: pyrtl.Block, probes: Sequence[Probe]) -> pyrtl.Block:
+def recorder_block(watched: Sequence[pyrtl.Block], probes: Sequence[Probe]) -> pyrtl.Block:
+    wires = collections.ChainMap(*(block.wirevector_by_name for block in watched))
     names = sorted({name for probe in probes for name in probe.signals})
-    return _recorder(tuple((name, len(core.wirevector_by_name[name])) for name in names))
+    return _recorder(tuple((name, len(wires[name])) for name in names))
 
 
 @functools.lru_cache(maxsize=16)

@@ -26,7 +26,7 @@ def bench_shape(design: Design, netlist: pyrtl.Block, traffic: Traffic | None) -
     return BenchShape(
         in_bits=in_bits,
         out_bits=out_bits,
-        address_bits=axi.address_bits(design.registers) if design.registers else None,
+        address_bits=axi.address_bits(design.registers.address_bits) if design.registers else None,
         fetch_address_bits=len(netlist.wirevector_by_name["trace_fetch_address"]),
         window_bits=max(index_bits(needed), roomy.bit_length() - 1),
         fifo=fifo,
@@ -40,4 +40,4 @@ def bench_shape(design: Design, netlist: pyrtl.Block, traffic: Traffic | None) -
 def timeout(design: Design, traffic: Traffic | None) -> int:
     """More cycles than a sound design ever goes without moving a beat or answering an access."""
     pause = traffic.longest_pause() if traffic else 0
-    return 200 + design.layer.timing.startup + 3 * design.longest_exemplar + 4 * pause
+    return design.sizes.patience + 4 * pause

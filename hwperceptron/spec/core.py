@@ -14,6 +14,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.spec.fitting import Budget, small_fpga
 from hwperceptron.spec.formats import MAX_BITS, MAX_FRACTION, Format, index_bits, signed_bits
 from hwperceptron.spec.memory import describe_memory, memory_options
+from hwperceptron.spec.ports import BEAT_BITS, DEFAULT_PORTS, port_options
 
 EXACT_BITS = 53
 """Integers of this many bits are exact in the golden model's float64."""
@@ -25,7 +26,6 @@ MAX_UNITS = 1024
 MAX_BANKS = 1 << 16
 MAX_MULTIPLIERS = 4096
 MAX_WEIGHTS = 1 << 26
-MAX_STREAM_WIDTH = 4096
 MAX_HALVINGS = 15
 
 DEFAULT_RULE = "rosenblatt"
@@ -47,7 +47,8 @@ class CoreSpec:
     learns from `rehearse` of them after each new one. With `balance` each class has its own share of the
     sample. With `horizon` the sample is mostly of that many recent exemplars.
 
-    With `framing="batch"`, one TLAST ends a whole buffer of exemplars, and one ends its results.
+    With `framing="batch"`, one TLAST ends a whole buffer of exemplars, and one ends its results. `bus`
+    is one of axi, axi-lite, wishbone, uart and bare.
     """
 
     inputs: int
@@ -71,6 +72,7 @@ class CoreSpec:
     horizon: int | None
     passes: int
     framing: str
+    bus: str
 
     def __init__(
         self,
@@ -95,6 +97,7 @@ class CoreSpec:
         horizon: int | None = None,
         passes: int | None = None,
         framing: str = "packet",
+        bus: str = "axi",
     ) -> None:
         def put(**fields: Any) -> None:
             vars(self).update(fields)
@@ -107,11 +110,10 @@ class CoreSpec:
             input_format=Format.parse(input_format),
             rate=binary_rate(rate),
             margin=None if margin is None else not_negative("margin", margin),
-            stream_width=None if stream_width is None else _stream_width(stream_width),
             halvings=whole("halvings", halvings or 0, 0, MAX_HALVINGS) or None,
             raw_format=None if raw_format is None else Format.parse(raw_format),
         )
-        put(framing=_framing(framing, self.events))
+        put(**port_options(bus, stream_width, framing, self.events))
         put(**memory_options(memory, rehearse, balance, horizon, self.classes))
         if lanes is not None:
             lanes = whole("lanes", lanes, 1, MAX_MULTIPLIERS)
@@ -153,6 +155,8 @@ class CoreSpec:
             changes = {"passes": None, "halvings": None, "memory": None} | changes
         if "memory" in changes and not changes["memory"]:  # its settings go with it
             changes = {"rehearse": None, "balance": False, "horizon": None} | changes
+        if changes.get("bus", self.bus) != self.bus:
+            changes = DEFAULT_PORTS | changes
         return self.from_options(self.options() | changes)
 
     def describe(self) -> str:
@@ -172,6 +176,8 @@ class CoreSpec:
             parts.append(f"{self.stream_width}-bit streams")
         if self.batches:
             parts.append("in batches")
+        if self.bus != DEFAULT_PORTS["bus"]:
+            parts.append(f"bus {self.bus}")
         return ", ".join(parts)
 
     def describe_intake(self) -> str:
@@ -181,6 +187,16 @@ class CoreSpec:
         margin = "" if self.margin is None else f", margin {self.margin:.6g}"
         rate = f"{self.rate:.10g}" + (f" down to {self.least_rate:.10g}" if self.halvings else "")
         return "frozen" if self.frozen else f"rule {self.rule}, rate {rate}{margin}"
+
+    @property
+    def ports(self) -> dict[str, Any]:
+        """The options that say how it is connected."""
+        return {name: getattr(self, name) for name in DEFAULT_PORTS}
+
+    @property
+    def beat_bits(self) -> int | None:
+        """The bits that a stream moves at a time, or None for a whole frame."""
+        return self.stream_width or BEAT_BITS[self.bus]
 
     @property
     def batches(self) -> bool:
@@ -413,23 +429,6 @@ def _event_lanes(lanes: int | None) -> int:
 
 def _event_limit(given: int | None, inputs: int) -> int:
     return min(inputs, DEFAULT_MAX_EVENTS if given is None else whole("max_events", given, 1, MAX_EVENTS))
-
-
-def _framing(value: Any, events: bool) -> str:
-    if (framing := str(value or "packet").strip().lower()) not in ("packet", "batch"):
-        raise InputError(f"{value!r} is not a framing; use packet or batch")
-    if framing == "batch" and events:
-        raise InputError(
-            "an event core's exemplars differ in length, so each needs its own TLAST; "
-            "use --framing packet, or --no-events"
-        )
-    return framing
-
-
-def _stream_width(value: Any) -> int:
-    if whole("stream_width", value, 1, MAX_STREAM_WIDTH) % 8:
-        raise InputError(f"stream_width is in bits and must be whole bytes, not {value}; try 32 or 64")
-    return int(value)
 
 
 REFERENCE_CORES = {

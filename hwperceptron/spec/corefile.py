@@ -10,7 +10,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.spec.core import DEFAULT_RULE, REFERENCE_CORES, CoreSpec, checked_options
 
 MAX_BYTES = 1 << 16
-_WORDS = ("input_format", "weight_format", "raw_format", "rule", "framing")
+_WORDS = ("input_format", "weight_format", "raw_format", "rule", "framing", "bus")
 
 
 def read_core(source: str | Path) -> dict[str, Any]:

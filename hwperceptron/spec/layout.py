@@ -1,7 +1,7 @@
 """Where each field lies on the two streams.
 
 A packet is a sequence of *frames*, one per cycle of the datapath. A frame is one beat of TDATA, unless
-the spec's `stream_width` is narrower: then it takes several beats, lowest bits first.
+the spec's `beat_bits` is narrower: then it takes several beats, lowest bits first.
 """
 
 import functools
@@ -90,7 +90,7 @@ def exemplar_layout(spec: CoreSpec) -> ExemplarLayout:
     index = Field("index", 0 if spec.folded else bank.end, index_width, "which input is active")
     x = Field("x", index.end, x_bits, f"an input, {form}")
     frame_bits = _whole_bytes(max(bank.end, x.low + spec.lanes * x.bits))
-    framing = Framing(frame_bits, spec.stream_width or frame_bits)
+    framing = Framing(frame_bits, spec.beat_bits or frame_bits)
     body = Field("body", index.low, index.bits + spec.lanes * x.bits)
     return ExemplarLayout(label, learn, bank, index, x, frames, fewest_frames, framing, body)
 
@@ -106,7 +106,7 @@ def result_layout(spec: CoreSpec) -> ResultLayout:
     meaning = f"a unit's sum, signed, {spec.z_fraction} bits fractional"
     z = Field("z", -(-fire.end // z_bits) * z_bits, z_bits, meaning)
     frame_bits = z.low + spec.units * z.bits
-    return ResultLayout(updated, bad, winner, fire, z, Framing(frame_bits, spec.stream_width or frame_bits))
+    return ResultLayout(updated, bad, winner, fire, z, Framing(frame_bits, spec.beat_bits or frame_bits))
 
 
 def interval(spec: CoreSpec, frames: int) -> int:

@@ -99,7 +99,7 @@ class RegisterMap:
     The `arrays` lie above all three regions, and make the address wider.
     """
 
-    registers: dict[str, Register]
+    registers: dict[str, Register] = dataclasses.field(hash=False)
     lanes: int
     lane: Field
     row: Field

@@ -65,7 +65,7 @@ class Bin(NamedTuple):
 
 
 class Coverage:
-    """For a network, these are its last layer's bins, and `network` has those counted at its own ports."""
+    """A layer's bins. With stages or another bus, `network` has those counted at the whole design's ports."""
 
     def __init__(
         self,
@@ -74,13 +74,15 @@ class Coverage:
         unreachable: Mapping[str, str] | None = None,
         inlet: CoreSpec | None = None,
         stage_bins: Sequence[str] = (),
+        bus_bins: Sequence[str] = (),
     ) -> None:
         self.z_range = z_range or spec.z_range
         self.sees_sums = inlet is None  # they show at the ports
         self.by_lead = spec.units > 1 and find_rule(spec.rule).ranked
-        self.stage_bins = stage_bins
+        self.stage_bins, self.bus_bins = stage_bins, bus_bins
         self.hits: Counter[str] = Counter()
         self.network: Coverage | None = None
+        self.network_name = "network"  # which begins the names of its bins
         self._unreachable = dict(unreachable or {})
         impossible = [
             name for fault, name in FAULT_BINS.items() if fault not in possible_faults(inlet or spec)
@@ -103,11 +105,12 @@ class Coverage:
     def __iter__(self) -> Iterator[Bin]:
         for name in BINS:
             yield Bin(name, self.hits[name], self._unreachable.get(name))
-        for entry in self.network or ():
-            if entry.name in _IN_NETWORKS:
-                yield entry._replace(name=f"network_{entry.name}")
-        if self.network:
-            yield from (Bin(name, self.network.hits[name], None) for name in self.network.stage_bins)
+        if whole := self.network:
+            for entry in whole:
+                if entry.name in _IN_NETWORKS:
+                    yield entry._replace(name=f"{self.network_name}_{entry.name}")
+            yield from (Bin(name, whole.hits[name], None) for name in whole.stage_bins)
+            yield from (Bin(f"bus_{name}", whole.hits[name], None) for name in whole.bus_bins)
 
     @property
     def missed(self) -> list[str]:

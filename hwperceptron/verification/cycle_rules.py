@@ -70,6 +70,25 @@ class Cycles:
         self._levels[name] = int(on[-1])
         return on
 
+    def until(self, name: str, start: Flags, end: Flags) -> Flags:
+        """`since`, a cycle later: it is still high in the cycle of `end`."""
+        before = bool(self._levels.get(name, 0))
+        late: Flags = np.concatenate([[before], self.since(name, start, end)[:-1]]) & self.was["aresetn"]
+        return late
+
+    def number(self, signal: str) -> Indices:
+        """What a wire of up to 32 bits was in the cycle before."""
+        words = np.ascontiguousarray(self.words[signal][:-1])
+        return words.view(f"<u{words.shape[1]}")[:, 0].astype(np.int64)
+
+    def held(self, name: str, when: Flags, values: Indices | Flags) -> Indices:
+        """The latest of `values` at which `when` was high, or 0 if reset has come since."""
+        latest = np.maximum.accumulate(np.where(when, np.arange(1, len(when) + 1), 0))
+        kept = np.concatenate([[self._levels.get(name, 0)], values])[latest]
+        held: Indices = np.where((latest > self._cleared) | (self._cleared == 0), kept, 0)
+        self._levels[name] = int(held[-1])
+        return held
+
 
 class Rules(Protocol):
     signals: Sequence[str]

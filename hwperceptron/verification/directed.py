@@ -34,7 +34,8 @@ def directed(design: Design, seed: int) -> Iterator[Scenario]:
 def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
     """Those that any design can be given."""
     host = [_registers, _addresses, _interruptions, _holds, _overlaps, _flags] if design.registers else []
-    return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets])
+    bus = [] if design.spec.bus == "axi" else [_careless_driver]
+    return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus])
 
 
 def written(
@@ -333,6 +334,11 @@ def _back_pressure(script: Script) -> Pauses:
     for learn in (0.0, 0.2, 1.0):
         _stream(script, min(_MOST_WAITING, script.design.capacity), learn)
     return Pauses(stalls=1 - 1 / min(500, 3 * frames + script.design.stage_cycles + 8))
+
+
+def _careless_driver(script: Script) -> Pauses:
+    """The core is full, and its bus's master often acts without looking."""
+    return _back_pressure(script)._replace(stalls=0.995, host=0.5)
 
 
 def _cycle_counts(script: Script) -> None:

@@ -19,10 +19,10 @@ from hwperceptron.simulation.recorder import Probe
 from hwperceptron.spec.layout import exemplar_layout, interval
 from hwperceptron.spec.registers import COUNTERS, WORD_BITS
 from hwperceptron.values import Indices
-from hwperceptron.verification.axi_rules import LiteRules, StreamRules
+from hwperceptron.verification.buses import bus_rules
 from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
-from hwperceptron.verification.cycle_rules import CycleChecker, Rules
+from hwperceptron.verification.cycle_rules import CycleChecker
 from hwperceptron.verification.pipeline_rules import PipelineRules
 from hwperceptron.verification.stimulus import Access, Drain, Preset, Reset, Scenario, Send, Wait
 from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
@@ -66,8 +66,7 @@ def run_scenario(
 ) -> ScenarioResult:
     """Run until the end or the first mismatch. A waveform shows the cycles that lead up to `vcd_end`."""
     design, pauses, watched = subject.design, scenario.pauses, scenario.watched
-    rules: list[Rules] = [StreamRules(), LiteRules()] if design.registers else [StreamRules()]
-    watch = None
+    rules, watch = bus_rules(design), None
     if pipeline := design.open_pipeline:
         rules.append(PipelineRules(pipeline))
         watch = WeightWatch(design.spec, watched)

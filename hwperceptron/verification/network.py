@@ -1,4 +1,4 @@
-"""Scenarios for a design with stages, through its own ports. Its layer has been through the rest alone."""
+"""Scenarios for a design with stages or another bus, through its own ports. Its layer has had the rest."""
 
 import dataclasses
 import itertools
@@ -24,7 +24,12 @@ def network_scenarios(design: Design, seed: int, exemplars: int) -> Iterator[Sce
     _thresholds(script, design.golden().layers[0])
     first = [script.scenario("thresholds"), *(array_scenarios(design, seed) if design.gated else ())]
     for scenario in itertools.chain(first, at_the_ports(design, seed), randomised(design, seed, exemplars)):
-        yield dataclasses.replace(scenario, name=f"network: {scenario.name}")
+        yield dataclasses.replace(scenario, name=f"{whole_name(design)}: {scenario.name}")
+
+
+def whole_name(design: Design) -> str:
+    """What the whole design's scenarios and bins are called, beside those of its layer."""
+    return "network" if design.stages else "bus"
 
 
 def _thresholds(script: Script, first: GoldenLayer) -> None:

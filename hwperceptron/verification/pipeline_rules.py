@@ -6,7 +6,7 @@ import numpy as np
 
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec.registers import CLEARING, HOLD, register_map
-from hwperceptron.verification.axi_rules import packet_ends
+from hwperceptron.verification.buses.axi import packet_ends
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import Broken, Cycles
 

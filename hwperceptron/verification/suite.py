@@ -20,11 +20,12 @@ from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.values import Weights
+from hwperceptron.verification.buses import CHECKS
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.frozen import frozen_corners
 from hwperceptron.verification.harness import ScenarioResult, Subject, run_scenario
-from hwperceptron.verification.network import network_scenarios
+from hwperceptron.verification.network import network_scenarios, whole_name
 from hwperceptron.verification.randomised import long_run, randomised, soak
 from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.shrink import renumbered, shrink
@@ -123,9 +124,9 @@ def verify(
 ) -> Verification:
     """Check a core that holds `weights` after reset: directed corners, then `exemplars` random ones.
 
-    `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one
-    is given. A frozen core with no weights gets random ones. A network's last layer is checked alone, and
-    then the whole network, for which `netlist` stands in.
+    `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one is
+    given. A frozen core with no weights gets random ones. The last layer is checked alone on AXI ports, and
+    then any stages and other bus with it, for which `netlist` stands in.
     """
     whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
     whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
@@ -133,12 +134,14 @@ def verify(
     if out is not None and Path(out).exists():  # a pass writes nothing, and needs no place to write
         check_folder(Path(out), [Path(STIMULUS), Path(WAVEFORM)])
     design = design_to_test(core, weights, seed)
-    alone = Design(design.layer)
+    alone = design.layer_alone
     coverage, scenarios = plan(alone, seed, exemplars, engine)
     parts: list[tuple[Design, Coverage, Iterator[Scenario]]]
     parts = [(alone, coverage, itertools.chain(scenarios, soak(alone, seed, soak_exemplars)))]
-    if design.stages:
-        coverage.network = Coverage(design.spec, inlet=design.inlet, stage_bins=stage_bins(design))
+    if design != alone:
+        bus_bins = CHECKS[design.spec.bus].bins
+        coverage.network = Coverage(design.spec, None, None, design.inlet, stage_bins(design), bus_bins)
+        coverage.network_name = whole_name(design)
         parts.append((design, coverage.network, design_scenarios(design, seed, exemplars, engine)))
     report = Verification(design, engine, seed, [], coverage, None)
     for part, bins, scenarios in parts:
@@ -172,7 +175,7 @@ def design_scenarios(
     design: Design, seed: int, exemplars: int | None = None, engine: str = "jit"
 ) -> Iterator[Scenario]:
     """Those that `verify` plays at the design's own ports."""
-    if not design.stages:
+    if design == design.layer_alone:
         return plan(design, seed, exemplars, engine)[1]
     count = _default_exemplars(design, engine) if exemplars is None else exemplars
     return network_scenarios(design, seed, count)

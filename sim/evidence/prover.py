@@ -22,7 +22,10 @@ def bench_macros(core: CoreSpec | Design, spare_whims: int = 0) -> dict[str, obj
     """A core's sizes, as the bench in rtl/formal takes them."""
     design = Design.given(core)
     window = design.registers or register_map(design.spec)
-    in_bits, address_bits = exemplar_layout(design.inlet).framing.tdata_bits, axi.address_bits(window)
+    in_bits, address_bits = (
+        exemplar_layout(design.inlet).framing.tdata_bits,
+        axi.address_bits(window.address_bits),
+    )
     bus_bits = in_bits + 2 * address_bits + 45  # TLAST, WDATA, WSTRB, four valids, three readies and reset
     return {
         "IN_BITS": in_bits,

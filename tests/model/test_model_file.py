@@ -32,7 +32,7 @@ def test_cut_foreign_and_newer_files_are_told_apart(model, tmp_path):
         ("", "not a model"),
         ("[" * 100_000, "not a model"),
         ('{"weights": []}', "not a model"),
-        (text.replace('"version": 2', '"version": 3'), "newer"),
+        (text.replace('"version": 3', '"version": 4'), "newer"),
         (text.replace('"inputs": 4', '"inputs": 5'), "damaged"),
         (text.replace('"bias": [[', '"bias": [[0.1, '), "damaged"),
     ]:

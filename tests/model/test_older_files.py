@@ -1,6 +1,6 @@
 """Files that users have saved keep opening, and keep their meaning.
 
-Those in version1/ and version2/ are never written again. A new format gets a folder of its own.
+Those in version1/, version2/ and version3/ are never written again. A new format gets a folder of its own.
 """
 
 from pathlib import Path
@@ -10,7 +10,7 @@ import pytest
 from hwperceptron import CoreSpec, Model, train
 from hwperceptron.spec.corefile import read_core
 
-FIRST, SECOND = (Path(__file__).parent / f"version{number}" for number in (1, 2))
+FIRST, SECOND, THIRD = (Path(__file__).parent / f"version{number}" for number in (1, 2, 3))
 PAIRS = "0,0\n0,1\n1,0\n1,1\n"
 
 PREDICTIONS = {
@@ -25,7 +25,7 @@ PREDICTIONS = {
 }
 
 
-@pytest.fixture(params=[FIRST, SECOND], ids=lambda folder: folder.name)
+@pytest.fixture(params=[FIRST, SECOND, THIRD], ids=lambda folder: folder.name)
 def saved(request):
     return request.param
 
@@ -92,3 +92,14 @@ def test_a_saved_core_file_gives_its_rule_and_memory():
     assert CoreSpec.from_options(read_core(SECOND / "core.toml")) == CoreSpec(
         5, 3, rule="winner", margin=4, passes=3, memory=64, horizon=200, rehearse=4, halvings=2
     )
+
+
+def test_files_from_before_there_was_a_choice_of_bus_have_axi():
+    assert {Model.load(path).spec.bus for path in SECOND.glob("*.json")} == {"axi"}
+
+
+def test_saved_files_give_their_bus():
+    model = Model.load(THIRD / "wishbone.json")
+    assert model.spec.bus == "wishbone"
+    assert model.predict([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist() == [0, 1, 1, 0]
+    assert CoreSpec.from_options(read_core(THIRD / "core.toml")) == CoreSpec(5, 3, bus="axi-lite")

@@ -8,7 +8,7 @@ from hwperceptron import CoreSpec, InputError, MismatchError
 from hwperceptron.conformance import CheckedCore, CheckedDevice
 from hwperceptron.design import Design
 from hwperceptron.errors import HangError
-from hwperceptron.hardware.buses import axi
+from hwperceptron.hardware.buses import beats
 from hwperceptron.hardware.buses.axi_ports import stream_ports
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Trace
@@ -215,7 +215,7 @@ def test_histogram_keeps_large_values_to_a_fraction_of_a_percent():
     ("answer", "error", "words"), [(0, HangError, "hangs"), (1, MismatchError, "no packet")]
 )
 def test_a_core_that_hangs_or_babbles_ends_in_an_error(monkeypatch, answer, error, words):
-    monkeypatch.setattr(axi, "drive", lambda to, v: drive(to, const(answer) if "tvalid" in to.name else v))
+    monkeypatch.setattr(beats, "drive", lambda to, v: drive(to, const(answer) if "tvalid" in to.name else v))
     env = simpy.Environment()
     device = Device(env, FOLDED, netlist=Design.of(FOLDED).elaborate())
     with pytest.raises(error, match=words):

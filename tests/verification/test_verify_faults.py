@@ -14,7 +14,7 @@ from hwperceptron.errors import InputError, MismatchError
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
 from hwperceptron.verification import replay, verify
-from hwperceptron.verification.axi_rules import LiteRules, StreamRules
+from hwperceptron.verification.buses import bus_rules
 from hwperceptron.verification.cycle_rules import CycleChecker
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.harness import Subject, run_scenario
@@ -126,7 +126,7 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
 )
 @pytest.mark.parametrize("burst", [1, 5])
 def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
-    probe = CycleChecker([StreamRules(), LiteRules(), PipelineRules(Timing(GATE))], None)
+    probe = CycleChecker([*bus_rules(Design.of(GATE)), PipelineRules(Timing(GATE))], None)
     waves = {"aresetn": "11111", "s_axis_tready": "01111"} | waves
     values = {
         name: np.array([[int(c)] for c in waves.get(name, "00000")], np.uint8) for name in probe.signals

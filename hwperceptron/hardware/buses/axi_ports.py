@@ -4,17 +4,9 @@ from typing import NamedTuple
 
 import pyrtl
 
+from hwperceptron.hardware.interfaces import Stream
 from hwperceptron.hardware.lib.wires import Wire
 from hwperceptron.spec.registers import WORD_BITS
-
-
-class Stream(NamedTuple):
-    """AXI4-Stream."""
-
-    tdata: Wire
-    tvalid: Wire
-    tready: Wire
-    tlast: Wire
 
 
 class Lite(NamedTuple):

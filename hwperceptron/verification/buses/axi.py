@@ -10,15 +10,9 @@ Channels = Mapping[str, Sequence[str]]
 """Each channel's prefix, and what must hold still while it waits."""
 
 _STREAMS = {"s_axis_t": ("data", "last"), "m_axis_t": ("data", "last")}
-_LITE = {
-    "s_axil_aw": ("addr",),
-    "s_axil_w": ("data", "strb"),
-    "s_axil_b": ("resp",),
-    "s_axil_ar": ("addr",),
-    "s_axil_r": ("data", "resp"),
-}
-_FROM_CORE = ("m_axis_t", "s_axil_b", "s_axil_r")
-_ANSWERS = (("s_axil_b", "s_axil_aw"), ("s_axil_b", "s_axil_w"), ("s_axil_r", "s_axil_ar"))
+_LITE = {"aw": ("addr",), "w": ("data", "strb"), "b": ("resp",), "ar": ("addr",), "r": ("data", "resp")}
+_FROM_CORE = ("m_axis_t", "_b", "_r")  # how those channels' prefixes end
+_ANSWERS = (("b", "aw"), ("b", "w"), ("r", "ar"))
 
 
 def _signals(channels: Channels) -> list[str]:
@@ -35,7 +29,7 @@ def _handshakes(cycles: Cycles, channels: Channels) -> Broken:
                 words = cycles.words[prefix + name]
                 changed = (words[1:] != words[:-1]).any(axis=1)
                 broken[f"{prefix}{name} changed while {valid} was waiting"] = waiting & changed
-        if prefix in _FROM_CORE:
+        if prefix.endswith(_FROM_CORE):
             broken[f"{valid} is high after a cycle of reset"] = cycles.now[valid] & ~cycles.was["aresetn"]
             broken[f"{valid} is high in reset"] = cycles.now[valid] & ~cycles.now["aresetn"]
     return broken
@@ -68,25 +62,35 @@ class StreamRules:
 
 
 class LiteRules:
-    signals: Sequence[str] = [*_signals(_LITE), "trace_access", "trace_busy"]
+    """Those of any AXI4-Lite slave of ours, whose pins begin with `port`."""
+
+    def __init__(self, port: str) -> None:
+        self._port = port
+        self._channels = {port + channel: held for channel, held in _LITE.items()}
+        self.signals: Sequence[str] = _signals(self._channels)
 
     def broken(self, cycles: Cycles) -> Broken:
-        was, now, broken = cycles.was, cycles.now, _handshakes(cycles, _LITE)
-        for answer, request in _ANSWERS:
+        port, was, now, broken = self._port, cycles.was, cycles.now, _handshakes(cycles, self._channels)
+        for answer, request in ((port + answer, port + request) for answer, request in _ANSWERS):
             early = cycles.level(request, cycles.taken(request), cycles.taken(answer)) < 1
             broken[f"{answer}valid is high before the {request} handshake"] = now[answer + "valid"] & early
-        wrote = cycles.since("wrote", cycles.taken("s_axil_aw"), cycles.taken("s_axil_ar"))
-        both = _both_wait(was) & was["aresetn"]
-        owed = cycles.level("owed", packet_ends(cycles, "s_axis_t"), packet_ends(cycles, "m_axis_t"))
-        ended = packet_ends(cycles, "s_axis_t")
-        begun = cycles.since("half", cycles.taken("s_axis_t") & ~ended, ended)
+        wrote = cycles.since(port + "wrote", cycles.taken(port + "aw"), cycles.taken(port + "ar"))
+        both = _both_wait(was, port) & was["aresetn"]
         return broken | {
-            "a write is taken when it is a waiting read's turn": both & wrote & now["s_axil_awready"],
-            "a read is taken when it is a waiting write's turn": both & ~wrote & now["s_axil_arready"],
-            # The scoreboard takes STATUS from this wire.
-            "the core owes a result but is not busy": (owed > 0) & ~now["trace_busy"],
-            "the core has half a packet but is not busy": begun & ~now["trace_busy"],
+            "a write is taken when it is a waiting read's turn": both & wrote & now[port + "awready"],
+            "a read is taken when it is a waiting write's turn": both & ~wrote & now[port + "arready"],
         }
+
+    def count(self, cycles: Cycles, coverage: Coverage) -> None:
+        pass
+
+
+class HostRules(LiteRules):
+    """The same for the port that the bench's host drives, with the bins for what it does."""
+
+    def __init__(self) -> None:
+        super().__init__("s_axil_")
+        self.signals = [*self.signals, "trace_access"]
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:
         was, acts = cycles.was, cycles.now["trace_access"] & cycles.in_flight
@@ -96,10 +100,28 @@ class LiteRules:
             host_read_during_exemplar=acts & ~writing,
             host_write_during_exemplar=acts & writing,
             host_response_stalled=cycles.waiting("s_axil_b") | cycles.waiting("s_axil_r"),
-            host_read_and_write_wait=_both_wait(cycles.now),
+            host_read_and_write_wait=_both_wait(cycles.now, self._port),
             host_access_refused=refused[0] | refused[1],
         )
 
 
-def _both_wait(wires: Mapping[str, Flags]) -> Flags:
-    return wires["s_axil_awvalid"] & wires["s_axil_wvalid"] & wires["s_axil_arvalid"]
+class BusyRules:
+    """The scoreboard takes STATUS.busy from a wire, which is held here to what has crossed the streams."""
+
+    signals: Sequence[str] = ["trace_busy"]
+
+    def broken(self, cycles: Cycles) -> Broken:
+        ended, idle = packet_ends(cycles, "s_axis_t"), ~cycles.now["trace_busy"]
+        owed = cycles.level("owed", ended, packet_ends(cycles, "m_axis_t"))
+        begun = cycles.since("half", cycles.taken("s_axis_t") & ~ended, ended)
+        return {
+            "the core owes a result but is not busy": (owed > 0) & idle,
+            "the core has half a packet but is not busy": begun & idle,
+        }
+
+    def count(self, cycles: Cycles, coverage: Coverage) -> None:
+        pass
+
+
+def _both_wait(wires: Mapping[str, Flags], port: str) -> Flags:
+    return wires[port + "awvalid"] & wires[port + "wvalid"] & wires[port + "arvalid"]

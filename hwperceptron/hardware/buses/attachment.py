@@ -1,0 +1,32 @@
+"""What a bus adapter is told of a design, and what it gives it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hwperceptron.hardware.interfaces import RegisterPort, Stream
+from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.wires import Wire
+from hwperceptron.spec.layout import Framing
+from hwperceptron.spec.registers import RegisterMap
+
+
+class Sizes(NamedTuple):
+    exemplars: Framing
+    results: Framing
+    window: RegisterMap | None  # None for a design with no registers
+    patience: int  # more cycles than a sound design ever keeps a beat or an access waiting
+
+
+class Attachment(NamedTuple):
+    """The adapter drives the beats of `exemplars` and the requests of `port`, and takes `results`."""
+
+    clock: Clock  # with the design's reset
+    exemplars: Stream
+    results: Stream
+    port: RegisterPort
+    flush: Wire | None  # pulse: end a packet that has begun
+    holding: Wire | None = None  # the adapter has a beat that the design has not taken yet
+
+
+Adapter = Callable[[Clock, Sizes], Attachment]
+"""Adds a bus's pins and logic to the working block."""

@@ -1,0 +1,34 @@
+"""For each bus but AXI, a netlist that stands between the bench and the design, and drives that bus's pins.
+
+Towards the bench a master has the ports of an AXI core, so runs and tests are the same on every bus.
+"""
+
+import functools
+from collections.abc import Callable
+
+import pyrtl
+
+from hwperceptron.hardware.buses import axi
+from hwperceptron.hardware.buses.attachment import Attachment, Sizes
+from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.wires import new_block
+from hwperceptron.simulation.masters import axi_lite, wishbone
+from hwperceptron.simulation.masters.whims import Whims
+
+Master = Callable[[Attachment, Sizes, Whims], None]
+"""Takes the bench's streams and register accesses, as a design would."""
+
+MASTERS: dict[str, Master] = {"axi-lite": axi_lite.master, "wishbone": wishbone.master}
+
+
+def master_blocks(bus: str, sizes: Sizes, pauses: bool) -> list[pyrtl.Block]:
+    """Nothing for AXI. With `pauses` the master follows the bench's, and otherwise it never hesitates."""
+    return [_master_block(bus, sizes, pauses)] if bus in MASTERS else []
+
+
+@functools.lru_cache(maxsize=16)
+def _master_block(bus: str, sizes: Sizes, pauses: bool) -> pyrtl.Block:
+    with new_block() as block:
+        clock = Clock(pyrtl.Input(1, "aresetn"))
+        MASTERS[bus](axi.adapter(clock, sizes), sizes, Whims.of_bench(clock) if pauses else Whims.none())
+    return block
