@@ -38,17 +38,12 @@ class Mutant(NamedTuple):
 
 
 def draw_mutants(core: pyrtl.Block, count: int, seed: int, spared: Collection[str] = ()) -> list[Mutant]:
-    """Different faults: a kind at random, then a gate that can have it. Dead logic is not spared.
+    """Different faults: a kind at random, then a gate that can have it.
 
-    A gate is, if the nearest named wire that it feeds is in `spared`.
+    A gate is left out if no output depends on it, or if the nearest named wire that it feeds is `spared`.
     """
-    random = np.random.default_rng([seed, 6])
-    gates = sorted(
-        (net for net in engines.link([core]).logic if net.op not in "r@"), key=lambda n: n.dests[0].name
-    )
-    if spared:
-        feeds = _nearest_name(core)
-        gates = [net for net in gates if feeds(net.dests[0].name) not in spared]
+    random, feeds = np.random.default_rng([seed, 6]), _nearest_name(core)
+    gates = [net for net in _behind_outputs(core) if feeds(net.dests[0].name) not in spared]
     sites = {
         SWAP: [net for net in gates if net.op in _SWAPS],
         STUCK: gates,
@@ -58,6 +53,8 @@ def draw_mutants(core: pyrtl.Block, count: int, seed: int, spared: Collection[st
     found: dict[Mutant, None] = {}
     while len(found) < min(count, len(gates)):
         kind = KINDS[random.integers(len(KINDS))]
+        if not sites[kind]:
+            continue
         net = sites[kind][random.integers(len(sites[kind]))]
         mutant = Mutant(kind, net.dests[0].name)
         if kind == SWAP:
@@ -96,6 +93,20 @@ def describe(core: pyrtl.Block, mutants: Sequence[Mutant]) -> list[str]:
         f"{m.kind}{details[m.kind].format(**m._asdict())} at {m.wire}, before {feeds(m.wire)}"
         for m in mutants
     ]
+
+
+def _behind_outputs(core: pyrtl.Block) -> list[pyrtl.LogicNet]:
+    """The gates that synthesis could keep, in the order of their names."""
+    drivers: dict[str, list[pyrtl.LogicNet]] = {}
+    for net in engines.link([core]).logic:
+        drivers.setdefault(net.dests[0].name if net.dests else net.op_param[1].name, []).append(net)
+    reached, names = set[str](), {wire.name for wire in core.wirevector_subset(pyrtl.Output)}
+    while names:
+        reached |= names
+        nets = [net for name in names for net in drivers.get(name, ())]
+        names = {argument.name for net in nets for argument in net.args}
+        names = (names | {net.op_param[1].name for net in nets if net.op == "m"}) - reached
+    return [net for name in sorted(reached) for net in drivers.get(name, ()) if net.op not in "r@"]
 
 
 def _nearest_name(core: pyrtl.Block) -> Callable[[str], str]:

@@ -49,8 +49,8 @@ def test_mutants_are_seeded_different_and_of_every_kind():
 
 def test_most_mutants_are_caught(need):
     need("yosys", "yosys-abc")
-    said = script("sim/mutation.py", "--mutants", "16", "--cores", "gate", "--seconds", "1")
-    assert int(re.search(r"16 mutants: (\d+) caught", said)[1]) >= 10
+    said = script("sim/mutation.py", "--mutants", "16", "--designs", "gate", "--seconds", "1")
+    assert int(re.search(r"all +(\d+)", said)[1]) >= 10
 
 
 def test_a_campaign_adds_up(tmp_path):
