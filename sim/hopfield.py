@@ -52,11 +52,6 @@ class Changes:
         return 2.0 * bits - 1
 
 
-def energy(memory: Model, states: Any) -> Any:
-    w, bias = memory.weights.w[:, 0], memory.weights.bias[:, 0]
-    return -((states @ w) * states).sum(axis=-1) / 2 - states @ bias
-
-
 def stable(memory: Model, patterns: Any) -> int:
     return int((memory.infer(patterns).fire == (patterns > 0)).all(axis=1).sum())
 
@@ -93,7 +88,7 @@ def experiment(patterns: Any, flipped: int = 3, cues_each: int = 20, seed: int =
         float((settled == (wanted > 0)).all(axis=1).mean()),
         len(before),
         int((before != after).sum(axis=1).max(initial=0)),
-        int((energy(memory, after) > energy(memory, before)).sum()),
+        int((memory.energy(after) > memory.energy(before)).sum()),
     )
 
 

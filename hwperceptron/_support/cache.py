@@ -61,6 +61,12 @@ def cached(kind: str, key: Iterable[str], build: Callable[[], bytes]) -> bytes:
     return data
 
 
+def is_cached(kind: str, key: Iterable[str]) -> bool:
+    with contextlib.suppress(OSError):
+        return (private_folder(kind) / (digest(key) + _SUFFIX)).exists()
+    return False
+
+
 def _store(path: Path, contents: bytes) -> None:
     handle, scratch = tempfile.mkstemp(_SUFFIX, dir=path.parent)  # `_trim` clears up after a crash
     try:

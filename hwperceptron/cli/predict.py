@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from typing import Any
 
 from hwperceptron.cli import options
 from hwperceptron.cli.outcome import Outcome, warn
@@ -13,6 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "data",
         metavar="DATA",
         help="rows with the columns of training, or - for standard input; the label may be absent",
+    )
+    parser.add_argument(
+        "--sums", action="store_true", help="print CSV: the label, and each unit's z and fire bit"
     )
     options.add_file_options(parser)
     options.add_engine_option(parser)
@@ -35,5 +39,8 @@ def execute(args: argparse.Namespace) -> Outcome:
         names = [str(label).replace("\n", "\\n") for label in labels]
         return map(names.__getitem__, predicted)
 
-    report = {"rows": len(table), "clipped": clipped, "mismatches": 0}
+    report: dict[str, Any] = {"rows": len(table), "clipped": clipped, "mismatches": 0}
+    if args.sums:
+        lines = model.sums_of(results).csv
+        report |= {"z": results.z + 0.0, "fire": results.fire}
     return Outcome(lines, lambda: report | {"labels": [labels[at] for at in predicted]})

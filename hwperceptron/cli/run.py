@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import itertools
 import math
 import shlex
 import time
@@ -44,12 +45,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="write model.json, the export and report.html here"
     )
+    parser.add_argument(
+        "--trace", metavar="FILE.csv", help="each exemplar, with the weights after it; - prints a table"
+    )
     options.add_name_option(parser)
     parser.set_defaults(scale=None, seed=None)  # a resumed model has its own
 
 
 def execute(args: argparse.Namespace) -> Outcome:
     started = time.perf_counter()
+    from hwperceptron._support import unmarked
     from hwperceptron.cli.progress import epoch_bar
     from hwperceptron.cli.summary import Summary
     from hwperceptron.model import Model
@@ -60,10 +65,13 @@ def execute(args: argparse.Namespace) -> Outcome:
         from hwperceptron.report import run_folder
 
         run_folder.check_run_folder(args.out, args.name, resumed)
+    trace_file = None if args.trace in (None, "-") else Path(args.trace)
+    if trace_file:
+        unmarked.check_file(trace_file)
     names = "bank test holdout epochs shuffle seed keep online weights threshold engine"
     settings = {name: getattr(args, name) for name in names.split()}
     settings |= options.data_options(args) | options.hidden_options(args) | options.core_options(args)
-    interrupted = False
+    settings["trace"], interrupted = args.trace is not None, False
     try:
         with epoch_bar() as progress:
             run = train(args.data, resume=resumed, traffic=traffic_from(args), progress=progress, **settings)
@@ -86,7 +94,15 @@ def execute(args: argparse.Namespace) -> Outcome:
             with contextlib.suppress(InputError):  # the first failure is the one to report
                 _save_unfinished(run, args.out)
             raise
+    if trace_file and not interrupted:
+        unmarked.write_file(trace_file, (f"{line}\n" for line in run.trace.csv()))
+        written.append(trace_file)
     summary = Summary(run, args.energy, written, started, interrupted)
+    if args.trace == "-" and not interrupted:
+        return Outcome(
+            lambda: itertools.chain(run.trace.lines(), [""], summary.lines()),
+            lambda: summary.to_json() | {"trace": run.trace},
+        )
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
 
 

@@ -20,6 +20,7 @@ from hwperceptron.data.arrays import is_frame
 from hwperceptron.design import Design, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.model import formats, runners, saved, scaling
+from hwperceptron.model.columns import Columns, of_unit
 from hwperceptron.model.from_chip import from_words
 from hwperceptron.model.origin import Origin
 from hwperceptron.model.rows import BLOCK, Rows
@@ -27,8 +28,8 @@ from hwperceptron.model.score import REFUSED, Score
 from hwperceptron.model.state import State
 from hwperceptron.packets import pack
 from hwperceptron.spec import CoreSpec
-from hwperceptron.spec.formats import Format
-from hwperceptron.values import Exemplars, Indices, Results, Weights
+from hwperceptron.spec.formats import Format, Reals
+from hwperceptron.values import Exemplars, Indices, Results, Weights, real_array
 
 
 class Answers(NamedTuple):
@@ -316,6 +317,34 @@ class Model:
         """The label of each row. The options are those of `read`."""
         self.check_classifies()
         return self.classes.decode(self._told(self.answer(data, engine, **options)).predicted)
+
+    def sums(self, data: Any, engine: str = "jit", **options: Any) -> Columns:
+        """The label of each row, then each unit's sum and fire bit. Several units may fire, or none."""
+        self.check_classifies()
+        return self.sums_of(self._told(self.answer(data, engine, **options)))
+
+    def sums_of(self, results: Results) -> Columns:
+        """The same table for results that it has given."""
+        columns, labels = (
+            Columns(label=self.classes.decode(results.predicted)),
+            self.design.outlet.unit_labels,
+        )
+        for unit, label in enumerate(labels):
+            for name, values in (("z", results.z[:, unit]), ("fire", results.fire[:, unit].astype(int))):
+                columns[of_unit(name, self.classes.labels[label], len(labels))] = values
+        return columns
+
+    def energy(self, states: ArrayLike) -> Reals:
+        """Of a symmetric network: `-s.W.s / 2 - b.s` for each state `s` of -1 and +1, or of fire bits."""
+        if self.design.classifies:
+            raise InputError("only a symmetric network has an energy; make one with store or symmetric")
+        s, w, bias = real_array(states), self.weights.w[:, 0], self.weights.bias[:, 0]
+        s = np.where(s, 1, -1) if s.dtype == bool else s
+        if s.shape[-1:] != bias.shape or not (np.abs(s) == 1).all():
+            raise InputError(
+                f"a state has {len(bias):,} values; give them as -1 and +1, or as False and True"
+            )
+        return np.asarray(-((s @ w) * s).sum(axis=-1) / 2 - s @ bias + 0.0)[()]
 
     def check_classifies(self) -> None:
         if not self.design.classifies:

@@ -198,7 +198,7 @@ def _table(cores: Sequence[tuple[str, Candidate]]) -> HtmlTable:
     ]
     head = ["", "Inputs", "Weights", "Margin", "Lanes", "Passes"]
     head += ["Accuracy", "Folds", "LUTs", "DSPs", "Exemplars/s"]
-    marked = next((row for row, (name, _) in enumerate(cores) if name == "recommended"), None)
+    marked = [row for row, (name, _) in enumerate(cores) if name == "recommended"]
     return HtmlTable(rows, head, marked=marked)
 
 

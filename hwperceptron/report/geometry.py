@@ -40,7 +40,7 @@ def geometry(run: Run, bank: int) -> list[Figure]:
     def hidden_planes(weights: Weights) -> Reals:
         return _planes(design.with_weights(weights).hidden_units or weights, 0, slice(None), sample.columns)
 
-    moves = [trail for trail in trails(run, hidden_planes) if len(trail) > 1]
+    moves = trails(run, hidden_planes)
     width: Width = "half" if inputs is not None and model.spec.units == 1 else "full"
     figures = [_hidden_units(run, sample, hidden_planes(model.weights), moves, width)]
     if inputs is not None:
@@ -101,10 +101,10 @@ def _hidden_units(run: Run, sample: Sample, planes: Reals, moves: list[Trail], w
         for region, label in zip(regions, answers.tolist(), strict=True):
             sheet.chart.area(region, (*PALETTE, GREY)[min(label, len(PALETTE))], 0.16)
     keys = sheet.every_class()
-    for trail in moves[:_MOST_HIDDEN]:
-        sheet.trail(trail, _MOST_MOVES)
+    for trail, plane in zip(moves, planes[:_MOST_HIDDEN], strict=False):
+        sheet.trail(trail, plane, _MOST_MOVES)
     for number, plane in enumerate(planes[:_MOST_HIDDEN], 1):
         sheet.plane(plane, INK, 2 if len(planes) <= 8 else 0.8, tip=f"hidden unit {number}")
-    keys += [Key("hidden unit", INK, "line")] + [Key("during learning", INK, "fade")] * any(moves)
+    keys += [Key("hidden unit", INK, "line")] + [Key("during learning", INK, "fade")] * sheet.has_trail
     caption += f" The first {_MOST_HIDDEN} of {len(planes):,} are shown." * (len(planes) > _MOST_HIDDEN)
     return Figure("Input space: the hidden units", sheet.chart, caption + sampled(sample), keys, width)

@@ -35,19 +35,20 @@ class View:
 def input_space(scene: Scene, width: Width = "full") -> list[Figure]:
     """One chart for a single unit, or a small one for each."""
     sample, units = scene.sample, scene.units
-    caption = _caption(scene)
+    single = len(scene.classes) == 2
+    size = SIZES[width] if single else (340, 280) if len(units) <= 3 else (205, 195)
+    colours = [(ORANGE, BLUE)] if single else [(PALETTE[unit.label], GREY) for unit in units]
+    sheets = [_unit_sheet(scene, unit, *pair, size) for unit, pair in zip(units, colours, strict=False)]
+    moved = any(sheet.has_trail for sheet in sheets)
+    caption = _caption(scene, moved)
     keys = [Key(scene.plane_name, INK, "line")] * any(unit.plane is not None for unit in units)
-    keys += [Key("during learning, early to late", INK, "fade")] * any(len(unit.trail) > 1 for unit in units)
+    keys += [Key("during learning, early to late", INK, "fade")] * moved
     keys += [Key("rows that contradict each other", INK, "ring")] * any(unit.circled for unit in units)
-    if len(scene.classes) == 2:
-        chart = _unit_chart(scene, units[0], ORANGE, BLUE, SIZES[width])
+    if single:
         classes = [Key(scene.class_name(0), BLUE), Key(scene.class_name(1), ORANGE)]
-        return [Figure(_space(scene), chart, caption, classes + keys, width)]
+        return [Figure(_space(scene), sheets[0].chart, caption, classes + keys, width)]
 
-    size = (340, 280) if len(units) <= 3 else (205, 195)
-    panels = [
-        (scene.unit_name(unit), _unit_chart(scene, unit, PALETTE[unit.label], GREY, size)) for unit in units
-    ]
+    panels = [(scene.unit_name(unit), sheet.chart) for unit, sheet in zip(units, sheets, strict=True)]
     if len(units) < len(scene.classes):
         caption += f" The first {len(units)} of {len(scene.classes):,} units are shown."
     against = "its rival" if scene.has_rivals else "the rest"
@@ -99,6 +100,7 @@ class Sheet:
 
     def __init__(self, scene: Scene, unit: Unit, size: tuple[int, int], panel: bool = False) -> None:
         self._scene, self._panel = scene, panel
+        self.has_trail = False  # an earlier line can be seen
         self.view = view = view_for(scene, unit)
         count, named = len(view.points), size[0] > 300 or scene.sample.inputs <= 2
         axes = (
@@ -130,26 +132,34 @@ class Sheet:
         if (ends := polygons.crossing(self.chart.box, self.view.line(plane))) is not None:
             self.chart.line(ends, colour, width, **style)
 
-    def trail(self, trail: Sequence[tuple[str, Reals]], most: int) -> None:
-        shown = np.linspace(0, len(trail) - 1, min(most, len(trail))).round().astype(int)
+    def trail(self, trail: Sequence[tuple[str, Reals]], kept: Reals | None, most: int) -> None:
+        """The planes that cross the chart, but for any that would lie under the `kept` one."""
+        visible = [
+            (when, plane)
+            for when, plane in trail
+            if polygons.crossing(self.chart.box, self.view.line(plane)) is not None
+            and (kept is None or not np.array_equal(plane, kept))
+        ]
+        shown = np.linspace(0, len(visible) - 1, min(most, len(visible))).round().astype(int)
         for rank, index in enumerate(shown, 1):
-            when, plane = trail[index]
+            when, plane = visible[index]
             self.plane(plane, INK, 1, opacity=f"{0.1 + 0.4 * rank / len(shown):.2f}", tip=when)
+        self.has_trail |= bool(visible)
 
 
-def _unit_chart(scene: Scene, unit: Unit, colour: str, others: str, size: tuple[int, int]) -> Chart:
+def _unit_sheet(scene: Scene, unit: Unit, colour: str, others: str, size: tuple[int, int]) -> Sheet:
     panel = len(scene.classes) > 2
     sheet, fires = Sheet(scene, unit, size, panel), scene.fires(unit)
     if unit.plane is not None:
         sheet.chart.area(polygons.above(sheet.chart.box, sheet.view.line(unit.plane)), colour, 0.08)
     sheet.rows(~fires, others)
     sheet.rows(fires, colour)
-    sheet.trail(unit.trail, _MOST_LINES // 2 if panel or scene.sample.inputs > 2 else _MOST_LINES)
+    sheet.trail(unit.trail, unit.plane, _MOST_LINES // 2 if panel or scene.sample.inputs > 2 else _MOST_LINES)
     if unit.plane is not None:
         sheet.plane(unit.plane, INK, 2 if panel else 2.8, tip=scene.plane_name)
     if unit.circled:
         sheet.circle(unit.circled)
-    return sheet.chart
+    return sheet
 
 
 def _all_units(scene: Scene) -> Figure:
@@ -176,7 +186,7 @@ def _space(scene: Scene) -> str:
     return "The last layer's inputs" if scene.fired else "Input space"
 
 
-def _caption(scene: Scene) -> str:
+def _caption(scene: Scene, moved: bool) -> str:
     sample, planes = scene.sample, [unit.plane is not None and unit.plane[:-1].any() for unit in scene.units]
     tint = "A unit fires on its line and on the tinted side."
     if scene.has_rivals:
@@ -192,6 +202,6 @@ def _caption(scene: Scene) -> str:
             f"A projection of {sample.inputs:,} {what}. Across: {'; with no plane, '.join(across)}. "
             "Up: the direction at right angles to that in which the rows spread most."
         )
-        if any(unit.trail for unit in scene.units):
+        if moved:
             parts.append("Earlier lines are where earlier planes cut this sheet.")
     return " ".join(parts) + sampled(sample, _PANEL_ROWS if len(scene.classes) > 2 else MOST_ROWS)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hwperceptron._support.words import counted, percent
+from hwperceptron.model.columns import Columns
 from hwperceptron.report.chart import BLUE, GREEN, GREY, ORANGE, Axis, Chart
 from hwperceptron.report.page import Cell, Figure, HtmlTable, Key, Tone
 from hwperceptron.report.pictures import heat_map
@@ -66,6 +67,19 @@ def online_curve(curve: Sequence[float], rows: int) -> list[Figure]:
     return [
         Figure("Online accuracy", chart, caption, [Key(name, colour, "line") for name, colour, _ in lines])
     ]
+
+
+def trace(columns: Columns) -> Figure:
+    head, *rows = columns.cells()
+    updated = columns["updated"]
+    table = HtmlTable(
+        rows, [short(name, 24) for name in head], "numbers dense", np.flatnonzero(updated).tolist()
+    )
+    caption = (
+        "z is the summed input less the threshold t, y the output and O the correct one. "
+        "The weights are those after the exemplar, read from the circuit. Updates are shaded."
+    )
+    return Figure("Exemplar by exemplar", table, caption, width="full")
 
 
 def envelope(points: Any) -> Any:

@@ -1,7 +1,7 @@
 """What a page is made of, and its HTML. Every string in these parts is plain text, and is escaped."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -51,8 +51,8 @@ class HtmlTable:
 
     rows: Sequence[Sequence[str | Cell]]
     head: Sequence[str] = ()
-    style: Literal["facts", "numbers", "matrix", "matrix turned"] = "numbers"
-    marked: int | None = None  # a row that stands out
+    style: Literal["facts", "numbers", "numbers dense", "matrix", "matrix turned"] = "numbers"
+    marked: Collection[int] = ()  # rows that stand out
 
 
 @dataclass(frozen=True)

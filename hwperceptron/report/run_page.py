@@ -17,6 +17,7 @@ from hwperceptron.training.host_share import host_share
 from hwperceptron.training.stream import StreamRecord
 
 _MOST_STAGES = 4
+_MOST_TRACED, _WIDEST_TRACE = 64, 16  # rows, and columns
 
 
 def run_page(run: Run) -> Page:
@@ -37,6 +38,7 @@ def run_page(run: Run) -> Page:
         _notes(run),
         {
             "Learning": [*history, learning.against_float(run.scores, run.unquantised)],
+            "Trace": _trace(run),
             "Geometry": geometry(run, bank),
             "Classes": learning.confusion(run.scores, model.classes.labels),
             "Weights": _weights(run, bank),
@@ -56,6 +58,14 @@ def _headline(run: Run) -> str:
         outcome = f"Learnt in one pass, with {percent(run.online_accuracy)} right as they came"
     work = f"{counted(stream.updates, 'update')} in {counted(stream.exemplars, 'exemplar')}"
     return f"{outcome}: {work} on the simulated core{' since resuming' * bool(run.start.epochs)}."
+
+
+def _trace(run: Run) -> list[Figure]:
+    """Only of a run that is small enough to follow by hand."""
+    dropped = run.stream.statistics and run.stream.statistics.dropped
+    if dropped or not 0 < run.stream.exemplars <= _MOST_TRACED or run.tracer.width > _WIDEST_TRACE:
+        return []
+    return [learning.trace(run.trace)]
 
 
 def _conformance() -> Tile:

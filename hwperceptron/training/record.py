@@ -12,8 +12,10 @@ from hwperceptron._support.words import counted, percent
 from hwperceptron.conformance import Runner
 from hwperceptron.data import Table
 from hwperceptron.design import Design
+from hwperceptron.errors import InputError
 from hwperceptron.golden.sample import Remembered
 from hwperceptron.model import Model, Rows, Score, State, formats, runners, scaling
+from hwperceptron.model.columns import Columns
 from hwperceptron.packets import pack
 from hwperceptron.spec import CoreSpec
 from hwperceptron.training.holdout import repeats
@@ -22,6 +24,7 @@ from hwperceptron.training.loop import Epoch, kept, learn
 from hwperceptron.training.outliers import clip_outliers
 from hwperceptron.training.stream import StreamRecord
 from hwperceptron.training.tails import clipped_inputs
+from hwperceptron.training.trace import Tracer
 from hwperceptron.values import Flags, Weights
 
 _TIMED_ROWS = 2000
@@ -60,6 +63,28 @@ class Run:
     def first_design(self) -> Design:
         """The design that learnt, with the weights that it started from."""
         return Design.of(self.spec, self.start.last, self.model.stages)
+
+    @property
+    def tracer(self) -> Tracer:
+        return Tracer(self.model, self.first_design, self.rows)
+
+    @cached_property
+    def trace(self) -> Columns:
+        """A row for each exemplar: its inputs, the circuit's answer, and the weights after it."""
+        if self.stream.statistics and self.stream.statistics.dropped:
+            raise InputError("a trace cannot follow a stream that drops exemplars; leave out --overflow")
+        self.tracer.check_size(self.stream.exemplars)
+        return self.tracer.trace(self.start, self.state, self.engine)
+
+    @property
+    def curve(self) -> Columns:
+        """A row for each epoch. `accuracy` is that of its last weights, or NaN if they were not scored."""
+        return Columns(
+            epoch=np.array([each.number for each in self.history], int),
+            mistakes=np.array([each.mistakes for each in self.history], int),
+            updates=np.array([each.updates for each in self.history], int),
+            accuracy=np.array([each.accuracy for each in self.history], float),
+        )
 
     def measure(self) -> None:
         """Score the model, and time its core."""

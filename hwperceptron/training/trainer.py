@@ -85,6 +85,7 @@ def train(
     traffic: Traffic | None = None,
     progress: Progress | None = None,
     details: bool = True,
+    trace: bool = False,
     **core: Any,
 ) -> Run:
     """Learn on the simulated core, checking every exemplar against the golden model.
@@ -93,7 +94,8 @@ def train(
     `test` is a file, a `Table` or `(X, y)`. `core` takes the options of `CoreSpec`, and `margin="auto"`;
     `margin=None` is no margin. `balance` may also give each class a weight. The rest are the options of
     `hwperceptron run`. One that is `None` has its default, or its value in the resumed model. Without
-    `details`, nothing is measured that the model does not depend on.
+    `details`, nothing is measured that the model does not depend on. With `trace`, a run is refused as soon
+    as it is too long for `run.trace`.
     """
     given = weights is not None or threshold is not None
     if test is not None and holdout is not None:
@@ -201,6 +203,8 @@ def train(
         online=online,
     )
     finish(model)  # refuses an impossible core before the work, not after it
+    if flag("trace", trace):
+        progress = _within_trace(run, progress)
     runner, interrupted = None, False
     try:
         runner = _learn(run, traffic, progress, details)
@@ -218,11 +222,26 @@ def train(
     try:
         if details and not interrupted:
             run.measure()
+        if trace and not interrupted:
+            _ = run.trace
     except KeyboardInterrupt:
         interrupted = True
     if interrupted:
         raise Interrupted(run)
     return run
+
+
+def _within_trace(run: Run, progress: Progress | None) -> Progress:
+    """`progress`, with a check of the trace's size now and after each epoch."""
+    tracer = run.tracer
+    tracer.check_size(len(run.table) * bool(run.epoch_limit))
+
+    def checked(epoch: Epoch, last: int) -> None:
+        tracer.check_size(run.stream.exemplars)
+        if progress:
+            progress(epoch, last)
+
+    return checked
 
 
 def _freezing(core: dict[str, Any], before: Model | None, hidden: bool) -> Callable[[Model], Model]:

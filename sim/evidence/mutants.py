@@ -100,7 +100,7 @@ def _behind_outputs(core: pyrtl.Block) -> list[pyrtl.LogicNet]:
     drivers: dict[str, list[pyrtl.LogicNet]] = {}
     for net in engines.link([core]).logic:
         drivers.setdefault(net.dests[0].name if net.dests else net.op_param[1].name, []).append(net)
-    reached, names = set[str](), {wire.name for wire in core.wirevector_subset(pyrtl.Output)}
+    reached, names = set[str](), {wire.name for wire in core.wirevector_subset((pyrtl.Output,))}
     while names:
         reached |= names
         nets = [net for name in names for net in drivers.get(name, ())]

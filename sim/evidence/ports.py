@@ -22,7 +22,7 @@ _VALID = {
 
 
 def output_names(core: pyrtl.Block) -> list[str]:
-    return sorted(wire.name for wire in core.wirevector_subset(pyrtl.Output))
+    return sorted(wire.name for wire in core.wirevector_subset((pyrtl.Output,)))
 
 
 class _Log:

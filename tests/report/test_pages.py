@@ -232,3 +232,12 @@ def test_the_page_of_a_frozen_network_speaks_of_no_learning_in_its_core():
     assert page.tiles[-1].detail.endswith("frozen")
     assert [figure.title for figure in page.sections["Timing"]] == ["Throughput"]
     assert "update" not in page.sections["Timing"][0].caption
+
+
+@pytest.mark.parametrize(("options", "drawn"), [({}, True), ({"memory": 16}, False)])
+def test_the_legend_names_earlier_lines_only_if_some_can_be_seen(options, drawn):
+    """Behind a gate, one pass leaves only the first weights, which are zero, and the last."""
+    html = report_html(train("breast_cancer", online=True, **options))
+    assert (
+        ("<title>after " in html) == ("during learning, early" in html) == ("Earlier lines" in html) == drawn
+    )
