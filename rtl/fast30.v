@@ -5,6 +5,12 @@
 // Weights   s16/5; after reset, zero
 // Sum       z = b + sum(w[i] * x[i]), exact in s28/10; fires when z >= 0
 // Learning  the rule rosenblatt, at rate 1.0 and with no margin after reset
+// Packet    one frame: [6:0] label, [7] learn, [247:8] x[0..29]
+// Result    one frame: [0] updated, [1] bad, [15:8] winner, [16] fire, [63:32] z
+// Addresses ID=0x00, INPUTS=0x04, SHAPE=0x08, BANKS=0x0C, MAX_EVENTS=0x10, INPUT_FORMAT=0x14, WEIGHT_FORMAT=0x18,
+//           RATE=0x1C, CONTROL=0x20 (from bit 0: freeze, use_margin, clear, hold, flush), STATUS=0x24 (from bit 0:
+//           busy, clearing), ERRORS=0x28 (from bit 0: short, long, label, bank, index, order, access), MARGIN=0x2C,
+//           EXEMPLARS=0x30, MISTAKES=0x34, UPDATES=0x38, SATURATIONS=0x3C, bias=0x100, weight=0x200 + 4*lane
 //
 // To make this file again:
 //   hwperceptron export --name=fast30 --out=DIR --inputs=30 --units=1 --lanes=30 --input-format=s8/5 \
@@ -14,7 +20,7 @@
 // Registers that have a reset also power up that way, unless NO_POWER_UP_VALUES is defined, as for an ASIC.
 
 /* verilator lint_off DECLFILENAME */  // all the modules are in this one file
-/* verilator lint_off UNUSEDSIGNAL */  // carries and spare bus bits are dropped on purpose
+`default_nettype none
 `ifdef NO_POWER_UP_VALUES
 `define FAST30_POWER_UP 0
 `else
@@ -55,38 +61,39 @@ module fast30 (
     input  wire [2:0]   s_axil_awprot,            // ignored
     input  wire [2:0]   s_axil_arprot             // ignored
 );
-    localparam X_BITS = 8, LANE_COUNT = 30, WEIGHT_BITS = 16, Z_BITS = 28, FLUSH_BIT = 4, LEARN_BIT = 7, LABEL_LOW = 0;
+    localparam X_BITS = 8, LANE_COUNT = 30, WEIGHT_BITS = 16, Z_BITS = 28, FLUSH_BIT = 4, LABEL_LOW = 0, LEARN_BIT = 7;
+    localparam [3:0] ALL_BYTES = 4'd15;
     localparam [7:0] CONTROL_WORD = 8'd8;
-    reg axil_busy, axil_write, axil_write_ready, axil_read_ready, axil_bvalid, axil_rvalid, axil_slverr, in_flushing,
-        in_last, in_truncated, in_valid, in_dropping;
+    wire host_weight, host_bias, host_refused, host_grant, host_barrier, host_done, hold, clear_command, use_margin,
+        freeze;                                   // from host_access
+    wire [27:0] margin;                           // from host_access
+    wire [31:0] register_word;                    // from host_access
+    wire [247:0] frame_data;                      // from sequencer
+    // From sequencer
+    wire bad_stage6, updating_stage1, bad_stage5, commit, update, in_ready, weights_settled, occupied;
+    wire clearing, saturations_pending, read_back;  // from weights
+    wire [LANE_COUNT*X_BITS-1:0] x;               // from weights
+    wire [LANE_COUNT*WEIGHT_BITS-1:0] weight;     // from weights
+    wire [WEIGHT_BITS-1:0] bias;                  // from weights
+    wire [31:0] saturations;                      // from weights
+    wire [15:0] weight_word;                      // from weights
+    wire [27:0] summed_z;                         // from summed_input
+    wire [Z_BITS-1:0] z;                          // from rule
+    wire learns, step_up;                         // from rule
+    wire [1:0] decided_header;                    // from rule
+    wire [31:0] exemplars, mistakes, updates;     // from results
+    wire out_valid, out_bad, queue_full, sending;  // from results
+    wire [Z_BITS-1:0] out_z;                      // from results
+    wire [1:0] out_flags;                         // from results
+
+    // AXI4-Lite: the core is handed one access at a time
+    reg axil_busy, axil_write, axil_write_ready, axil_read_ready, axil_bvalid, axil_rvalid, axil_slverr;
     reg host_write, host_whole_word, host_valid;  // the access under way, held until host_done
     reg [9:0] host_address;
     reg [31:0] host_write_data, axil_rdata;
-    reg in_partial;                               // a packet has begun, and TLAST has not come
-    reg [247:0] in_data;
-    wire [3:0] register_number;
-    wire host_weight, host_bias, host_register, host_refused, host_strobe, host_grant, host_barrier, host_done,
-        clear_command, bad_stage6, updating_stage1, bad_stage5, commit, update, in_ready, weights_settled, occupied,
-        clearing, saturations_pending, read_back, learns, step_taken, step_up, out_valid, out_bad, out_winner,
-        queue_full;
-    wire [4:0] control, unsent_results;
-    wire [27:0] margin, summed_z;
-    wire [31:0] register_word, saturations, exemplars, mistakes, updates;
-    wire [247:0] frame_data;
-    wire [LANE_COUNT*X_BITS-1:0] x;
-    wire [LANE_COUNT*WEIGHT_BITS-1:0] weight;
-    wire [WEIGHT_BITS-1:0] bias;
-    wire [15:0] weight_word;
-    wire [Z_BITS-1:0] z, out_z;
-    wire [1:0] decided_header;
-    wire [2:0] out_flags;
-    initial if (`FAST30_POWER_UP) {axil_busy, axil_write, axil_write_ready, axil_read_ready, host_write, host_valid,
-        axil_bvalid, axil_rvalid, axil_slverr, axil_rdata, in_flushing, in_partial, in_valid, in_dropping} = 0;
-
-    // AXI4-Lite: the core is handed one access at a time
     wire axil_awake = axil_busy | (s_axil_awvalid & s_axil_wvalid) | s_axil_arvalid;  // an access is offered or open
     wire take_write = s_axil_awvalid & s_axil_wvalid & ~(s_axil_arvalid & axil_write);  // reads and writes alternate
-    wire empty_write = take_write & (s_axil_wstrb == 4'd0);  // passed on as a harmless read of ID
+    wire empty_write = take_write & (~|s_axil_wstrb);  // passed on as a harmless read of ID
     assign s_axil_bresp = {axil_slverr, 1'b0};
     assign s_axil_rresp = {axil_slverr, 1'b0};
     assign s_axil_bvalid = axil_bvalid & aresetn;
@@ -101,12 +108,12 @@ module fast30 (
             host_valid <= ~axil_busy | (host_valid & ~host_done);
             axil_bvalid <= (host_done & axil_write) | (axil_bvalid & ~s_axil_bready);
             axil_rvalid <= (host_done & ~axil_write) | (axil_rvalid & ~s_axil_rready);
-            if (~axil_busy) begin
+            if (!axil_busy) begin
                 axil_write <= take_write;
                 host_write <= take_write & ~empty_write;
                 host_address <= empty_write ? 10'd0 : take_write ? s_axil_awaddr[9:0] : s_axil_araddr[9:0];
                 host_write_data <= s_axil_wdata;
-                host_whole_word <= s_axil_wstrb == 4'd15;
+                host_whole_word <= s_axil_wstrb == ALL_BYTES;
             end
             if (host_done) begin
                 axil_slverr <= host_refused;
@@ -118,16 +125,20 @@ module fast30 (
     end
 
     // Exemplars in: beats are gathered into frames, and each packet is checked
+    reg in_flushing;                              // a flush waits for `in_ready`
+    reg in_partial;                               // a packet has begun, and TLAST has not come
+    reg in_last, in_truncated, in_valid;
+    reg [247:0] in_data;
+    reg in_dropping;                              // the rest of a bad packet is dropped
     wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
         host_write_data[FLUSH_BIT];
     wire in_cut = in_flushing & in_partial;       // CONTROL.flush ends a packet that its sender has left
     assign s_axis_tready = in_ready & ~in_cut;
-    wire in_bad = in_truncated | ~in_last | (~in_truncated & in_data[LEARN_BIT] &
-        (in_data[LABEL_LOW + 1 +: 6] != 6'd0));
-    wire frame_valid = in_valid & ~in_dropping;   // a bad frame ends its packet, and the rest is dropped
+    wire wrong_label = |in_data[LABEL_LOW + 1 +: 6];  // there is no such class
     // Why the frame is bad, in the bits of ERRORS
-    wire [5:0] in_faults = {3'd0, ~in_truncated & in_data[LEARN_BIT] & (in_data[LABEL_LOW + 1 +: 6] != 6'd0), ~in_last,
-        in_truncated};
+    wire [5:0] in_faults = {3'd0, ~in_truncated & in_data[LEARN_BIT] & wrong_label, ~in_last, in_truncated};
+    wire in_bad = |in_faults;
+    wire frame_valid = in_valid & ~in_dropping;
     always @(posedge aclk) begin
         in_flushing <= flush | (in_cut & ~in_ready);
         if (in_ready) begin
@@ -142,76 +153,82 @@ module fast30 (
     end
 
     // Results out: each result is laid out as a frame
-    assign m_axis_tdata = {{4{out_z[27]}}, out_z, 15'd0, out_bad ? 1'b0 : ~out_z[27], 7'd0, out_winner, 6'd0,
-        out_flags[2:1]};
+    assign m_axis_tdata = {{4{out_z[27]}}, out_z, 15'd0, out_bad ? 1'b0 : ~out_z[27], 14'd0, out_flags};
     assign m_axis_tvalid = out_valid & aresetn;
     assign m_axis_tlast = 1'b1;
 
     // The components
     fast30_host_access u_host_access (.aclk(aclk), .aresetn(aresetn), .host_valid(host_valid), .host_write(host_write),
-        .host_whole_word(host_whole_word), .host_address(host_address), .host_write_data(host_write_data),
-        .weights_settled(weights_settled), .read_back(read_back), .register_number(register_number),
-        .host_weight(host_weight), .host_bias(host_bias), .host_register(host_register), .host_refused(host_refused),
-        .host_done(host_done), .host_strobe(host_strobe), .host_grant(host_grant), .host_barrier(host_barrier));
-    fast30_registers u_registers (.aclk(aclk), .aresetn(aresetn), .host_write(host_write), .host_valid(host_valid),
-        .frame_valid(frame_valid), .in_bad(in_bad), .in_faults(in_faults), .host_write_data(host_write_data),
-        .host_strobe(host_strobe), .host_register(host_register), .host_refused(host_refused),
-        .register_number(register_number), .occupied(occupied), .in_ready(in_ready), .unsent_results(unsent_results),
-        .exemplars(exemplars), .mistakes(mistakes), .updates(updates), .saturations_pending(saturations_pending),
-        .clearing(clearing), .saturations(saturations), .control(control), .margin(margin),
-        .clear_command(clear_command), .register_word(register_word));
+        .host_whole_word(host_whole_word), .frame_valid(frame_valid), .in_bad(in_bad), .in_faults(in_faults),
+        .host_address(host_address), .host_write_data(host_write_data), .weights_settled(weights_settled),
+        .occupied(occupied), .in_ready(in_ready), .read_back(read_back), .saturations_pending(saturations_pending),
+        .clearing(clearing), .saturations(saturations), .sending(sending), .exemplars(exemplars), .mistakes(mistakes),
+        .updates(updates), .host_weight(host_weight), .host_bias(host_bias), .host_refused(host_refused),
+        .host_done(host_done), .hold(hold), .clear_command(clear_command), .use_margin(use_margin), .freeze(freeze),
+        .host_grant(host_grant), .host_barrier(host_barrier), .margin(margin), .register_word(register_word));
     fast30_sequencer u_sequencer (.aclk(aclk), .aresetn(aresetn), .frame_valid(frame_valid), .in_bad(in_bad),
-        .in_partial(in_partial), .in_data(in_data), .host_barrier(host_barrier), .host_grant(host_grant),
-        .control(control), .queue_full(queue_full), .learns(learns), .clearing(clearing), .frame_data(frame_data),
-        .bad_stage6(bad_stage6), .updating_stage1(updating_stage1), .bad_stage5(bad_stage5), .occupied(occupied),
-        .commit(commit), .update(update), .in_ready(in_ready), .weights_settled(weights_settled));
+        .in_partial(in_partial), .in_data(in_data), .host_barrier(host_barrier), .host_grant(host_grant), .hold(hold),
+        .queue_full(queue_full), .learns(learns), .clearing(clearing), .frame_data(frame_data), .bad_stage6(bad_stage6),
+        .updating_stage1(updating_stage1), .bad_stage5(bad_stage5), .occupied(occupied), .commit(commit),
+        .update(update), .in_ready(in_ready), .weights_settled(weights_settled));
     fast30_weights u_weights (.aclk(aclk), .aresetn(aresetn), .host_valid(host_valid), .host_write(host_write),
-        .host_address(host_address), .host_write_data(host_write_data), .host_grant(host_grant),
-        .host_weight(host_weight), .host_bias(host_bias), .updating_stage1(updating_stage1), .frame_data(frame_data),
-        .step_up(step_up), .step_taken(step_taken), .clear_command(clear_command), .clearing(clearing), .x(x),
-        .weight(weight), .bias(bias), .saturations_pending(saturations_pending), .saturations(saturations),
-        .read_back(read_back), .weight_word(weight_word));
+        .host_address(host_address), .host_write_data(host_write_data), .clear_command(clear_command),
+        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .updating_stage1(updating_stage1),
+        .frame_data(frame_data), .step_up(step_up), .clearing(clearing), .x(x), .weight(weight), .bias(bias),
+        .saturations_pending(saturations_pending), .saturations(saturations), .read_back(read_back),
+        .weight_word(weight_word));
     fast30_summed_input u_summed_input (.aclk(aclk), .bias(bias), .x(x), .weight(weight), .summed_z(summed_z));
     fast30_rule u_rule (.aclk(aclk), .bad_stage5(bad_stage5), .update(update), .frame_data(frame_data),
-        .control(control), .margin(margin), .summed_z(summed_z), .z(z), .learns(learns),
-        .decided_header(decided_header), .step_taken(step_taken), .step_up(step_up));
+        .use_margin(use_margin), .freeze(freeze), .margin(margin), .summed_z(summed_z), .z(z), .learns(learns),
+        .decided_header(decided_header), .step_up(step_up));
     fast30_results u_results (.aclk(aclk), .aresetn(aresetn), .m_axis_tready(m_axis_tready),
         .decided_header(decided_header), .z(z), .commit(commit), .bad_stage6(bad_stage6), .update(update),
         .exemplars(exemplars), .mistakes(mistakes), .updates(updates), .out_valid(out_valid), .out_z(out_z),
-        .out_flags(out_flags), .out_bad(out_bad), .out_winner(out_winner), .queue_full(queue_full),
-        .unsent_results(unsent_results));
+        .out_flags(out_flags), .out_bad(out_bad), .queue_full(queue_full), .sending(sending));
+    initial if (`FAST30_POWER_UP) {axil_busy, axil_write, axil_write_ready, axil_read_ready, host_write, host_valid,
+        axil_bvalid, axil_rvalid, axil_slverr, axil_rdata, in_flushing, in_partial, in_valid, in_dropping} = 0;
+    wire unused = &{s_axil_awaddr[11:10], s_axil_araddr[11:10], s_axil_awprot, s_axil_arprot};
 endmodule
 
-// Decodes each register access, and gives it its place between two exemplars.
+// Decodes each register access, gives it its place between two exemplars, and holds the registers.
 module fast30_host_access (
-    input  wire         aclk, aresetn, host_valid, host_write, host_whole_word,
+    input  wire         aclk, aresetn, host_valid, host_write, host_whole_word, frame_valid, in_bad,
+    input  wire [5:0]   in_faults,
     input  wire [9:0]   host_address,
     input  wire [31:0]  host_write_data,
-    input  wire         weights_settled, read_back,  // from sequencer, weights
-    output wire [3:0]   register_number,
-    output reg          host_weight, host_bias, host_register,  // what the access is for; none, if it is refused
-    output wire         host_refused, host_done,
-    output reg          host_strobe,              // pulse: the access takes effect
+    input  wire         weights_settled, occupied, in_ready,  // from sequencer
+    input  wire         read_back, saturations_pending, clearing,  // from weights
+    input  wire [31:0]  saturations,              // from weights
+    input  wire         sending,                  // from results
+    input  wire [31:0]  exemplars, mistakes, updates,  // from results
+    output reg          host_weight, host_bias,   // what the access is for; none, if it is refused
+    output wire         host_refused, host_done, hold, clear_command, use_margin, freeze,
     output reg          host_grant,               // pulse: it has this cycle's slot in the pipeline
-    output reg          host_barrier              // pulse: it also writes, so exemplars in flight start again
+    output reg          host_barrier,             // pulse: it also writes, so exemplars in flight start again
+    output reg  [27:0]  margin,
+    output wire [31:0]  register_word             // zero unless a register is read
 );
-    localparam REGION_LOW = 8, REGION_WIDTH = 2, SPARE_BIT = 7, LANE_LOW = 2, LANE_WIDTH = 5;
-    localparam [3:0] CONTROL_REGISTER = 4'd8, ERRORS_REGISTER = 4'd10, MARGIN_REGISTER = 4'd11;
+    localparam REGION_LOW = 8, REGION_WIDTH = 2, SPARE_BIT = 7, LANE_LOW = 2, LANE_WIDTH = 5, HOLD_BIT = 3,
+        CLEAR_BIT = 2, USE_MARGIN_BIT = 1, FREEZE_BIT = 0;
+    localparam [3:0] CONTROL_REGISTER = 4'd8, ERRORS_REGISTER = 4'd10, MARGIN_REGISTER = 4'd11, STATUS_REGISTER = 4'd9,
+        EXEMPLARS_REGISTER = 4'd12, MISTAKES_REGISTER = 4'd13, UPDATES_REGISTER = 4'd14, SATURATIONS_REGISTER = 4'd15;
     localparam [1:0] WEIGHTS_REGION = 2'd2, BIASES_REGION = 2'd1, REGISTERS_REGION = 2'd0;
-    reg host_decoded, host_pending, host_register_done;
-    initial if (`FAST30_POWER_UP) {host_strobe, host_grant, host_barrier, host_decoded, host_pending,
-        host_register_done} = 0;
-    wire fits_register = ((register_number == CONTROL_REGISTER) & (host_write_data[31:5] == 27'd0)) |
-        (register_number == ERRORS_REGISTER) | ((register_number == MARGIN_REGISTER) &
-        (host_write_data[31:28] == 4'd0));
-    wire fits_weight = ~host_write | (host_whole_word & ((host_write_data[31:15] == 17'd0) |
-        (host_write_data[31:15] == 17'h1FFFF)));
+    localparam [4:0] LANES = 5'd30, CONTROL_STORED_BITS = 5'd11;
+    localparam [31:0] ID = 32'h48575001, INPUTS = 32'd30, SHAPE = 32'h1E0001, BANKS = 32'd1, MAX_EVENTS = 32'd0,
+        INPUT_FORMAT = 32'h10508, WEIGHT_FORMAT = 32'h10510, RATE = 32'd32;
+    reg host_decoded, host_pending, host_register_done;  // an access is decoded, waits for its turn, and is done
+    reg host_register;                            // what the access is for; none, if it is refused
+    reg host_strobe;                              // pulse: the access takes effect
+    wire [3:0] register_number = host_address[5:2];
+    wire fits_register = ((register_number == CONTROL_REGISTER) & (~|host_write_data[31:5])) |
+        (register_number == ERRORS_REGISTER) | ((register_number == MARGIN_REGISTER) & (~|host_write_data[31:28]));
+    wire fits_weight = ~host_write | (host_whole_word & ((~|host_write_data[31:15]) | (&host_write_data[31:15])));
     wire host_stored = host_weight | host_bias;
     assign host_refused = ~(host_stored | host_register);
+    // It reads a weight or changes results, so it goes between two exemplars
     wire needs_slot = host_stored | (host_register & host_write & (register_number != ERRORS_REGISTER));
     wire host_goes = host_pending & (weights_settled | ~needs_slot);
     assign host_done = host_register_done | read_back;
-    assign register_number = host_address[5:2];
     always @(posedge aclk) begin
         if (host_valid) begin
             host_decoded <= ~host_done;
@@ -220,64 +237,41 @@ module fast30_host_access (
             host_grant <= host_goes & needs_slot;
             host_barrier <= host_goes & needs_slot & host_write;
             host_register_done <= host_strobe & ~host_stored;
-            if (~host_decoded) begin
+            if (!host_decoded) begin
                 host_weight <= (host_address[REGION_LOW +: REGION_WIDTH] == WEIGHTS_REGION) & ~host_address[SPARE_BIT] &
-                    (host_address[LANE_LOW + 1 +: 4] != 4'd15) & fits_weight;
+                    (host_address[LANE_LOW +: LANE_WIDTH] < LANES) & fits_weight;
                 host_bias <= (host_address[REGION_LOW +: REGION_WIDTH] == BIASES_REGION) & ~host_address[SPARE_BIT] &
-                    (host_address[LANE_LOW +: LANE_WIDTH] == 5'd0) & fits_weight;
+                    (~|host_address[LANE_LOW +: LANE_WIDTH]) & fits_weight;
                 host_register <= (host_address[REGION_LOW +: REGION_WIDTH] == REGISTERS_REGION) &
                     (host_address[7:6] == 2'd0) & (~host_write | (host_whole_word & fits_register));
             end
         end
         if (!aresetn) {host_decoded, host_pending, host_strobe, host_grant, host_barrier, host_register_done} <= 0;
     end
-endmodule
 
-// The settings, the error flags, and the value that a register read gives.
-module fast30_registers (
-    input  wire         aclk, aresetn, host_write, host_valid, frame_valid, in_bad,
-    input  wire [5:0]   in_faults,
-    input  wire [31:0]  host_write_data,
-    input  wire         host_strobe, host_register, host_refused,  // from host_access
-    input  wire [3:0]   register_number,          // from host_access
-    input  wire         occupied, in_ready,       // from sequencer
-    input  wire [4:0]   unsent_results,           // from results
-    input  wire [31:0]  exemplars, mistakes, updates,  // from results
-    input  wire         saturations_pending, clearing,  // from weights
-    input  wire [31:0]  saturations,              // from weights
-    output reg  [4:0]   control,
-    output reg  [27:0]  margin,
-    output wire         clear_command,
-    output wire [31:0]  register_word             // zero unless a register is read
-);
-    localparam CLEAR_BIT = 2;
-    localparam [3:0] CONTROL_REGISTER = 4'd8, MARGIN_REGISTER = 4'd11, ERRORS_REGISTER = 4'd10, STATUS_REGISTER = 4'd9,
-        EXEMPLARS_REGISTER = 4'd12, MISTAKES_REGISTER = 4'd13, UPDATES_REGISTER = 4'd14, SATURATIONS_REGISTER = 4'd15;
-    localparam [31:0] RATE = 32'd32, WEIGHT_FORMAT = 32'h10510, INPUT_FORMAT = 32'h10508, MAX_EVENTS = 32'd0,
-        BANKS = 32'd1, SHAPE = 32'h1E0001, INPUTS = 32'd30, ID = 32'h48575001;
-    localparam [4:0] CONTROL_STORED_BITS = 5'd11;
-    reg [6:0] errors, read_errors;
-    reg [31:0] read_constant, read_exemplars, read_mistakes, read_updates, read_saturations;  // zero unless addressed
-    reg [4:0] read_control;
-    reg [1:0] read_status;
-    reg [27:0] read_margin;
-    initial if (`FAST30_POWER_UP) {control, margin, errors} = 0;
+    // The settings, the error flags, and the value that a register read gives
+    reg [4:0] control;
+    reg [6:0] errors;
+    reg [31:0] read_constant, read_control, read_status, read_errors, read_margin, read_exemplars, read_mistakes,
+        read_updates, read_saturations;           // zero unless addressed
     wire register_write = host_strobe & host_write & host_register;
     assign clear_command = register_write & (register_number == CONTROL_REGISTER) & host_write_data[CLEAR_BIT];
-    wire busy = occupied | (unsent_results != 5'd0) | saturations_pending | clearing;
+    wire busy = occupied | sending | saturations_pending | clearing;
     wire bad_packet = frame_valid & in_ready & in_bad;
-    wire [31:0] constant_word = register_number[2] ? (register_number[1] ? (register_number[0] ? RATE : WEIGHT_FORMAT) :
-        register_number[0] ? INPUT_FORMAT : MAX_EVENTS) : register_number[1] ? (register_number[0] ? BANKS : SHAPE) :
-        register_number[0] ? INPUTS : ID;
-    assign register_word = read_constant | {27'd0, read_control} | {30'd0, read_status} | {25'd0, read_errors} |
-        {4'd0, read_margin} | read_exemplars | read_mistakes | read_updates | read_saturations;
+    wire [2:0] constant = register_number[2:0];
+    wire [31:0] constant_word = (constant == 3'd0) ? ID : (constant == 3'd1) ? INPUTS : (constant == 3'd2) ? SHAPE :
+        (constant == 3'd3) ? BANKS : (constant == 3'd4) ? MAX_EVENTS : (constant == 3'd5) ? INPUT_FORMAT :
+        (constant == 3'd6) ? WEIGHT_FORMAT : RATE;
+    assign register_word = read_constant | read_control | read_status | read_errors | read_margin | read_exemplars |
+        read_mistakes | read_updates | read_saturations;
+    assign hold = control[HOLD_BIT], use_margin = control[USE_MARGIN_BIT], freeze = control[FREEZE_BIT];
     always @(posedge aclk) begin
         if (host_valid) begin
             read_constant <= (host_register & ~register_number[3]) ? constant_word : 32'd0;
-            read_control <= (host_register & (register_number == CONTROL_REGISTER)) ? control : 5'd0;
-            read_status <= (host_register & (register_number == STATUS_REGISTER)) ? {clearing, busy} : 2'd0;
-            read_errors <= (host_register & (register_number == ERRORS_REGISTER)) ? errors : 7'd0;
-            read_margin <= (host_register & (register_number == MARGIN_REGISTER)) ? margin : 28'd0;
+            read_control <= (host_register & (register_number == CONTROL_REGISTER)) ? {27'd0, control} : 32'd0;
+            read_status <= (host_register & (register_number == STATUS_REGISTER)) ? {30'd0, clearing, busy} : 32'd0;
+            read_errors <= (host_register & (register_number == ERRORS_REGISTER)) ? {25'd0, errors} : 32'd0;
+            read_margin <= (host_register & (register_number == MARGIN_REGISTER)) ? {4'd0, margin} : 32'd0;
             read_exemplars <= (host_register & (register_number == EXEMPLARS_REGISTER)) ? exemplars : 32'd0;
             read_mistakes <= (host_register & (register_number == MISTAKES_REGISTER)) ? mistakes : 32'd0;
             read_updates <= (host_register & (register_number == UPDATES_REGISTER)) ? updates : 32'd0;
@@ -290,6 +284,9 @@ module fast30_registers (
             (errors & ~host_write_data[6:0]) : errors) | {host_strobe & host_refused, in_faults & {6{bad_packet}}};
         if (!aresetn) {control, margin, errors} <= 0;
     end
+    initial if (`FAST30_POWER_UP) {host_grant, host_barrier, margin, host_decoded, host_pending, host_strobe,
+        host_register_done, control, errors} = 0;
+    wire unused = &host_address[1:0];
 endmodule
 
 // The replay buffer, and the choice of what enters the pipeline in each cycle.
@@ -301,8 +298,7 @@ endmodule
 module fast30_sequencer (
     input  wire         aclk, aresetn, frame_valid, in_bad, in_partial,
     input  wire [247:0] in_data,
-    input  wire         host_barrier, host_grant,  // from host_access
-    input  wire [4:0]   control,                  // from registers
+    input  wire         host_barrier, host_grant, hold,  // from host_access
     input  wire         queue_full, learns, clearing,  // from results, rule, weights
     output wire [247:0] frame_data,               // the frame in stage 1
     output wire         bad_stage6, updating_stage1, bad_stage5, occupied,
@@ -311,18 +307,16 @@ module fast30_sequencer (
     output reg          in_ready,                 // there is room, even for the frames that may still come
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
-    localparam HOLD_BIT = 3;
+    localparam [3:0] NEARLY_FULL = 4'd13;
     reg [3:0] buffer_write;                      // where the next frame goes; a free slot, so it is written every cycle
     wire frame_bad;
     reg [4:0] frame_flags;                        // bad, and in a folded core also first and last, from stage 2 on
     reg [5:0] summing;                            // bit k: stage k + 1 holds a frame that is being summed
     reg [1:0] updating;                           // bit k: stage k + 1 holds a refetched frame, for its update
-    reg waiting_for_sink;
+    reg waiting_for_sink;                         // the result queue was full, and still is
     reg [3:0] buffer_read;                        // the next frame to fetch
     reg [3:0] buffer_oldest;                      // the first frame of the oldest exemplar that has not committed
     reg refetching;                               // the frame to fetch is that of the exemplar that learns
-    initial if (`FAST30_POWER_UP) {in_ready, buffer_write, summing, updating, waiting_for_sink, buffer_read,
-        buffer_oldest, refetching} = 0;
     wire frame_moves = frame_valid & in_ready;
     fast30_sync_ram #(.WIDTH(248), .ADDRESS_BITS(4)) u_buffer_data_ram (.aclk(aclk), .write_address(buffer_write),
         .write_data(in_data), .read_address(buffer_read), .read_data(frame_data));
@@ -333,13 +327,12 @@ module fast30_sequencer (
     assign update = commit & learns;
     wire no_room = summing_stage6 & queue_full;   // it is summed again once the sink has taken a result
     wire rewind = update | no_room | host_barrier;
-    wire fetch_held = waiting_for_sink | host_grant | control[HOLD_BIT] | clearing;
+    wire fetch_held = waiting_for_sink | host_grant | hold | clearing;
     wire available = buffer_read != buffer_write;
     wire fetch = available & (refetching | ~fetch_held);
-    wire [3:0] buffer_next = buffer_read + 4'd1;
     wire [3:0] buffer_used = buffer_write - buffer_oldest;
     assign weights_settled = ~(update | refetching | clearing);
-    assign occupied = frame_valid | in_partial | available | (summing != 6'd0) | refetching | (updating != 2'd0);
+    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | (|updating);
     assign bad_stage6 = frame_flags[4], updating_stage1 = updating[0], bad_stage5 = frame_flags[3];
     always @(posedge aclk) begin
         buffer_write <= buffer_write + {3'd0, frame_moves};
@@ -347,13 +340,15 @@ module fast30_sequencer (
         summing <= rewind ? 6'd0 : {summing[4:0], fetch & ~refetching};
         updating <= {updating[0], refetching};
         waiting_for_sink <= no_room | (waiting_for_sink & queue_full);
-        buffer_read <= rewind ? buffer_oldest : fetch ? buffer_next : buffer_read;
+        buffer_read <= rewind ? buffer_oldest : fetch ? (buffer_read + 4'd1) : buffer_read;
         buffer_oldest <= buffer_oldest + {3'd0, commit};
         refetching <= update;
-        in_ready <= buffer_used < 4'd13;
+        in_ready <= buffer_used < NEARLY_FULL;
         if (!aresetn) {buffer_write, summing, updating, waiting_for_sink, buffer_read, buffer_oldest, refetching,
             in_ready} <= 0;
     end
+    initial if (`FAST30_POWER_UP) {in_ready, buffer_write, summing, updating, waiting_for_sink, buffer_read,
+        buffer_oldest, refetching} = 0;
 endmodule
 
 // The weights and biases, and all that changes them: updates, host writes and clearing.
@@ -361,11 +356,10 @@ module fast30_weights (
     input  wire         aclk, aresetn, host_valid, host_write,
     input  wire [9:0]   host_address,
     input  wire [31:0]  host_write_data,
-    input  wire         host_grant, host_weight, host_bias,  // from host_access
+    input  wire         clear_command, host_grant, host_weight, host_bias,  // from host_access
     input  wire         updating_stage1,          // from sequencer
     input  wire [247:0] frame_data,               // from sequencer
-    input  wire         step_up, step_taken,      // from rule
-    input  wire         clear_command,            // from registers
+    input  wire         step_up,                  // from rule
     output reg          clearing,                 // weights are being initialised, and exemplars wait
     output wire [30*8-1:0] x,                     // the inputs of the frame that meets the weights
     output reg  [30*16-1:0] weight,
@@ -377,117 +371,106 @@ module fast30_weights (
 );
     localparam WEIGHT_BITS = 16, LANE_COUNT = 30, LANE_LOW = 2, LANE_WIDTH = 5, X_BITS = 8;
     localparam [7:0] BIAS_STEP = 8'd32;
-    reg sweeping, host_stage, bias_chosen, bias_clipped, clipped_fresh;
-    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes; zero at other times
-    reg overriding;                               // the host or the sweep writes, so the adders give zero
-    reg [LANE_COUNT-1:0] weight_chosen, clipped;
-    wire [LANE_COUNT-1:0] weight_overflows;
-    wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1], bias_stepped, masked [0:30];
-    wire bias_overflows;
-    reg [2:0] clipped_stages;                     // follows the flags through the adders
-    wire [1:0] clipped_sum_level1 [0:15];
-    wire [2:0] clipped_sum_level2 [0:7];
-    (* mem2reg *) reg [3:0] clipped_sum1 [0:3];
-    wire [4:0] clipped_sum_level4 [0:1];
-    reg [5:0] clipped_total;
-    (* mem2reg *) reg [WEIGHT_BITS-1:0] read_stage1 [0:3];
     genvar lane, i;
-    initial if (`FAST30_POWER_UP) {saturations, read_back, sweeping, host_stage, overriding, clipped_fresh,
-        clipped_stages} = 0;
-    initial if (`FAST30_POWER_UP) clearing = 1'b1;
-    wire host_slot = host_grant & (host_weight | host_bias);
-    wire storing_stage0 = host_slot & host_write;
-    assign x = frame_data[247:8];
-    always @(posedge aclk) begin
-        clearing <= clear_command;
-        sweeping <= clearing;
-        if (host_valid) host_stage <= host_slot;
-        if (!aresetn) begin
-            {sweeping, host_stage} <= 0;
-            clearing <= 1'b1;
-        end
-    end
 
     // On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored
+    reg sweeping, host_stage;                    // `clearing` and `host_slot`, carried to where the weights are written
+    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes; zero at other times
+    reg overriding;                               // the host or the sweep writes, so the adders give zero
+    reg [LANE_COUNT-1:0] weight_chosen;           // the host addresses it
+    reg bias_chosen;                              // the host addresses it
+    wire [LANE_COUNT-1:0] weight_overflows;
+    wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1], bias_stepped;
+    wire bias_overflows;
+    wire host_slot = host_grant & (host_weight | host_bias);
+    wire storing_stage0 = host_slot & host_write;
     wire writing = updating_stage1 | overriding;
     generate for (lane = 0; lane < LANE_COUNT; lane = lane + 1) begin : each_weight
-        fast30_update_adder u_update_adder (.weight(weight[WEIGHT_BITS*lane +: WEIGHT_BITS]),
+        fast30_update_adder u_weight_update_adder (.weight(weight[WEIGHT_BITS*lane +: WEIGHT_BITS]),
             .step(x[X_BITS*lane +: X_BITS]), .up(step_up), .enable(~overriding), .new_weight(weight_stepped[lane]),
             .clipped(weight_overflows[lane]));
         always @(posedge aclk) begin
             if (host_valid) weight_chosen[lane] <= (host_address[LANE_LOW +: LANE_WIDTH] == lane[4:0]) & host_slot &
                 host_weight;
-            if (writing && ((updating_stage1 & step_taken) | (weight_chosen[lane] & host_write) | sweeping))
+            if (writing && (updating_stage1 | (weight_chosen[lane] & host_write) | sweeping))
                 weight[WEIGHT_BITS*lane +: WEIGHT_BITS] <= weight_stepped[lane] | stored_value;
         end
     end endgenerate
-    fast30_update_adder u_update_adder2 (.weight(bias), .step(BIAS_STEP), .up(step_up), .enable(~overriding),
+    fast30_update_adder u_bias_update_adder (.weight(bias), .step(BIAS_STEP), .up(step_up), .enable(~overriding),
         .new_weight(bias_stepped), .clipped(bias_overflows));
+    assign x = frame_data[247:8];
     always @(posedge aclk) begin
+        clearing <= clear_command;
+        sweeping <= clearing;
         stored_value <= storing_stage0 ? host_write_data[15:0] : 16'd0;
         overriding <= storing_stage0 | clearing;
-        if (host_valid) bias_chosen <= (host_address[LANE_LOW +: LANE_WIDTH] == 5'd0) & host_slot & host_bias;
-        if (writing && ((updating_stage1 & step_taken) | (bias_chosen & host_write) | sweeping))
-            bias <= bias_stepped | stored_value;
-        if (!aresetn) overriding <= 0;
+        if (host_valid) begin
+            host_stage <= host_slot;
+            bias_chosen <= (~|host_address[LANE_LOW +: LANE_WIDTH]) & host_slot & host_bias;
+        end
+        if (writing && (updating_stage1 | (bias_chosen & host_write) | sweeping)) bias <= bias_stepped | stored_value;
+        if (!aresetn) {sweeping, host_stage, overriding} <= 0;
+        if (!aresetn) clearing <= 1'b1;
     end
 
     // Count the weights that saturated
-    generate for (lane = 0; lane < LANE_COUNT; lane = lane + 1) begin : each_clipped
-        always @(posedge aclk) if (writing) clipped[lane] <= updating_stage1 & step_taken & weight_overflows[lane];
+    reg [LANE_COUNT-1:0] clipped;
+    reg bias_clipped, clipped_fresh;
+    reg [2:0] clipped_stages;                     // follows the flags through the adders
+    (* mem2reg *) reg [3:0] clipped_count1 [0:3];
+    reg [4:0] clipped_count2;
+    wire [31:0] clipped_flags = {1'b0, bias_clipped, clipped};  // padded to whole groups
+    assign saturations_pending = clipped_fresh | (|clipped_stages);
+    wire any_clipped = clipped_fresh & (|clipped_flags);
+    wire adding = any_clipped | (|clipped_stages);
+    generate for (i = 0; i < 4; i = i + 1) begin : each_clipped_count1
+        always @(posedge aclk) if (saturations_pending && adding) clipped_count1[i] <= {3'd0, clipped_flags[i]} +
+            {3'd0, clipped_flags[i + 4]} + {3'd0, clipped_flags[i + 8]} + {3'd0, clipped_flags[i + 12]} +
+            {3'd0, clipped_flags[i + 16]} + {3'd0, clipped_flags[i + 20]} + {3'd0, clipped_flags[i + 24]} +
+            {3'd0, clipped_flags[i + 28]};
     end endgenerate
-    assign saturations_pending = clipped_fresh | (clipped_stages != 3'd0);
-    wire any_clipped = clipped_fresh & ((clipped != 30'd0) | bias_clipped);
-    wire adding = any_clipped | (clipped_stages != 3'd0);
-    generate for (i = 0; i < 14; i = i + 1) begin : each_clipped_sum_level1
-        assign clipped_sum_level1[i] = {1'b0, clipped[i]} + {1'b0, clipped[i + 16]};
-    end endgenerate
-    assign clipped_sum_level1[14] = {1'b0, clipped[14]} + {1'b0, bias_clipped};
-    assign clipped_sum_level1[15] = {1'b0, clipped[15]};
-    generate for (i = 0; i < 8; i = i + 1) begin : each_clipped_sum_level2
-        assign clipped_sum_level2[i] = {1'b0, clipped_sum_level1[i]} + {1'b0, clipped_sum_level1[i + 8]};
-    end endgenerate
-    generate for (i = 0; i < 4; i = i + 1) begin : each_clipped_sum1
-        always @(posedge aclk) if (saturations_pending && adding) clipped_sum1[i] <= {1'b0, clipped_sum_level2[i]} +
-            {1'b0, clipped_sum_level2[i + 4]};
-    end endgenerate
-    assign clipped_sum_level4[0] = {1'b0, clipped_sum1[0]} + {1'b0, clipped_sum1[2]};
-    assign clipped_sum_level4[1] = {1'b0, clipped_sum1[1]} + {1'b0, clipped_sum1[3]};
-    wire [5:0] clipped_sum_level5 = {1'b0, clipped_sum_level4[0]} + {1'b0, clipped_sum_level4[1]};
     always @(posedge aclk) begin
         clipped_fresh <= updating_stage1;
-        if (writing) bias_clipped <= updating_stage1 & step_taken & bias_overflows;
+        if (writing) begin
+            clipped <= weight_overflows;
+            bias_clipped <= bias_overflows;
+        end
         if (saturations_pending) begin
             clipped_stages <= {clipped_stages[1:0], any_clipped};
             if (adding) begin
-                clipped_total <= clipped_sum_level5;
-                if (clipped_stages[1]) saturations <= saturations + {26'd0, clipped_total};
+                clipped_count2 <= {1'b0, clipped_count1[0]} + {1'b0, clipped_count1[1]} + {1'b0, clipped_count1[2]} +
+                    {1'b0, clipped_count1[3]};
+                if (clipped_stages[1]) saturations <= saturations + {27'd0, clipped_count2};
             end
         end
         if (!aresetn) {clipped_fresh, clipped_stages, saturations} <= 0;
     end
 
     // Read a weight for the host: an OR of all, each masked unless it is chosen
+    wire [WEIGHT_BITS-1:0] masked [0:31];
+    (* mem2reg *) reg [WEIGHT_BITS-1:0] read_stage1 [0:3];
     generate for (i = 0; i < 30; i = i + 1) begin : each_masked
         assign masked[i] = weight[WEIGHT_BITS*i +: WEIGHT_BITS] & {16{weight_chosen[i]}};
     end endgenerate
     assign masked[30] = bias & {16{bias_chosen}};
-    generate for (i = 0; i < 3; i = i + 1) begin : each_read_stage1
+    assign masked[31] = 16'd0;
+    generate for (i = 0; i < 4; i = i + 1) begin : each_read_stage1
         always @(posedge aclk) if (host_valid) read_stage1[i] <= masked[8*i] | masked[8*i + 1] | masked[8*i + 2] |
             masked[8*i + 3] | masked[8*i + 4] | masked[8*i + 5] | masked[8*i + 6] | masked[8*i + 7];
     end endgenerate
     assign weight_word = read_stage1[0] | read_stage1[1] | read_stage1[2] | read_stage1[3];
     always @(posedge aclk) begin
-        if (host_valid) begin
-            read_stage1[3] <= masked[24] | masked[25] | masked[26] | masked[27] | masked[28] | masked[29] | masked[30];
-            read_back <= host_stage;
-        end
+        if (host_valid) read_back <= host_stage;
         if (!aresetn) read_back <= 0;
     end
+    initial if (`FAST30_POWER_UP) {saturations, read_back, sweeping, host_stage, overriding, clipped_fresh,
+        clipped_stages} = 0;
+    initial if (`FAST30_POWER_UP) clearing = 1'b1;
+    wire unused = &{host_address[9:7], host_address[1:0], host_write_data[31:16], frame_data[7:0]};
 endmodule
 
 // z = b + sum(w * x), exact: the products, then a tree of adders.
-// The spare low bit of each addition keeps synthesis from merging adders, and costs nothing.
+// A spare low bit keeps synthesis from merging an adder with the next, and costs nothing.
 module fast30_summed_input (
     input  wire         aclk,
     input  wire [15:0]  bias,                     // from weights
@@ -496,15 +479,15 @@ module fast30_summed_input (
     output wire [27:0]  summed_z                  // b + sum(w * x), a stage before the decision
 );
     localparam X_BITS = 8, LANE_COUNT = 30, WEIGHT_BITS = 16, PRODUCT_BITS = 24;
+    genvar lane, i;
     (* mem2reg *) reg [X_BITS-1:0] factor_x [0:LANE_COUNT-1];
     (* mem2reg *) reg [WEIGHT_BITS-1:0] factor_weight [0:LANE_COUNT-1];
     (* mem2reg *) reg [PRODUCT_BITS-1:0] product [0:LANE_COUNT-1];
     reg [WEIGHT_BITS-1:0] bias_delay1, bias_delay2;
     wire [24:0] sum_level1 [0:15];
-    (* mem2reg *) reg [25:0] sum1 [0:7];
+    (* mem2reg *) reg [25:0] sum_level2 [0:7];
     wire [26:0] sum_level3 [0:3];
-    (* mem2reg *) reg [27:0] sum2 [0:1];
-    genvar lane, i;
+    (* mem2reg *) reg [27:0] sum_level4 [0:1];
     generate for (lane = 0; lane < LANE_COUNT; lane = lane + 1) begin : each_product
         always @(posedge aclk) begin
             factor_x[lane] <= x[X_BITS*lane +: X_BITS];
@@ -512,32 +495,34 @@ module fast30_summed_input (
             product[lane] <= $signed(factor_weight[lane]) * $signed(factor_x[lane]);
         end
     end endgenerate
+    wire [20:0] bias_term = {bias_delay2, 5'd0};  // aligned with the products
     generate for (i = 0; i < 14; i = i + 1) begin : each_sum_level1
         wire [25:0] sum_level1_wide = {product[i][23], product[i], 1'b0} + {product[i + 16][23], product[i + 16], 1'b0};
         assign sum_level1[i] = sum_level1_wide[25:1];
+        wire unused_bits = sum_level1_wide[0];
     end endgenerate
-    wire [25:0] sum_level1_wide2 = {product[14][23], product[14], 1'b0} + {{4{bias_delay2[15]}}, bias_delay2, 6'd0};
-    assign sum_level1[14] = sum_level1_wide2[25:1];
+    wire [25:0] sum_level1_14_wide = {product[14][23], product[14], 1'b0} + {{4{bias_term[20]}}, bias_term, 1'b0};
+    assign sum_level1[14] = sum_level1_14_wide[25:1];
     assign sum_level1[15] = {product[15][23], product[15]};
-    generate for (i = 0; i < 8; i = i + 1) begin : each_sum1
-        wire [26:0] sum1_wide = {sum_level1[i][24], sum_level1[i], 1'b0} + {sum_level1[i + 8][24], sum_level1[i + 8],
-            1'b0};
-        always @(posedge aclk) sum1[i] <= sum1_wide[26:1];
+    generate for (i = 0; i < 8; i = i + 1) begin : each_sum_level2
+        always @(posedge aclk) sum_level2[i] <= {sum_level1[i][24], sum_level1[i]} +
+            {sum_level1[i + 8][24], sum_level1[i + 8]};
     end endgenerate
     generate for (i = 0; i < 4; i = i + 1) begin : each_sum_level3
-        wire [27:0] sum_level3_wide = {sum1[i][25], sum1[i], 1'b0} + {sum1[i + 4][25], sum1[i + 4], 1'b0};
+        wire [27:0] sum_level3_wide = {sum_level2[i][25], sum_level2[i], 1'b0} +
+            {sum_level2[i + 4][25], sum_level2[i + 4], 1'b0};
         assign sum_level3[i] = sum_level3_wide[27:1];
+        wire unused_bits = sum_level3_wide[0];
     end endgenerate
-    wire [28:0] summed_z_wide = {sum2[0], 1'b0} + {sum2[1], 1'b0};
-    wire [28:0] sum2_wide = {sum_level3[0][26], sum_level3[0], 1'b0} + {sum_level3[2][26], sum_level3[2], 1'b0};
-    wire [28:0] sum2_wide2 = {sum_level3[1][26], sum_level3[1], 1'b0} + {sum_level3[3][26], sum_level3[3], 1'b0};
+    wire [28:0] summed_z_wide = {sum_level4[0], 1'b0} + {sum_level4[1], 1'b0};
     assign summed_z = summed_z_wide[28:1];
     always @(posedge aclk) begin
         bias_delay1 <= bias;
         bias_delay2 <= bias_delay1;
-        sum2[0] <= sum2_wide[28:1];
-        sum2[1] <= sum2_wide2[28:1];
+        sum_level4[0] <= {sum_level3[0][26], sum_level3[0]} + {sum_level3[2][26], sum_level3[2]};
+        sum_level4[1] <= {sum_level3[1][26], sum_level3[1]} + {sum_level3[3][26], sum_level3[3]};
     end
+    wire unused = &{sum_level1_14_wide[0], summed_z_wide[0]};
 endmodule
 
 // The learning rule: which units take a step. It decides in stage 6.
@@ -545,35 +530,35 @@ module fast30_rule (
     input  wire         aclk,
     input  wire         bad_stage5, update,       // from sequencer
     input  wire [247:0] frame_data,               // from sequencer
-    input  wire [4:0]   control,                  // from registers
-    input  wire [27:0]  margin,                   // from registers
+    input  wire         use_margin, freeze,       // from host_access
+    input  wire [27:0]  margin,                   // from host_access
     input  wire [27:0]  summed_z,                 // from summed_input
     output reg  [27:0]  z,
     output reg          learns,                   // the unit is wrong, or right by no more than the margin
     output wire [1:0]   decided_header,           // {learn, label}
-    output reg          step_taken, step_up       // `learns` and `up`, held through the refetch
+    output reg          step_up                   // the decision, held through the refetch
 );
-    localparam FREEZE_BIT = 0, LEARN_BIT = 7, LABEL_LOW = 0, USE_MARGIN_BIT = 1;
+    localparam LEARN_BIT = 7, LABEL_LOW = 0;
     reg [9:0] headers;                            // {learn, label} of each frame, from stage 2 on
     reg [28:0] offset;                            // moves the threshold against the target; ~margin is -margin - 1
     reg target;                                   // the unit should fire
     reg up;                                       // `target`, a stage later: an update adds the inputs
     wire label_stage4 = headers[4];
     wire [29:0] offset_z = {{2{summed_z[27]}}, summed_z} + {offset[28], offset};
-    wire may_learn = headers[7] & ~control[FREEZE_BIT] & ~bad_stage5;
+    wire clears_offset = ~offset_z[29];           // the unit's output, with that threshold
+    wire learn_stage5 = headers[7];
+    wire may_learn = learn_stage5 & ~freeze & ~bad_stage5;
     assign decided_header = headers[9:8];
     always @(posedge aclk) begin
         headers <= {headers[7:0], frame_data[LEARN_BIT], frame_data[LABEL_LOW]};
-        offset <= control[USE_MARGIN_BIT] ? (label_stage4 ? ~{1'b0, margin} : {1'b0, margin}) : 29'd0;
+        offset <= use_margin ? (label_stage4 ? ~{1'b0, margin} : {1'b0, margin}) : 29'd0;
         target <= label_stage4;
         z <= bad_stage5 ? 28'd0 : summed_z;
-        learns <= may_learn & (~offset_z[29] ^ target);
+        learns <= may_learn & (target != clears_offset);
         up <= target;
-        if (update) begin
-            step_taken <= learns;
-            step_up <= up;
-        end
+        if (update) step_up <= up;
     end
+    wire unused = &{frame_data[247:8], frame_data[6:1], offset_z[28:0]};
 endmodule
 
 // Counts each committed exemplar, and queues its result for the sink.
@@ -585,39 +570,37 @@ module fast30_results (
     output reg  [31:0]  exemplars, mistakes, updates,
     output reg          out_valid,
     output reg  [27:0]  out_z,
-    output reg  [2:0]   out_flags,                // {bad, updated, winner}
-    output wire         out_bad, out_winner, queue_full,
-    output reg  [4:0]   unsent_results            // committed, and not yet taken by the sink
+    output reg  [1:0]   out_flags,                // {bad, updated}; with several units, {winner, bad, updated}
+    output wire         out_bad, queue_full, sending
 );
     reg [3:0] queue_tail, queue_head;
-    wire [27:0] queue_z_word;
-    wire [2:0] queue_flags_word;
-    initial if (`FAST30_POWER_UP) {exemplars, mistakes, updates, out_valid, out_z, out_flags, unsent_results,
-        queue_tail, queue_head} = 0;
+    wire [29:0] queue_word;
+    reg [4:0] unsent_results;                     // committed, and not yet taken by the sink
     wire mistaken = decided_header[1] & (~z[27] != decided_header[0]);
-    fast30_async_ram #(.WIDTH(28), .ADDRESS_BITS(4)) u_queue_z_ram (.aclk(aclk), .write_address(queue_tail),
-        .write_data(z), .read_address(queue_head), .read_data(queue_z_word));
-    fast30_async_ram #(.WIDTH(3), .ADDRESS_BITS(4)) u_queue_flags_ram (.aclk(aclk), .write_address(queue_tail),
-        .write_data({bad_stage6, update, 1'b0}), .read_address(queue_head), .read_data(queue_flags_word));
+    fast30_async_ram #(.WIDTH(30), .ADDRESS_BITS(4)) u_queue_ram (.aclk(aclk), .write_address(queue_tail),
+        .write_data({bad_stage6, update, z}), .read_address(queue_head), .read_data(queue_word));
     wire queue_pop = (queue_head != queue_tail) & (~out_valid | m_axis_tready);
-    assign out_bad = out_flags[2], out_winner = out_flags[0], queue_full = unsent_results[4];
+    assign sending = |unsent_results;
+    assign out_bad = out_flags[1], queue_full = unsent_results[4];
     always @(posedge aclk) begin
         queue_tail <= queue_tail + {3'd0, commit};
         out_valid <= queue_pop | (out_valid & ~m_axis_tready);
         queue_head <= queue_head + {3'd0, queue_pop};
         unsent_results <= (unsent_results + {4'd0, commit}) - {4'd0, out_valid & m_axis_tready};
         if (commit) begin
-            if (~bad_stage6) exemplars <= exemplars + 32'd1;
+            if (!bad_stage6) exemplars <= exemplars + 32'd1;
             if (~bad_stage6 & mistaken) mistakes <= mistakes + 32'd1;
             if (update) updates <= updates + 32'd1;
         end
         if (queue_pop) begin
-            out_z <= queue_z_word;
-            out_flags <= queue_flags_word;
+            out_z <= queue_word[27:0];
+            out_flags <= queue_word[29:28];
         end
         if (!aresetn) {exemplars, mistakes, updates, queue_tail, out_valid, out_z, out_flags, queue_head,
             unsent_results} <= 0;
     end
+    initial if (`FAST30_POWER_UP) {exemplars, mistakes, updates, out_valid, out_z, out_flags, queue_tail, queue_head,
+        unsent_results} = 0;
 endmodule
 
 // 2 ** ADDRESS_BITS words. A read takes a cycle, and gives the old word if it meets a write.
@@ -651,10 +634,11 @@ module fast30_update_adder (
     wire [14:0] largest = (enable & clipped & ~negative) ? 15'h7FFF : 15'd0;
     wire [14:0] in_range = (enable & ~clipped) ? total[14:0] : 15'd0;
     assign new_weight = {enable & negative, in_range | largest};
+    wire unused = total_wide[0];
 endmodule
 
 // 2 ** ADDRESS_BITS words. A read is combinational.
-module fast30_async_ram #(parameter WIDTH = 28, parameter ADDRESS_BITS = 4) (
+module fast30_async_ram #(parameter WIDTH = 30, parameter ADDRESS_BITS = 4) (
     input  wire         aclk,
     input  wire [ADDRESS_BITS-1:0] write_address,
     input  wire [WIDTH-1:0] write_data,
@@ -666,5 +650,5 @@ module fast30_async_ram #(parameter WIDTH = 28, parameter ADDRESS_BITS = 4) (
     always @(posedge aclk) memory[write_address] <= write_data;
 endmodule
 `undef FAST30_POWER_UP
-// verilator lint_on UNUSEDSIGNAL
-// verilator lint_on DECLFILENAME
+`default_nettype wire
+/* verilator lint_on DECLFILENAME */

@@ -1,5 +1,6 @@
 """The synthesizable file: a comment, and the very modules that the HDL engines run."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from hwperceptron.export.ports import CLOCK, PORT_GROUPS, ports
 from hwperceptron.export.render import pieces, render
 from hwperceptron.hdl import Hierarchy
 from hwperceptron.hdl.hierarchy import Language, top_ports
+from hwperceptron.hdl.text import COLUMNS
 from hwperceptron.hdl.verilog import VERILOG, verilog_text
 from hwperceptron.hdl.vhdl import VHDL, component_declaration, vhdl_text
 from hwperceptron.spec import CoreSpec
@@ -25,6 +27,7 @@ class Printer(NamedTuple):
     text: Callable[[Hierarchy], Iterator[str]]
 
 
+_ABOUT_COLUMNS = COLUMNS - len("// ")
 DEFAULT_LANGUAGE = "verilog"
 PRINTERS = {"verilog": Printer("v", VERILOG, verilog_text), "vhdl": Printer("vhd", VHDL, vhdl_text)}
 
@@ -54,6 +57,10 @@ def core_pieces(design: Design, name: str, language: str, block: pyrtl.Block | N
     """A core's file, a piece at a time. `block` is the design's netlist, if it is at hand."""
     command = describe.command(design.spec, name, design.layer.weights is not None, language)
     about = [f"{topic:<10}{text}" for topic, text in describe.summary(design)]
+    for topic, text in describe.layouts(design):
+        about += textwrap.wrap(
+            text, _ABOUT_COLUMNS, initial_indent=f"{topic:<10}", subsequent_indent=" " * 10
+        )
     about += ["", "To make this file again:", *(f"  {line}" for line in command)]
     return block_pieces(block or design.netlist(), name, about, language)
 

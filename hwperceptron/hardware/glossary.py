@@ -16,8 +16,10 @@ _NOTES = {
     "empty_write": "passed on as a harmless read of ID",
     "in_cut": "CONTROL.flush ends a packet that its sender has left",
     "in_partial": "a packet has begun, and TLAST has not come",
+    "in_flushing": "a flush waits for `in_ready`",
+    "in_dropping": "the rest of a bad packet is dropped",
+    "wrong_label": "there is no such class",
     "in_faults": "why the frame is bad, in the bits of ERRORS",
-    "frame_valid": "a bad frame ends its packet, and the rest is dropped",
     "in_position batch_position": "of the frame in its exemplar",
     "batch_tail batch_head": "of a queue that says, for each exemplar, whether TLAST came with it",
     # Host access and registers
@@ -25,8 +27,11 @@ _NOTES = {
     "host_strobe": "pulse: the access takes effect",
     "host_grant": "pulse: it has this cycle's slot in the pipeline",
     "host_barrier": "pulse: it also writes, so exemplars in flight start again",
+    "host_decoded host_pending host_register_done": "an access is decoded, waits for its turn, and is done",
+    "needs_slot": "it reads a weight or changes results, so it goes between two exemplars",
     "register_word": "zero unless a register is read",
-    "read_constant read_exemplars read_mistakes read_updates read_saturations": "zero unless addressed",
+    "read_constant read_exemplars read_mistakes read_updates read_saturations read_control read_status "
+    "read_errors read_margin": "zero unless addressed",
     # The sequencer
     "buffer_write": "where the next frame goes; a free slot, so it is written every cycle",
     "buffer_read": "the next frame to fetch",
@@ -41,29 +46,35 @@ _NOTES = {
     "in_ready": "there is room, even for the frames that may still come",
     "weights_settled": "no update is under way, so the host may have a slot",
     "weights_stale": "a write has not yet reached the RAM",
+    "waiting_for_sink": "the result queue was full, and still is",
     "no_room": "it is summed again once the sink has taken a result",
     # The weights
     "x": "the inputs of the frame that meets the weights",
     "read_back": "pulse: the host's access to a weight is done",
     "saturations_pending": "SATURATIONS is not yet up to date",
     "clearing": "weights are being initialised, and exemplars wait",
+    "sweeping host_stage": "`clearing` and `host_slot`, carried to where the weights are written",
+    "weight_chosen bias_chosen": "the host addresses it",
     "stored_value": "what the host writes; zero at other times",
     "overriding": "the host or the sweep writes, so the adders give zero",
     "weight_word": "the weight that the host reads; zero at other times",
     "weight_reading": "no read meets a write",
+    "clipped_flags": "padded to whole groups",
     "clipped_stages": "follows the flags through the adders",
     "update_adder.operand": "subtracting is adding the complement, and a carry",
     "update_adder.clipped": "the sum did not fit",
     # The rule and the results
+    "bias_term": "aligned with the products",
     "summed_z": "b + sum(w * x), a stage before the decision",
     "headers": "{learn, label} of each frame, from stage 2 on",
     "offset": "moves the threshold against the target; ~margin is -margin - 1",
+    "clears_offset": "the unit's output, with that threshold",
     "target": "the unit should fire",
     "up": "`target`, a stage later: an update adds the inputs",
     "learns": "the unit is wrong, or right by no more than the margin",
-    "step_taken step_up": "`learns` and `up`, held through the refetch",
+    "step_taken step_up": "the decision, held through the refetch",
     "decided_header": "{learn, label}",
-    "out_flags": "{bad, updated, winner}",
+    "out_flags": "{bad, updated}; with several units, {winner, bad, updated}",
     "unsent_results": "committed, and not yet taken by the sink",
 }
 _WIDTHS = {
@@ -75,7 +86,8 @@ _WIDTHS = {
 }
 _AXES = {
     ("lane",): "x factor_x step",
-    ("unit",): "z z_delay# out_z summed_z total bias_delay# bias_clipped offset offset_z target "
+    ("unit",): "z z_delay# out_z summed_z bias_term total bias_delay# bias_clipped "
+    "offset offset_z clears_offset target "
     "next_target up learns step_taken step_up",
     ("lane", "unit"): "weight factor_weight product weight_stepped weight_overflows weight_chosen clipped "
     "weight_read weight_new weight_old weight_changed weight_row "

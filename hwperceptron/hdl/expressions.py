@@ -23,6 +23,7 @@ _FOLD = {
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"<": ">", ">": "<"}
 _FEW_PARTS = 4  # a concatenation of up to this many is written out wherever it is used
+_FEWEST_REDUCED = 4  # narrower words are more often numbers than sets of flags
 _WIDEST_SIGNED = 128  # Verilator limits signed products
 
 
@@ -35,6 +36,18 @@ class Expression:
     args: tuple["Expression", ...]
     param: Any  # a signal, a constant's value, a slice's lowest bit, or the memory that is read
     symbol: Any = None  # a constant's name; or the name, lowest bit and width of the field that is sliced
+
+    @property
+    def reduction(self) -> tuple[str, bool] | None:
+        """For a comparison with all zeros or all ones: the operator that reduces the bits, and whether
+        inverted.
+        """
+        if self.op not in ("==", "!=") or self.args[1].op != CONST or self.args[1].symbol:
+            return None
+        value, bits = self.args[1].param, self.args[1].bits
+        if (self.op == "==" and bits < _FEWEST_REDUCED) or value not in (0, (1 << bits) - 1):
+            return None
+        return ("&", self.op == "!=") if value else ("|", self.op == "==")
 
     @property
     def is_leaf(self) -> bool:

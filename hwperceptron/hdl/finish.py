@@ -30,8 +30,9 @@ from hwperceptron.hdl.module import (
 )
 from hwperceptron.hdl.names import Names
 from hwperceptron.hdl.netlist import signal_of
+from hwperceptron.hdl.unused import gaps, mask_taken
 
-_LONGEST, _LONGEST_SHARED = 200, 64  # characters, roughly, that are written out in place
+_LONGEST, _LONGEST_SHARED = 240, 64  # characters, roughly, that are written out in place
 _NEVER_COPIED = (*ARITHMETIC, SIGNED_PRODUCT, "?")
 _WIRE_SUFFIXES = {"+": "sum", "-": "difference", "*": "product", SIGNED_PRODUCT: "product", "?": "choice"}
 
@@ -47,7 +48,7 @@ class Finisher:
     def finish(self, sections: dict[str, list[Rolled]]) -> None:
         module = self.module
         plain = [item.statement for items in sections.values() for item in items if not item.ranges]
-        scope = _Scope(self, plain, module.signals, [])
+        scope = _Scope(self, plain, module, [])
         module.registers = [port.signal for port in module.ports if port.output] + module.signals
         loaded = {
             _driven(item.statement) for items in sections.values() for item in items if item.statement.clocked
@@ -101,7 +102,7 @@ class Finisher:
             )
         loop = Loop(self.names.take(f"each_{_driven(items[-1].statement).name}"), ranges, [])
         statements = [item.statement for item in items]
-        scope = _Scope(self, statements, loop.signals, [each.variable for each in ranges])
+        scope = _Scope(self, statements, loop, [each.variable for each in ranges])
         loop.body = scope.statements(statements)
         return loop
 
@@ -110,9 +111,9 @@ class _Scope:
     """A module or a loop's body. What is shared, sliced or long becomes a wire, named after its user."""
 
     def __init__(
-        self, finisher: Finisher, statements: Sequence[Statement], signals: list[Signal], variables: list[str]
+        self, finisher: Finisher, statements: Sequence[Statement], home: Module | Loop, variables: list[str]
     ) -> None:
-        self._finisher, self._signals, self._variables = finisher, signals, variables
+        self._finisher, self._home, self._variables = finisher, home, variables
         self._done: dict[Expression, Expression] = {}
         self._lengths: dict[Expression, int] = {}
         self._seen: set[Expression] = set()
@@ -120,8 +121,11 @@ class _Scope:
         roots = [*enables, *(root for s in statements for root in s._replace(enables=()).roots)]
         self._uses = collections.Counter(roots)
         self._wired: set[Expression] = set()
+        self._taken: dict[Expression, int] = dict.fromkeys(roots, -1)  # a mask of the bits that are used
         for node in walk(roots):
             self._uses.update(node.args)
+            for arg in (arg for arg in node.args if not arg.is_leaf):
+                self._taken[arg] = self._taken.get(arg, 0) | mask_taken(node)
             inner = node.args[: 2 if node.op == "?" else None]  # a choice may end in another
             self._wired.update(node.args if node.op == SLICE else filter(self._must_be_assigned, inner))
             self._wired.update(arg for arg in node.args if arg.op == SIGNED_PRODUCT)
@@ -132,7 +136,7 @@ class _Scope:
         """Each after the wires that it needs."""
         body: list[Statement] = []
         for statement in statements:
-            owner, roots = _driven(statement).name, statement.roots
+            owner, roots = _word_name(statement), statement.roots
             for node in walk(roots, self._seen):
                 self._done[node] = self._finished(node, node is statement.value, owner, body)
             if statement.module:
@@ -166,7 +170,8 @@ class _Scope:
         suffix = _WIRE_SUFFIXES.get(node.op, "term" if node.bits == 1 else "bits")
         suffix = "wide" if node.op == "+" and node in self._wired else suffix  # only some bits are used
         wire = Signal(self._finisher.names.take(f"{owner}_{suffix}"), node.bits)
-        self._signals.append(wire)
+        self._home.signals.append(wire)
+        self._home.unused += gaps(wire, self._taken[node])
         self._lengths[node] = len(wire.name)
         body.append(Statement(make(PLACE, node.bits, (), Place(wire)), value))
         return body[-1].target
@@ -199,6 +204,14 @@ class _Scope:
         if not terms:
             return base
         return f"{terms} {'+' if base > 0 else '-'} {abs(base)}" if base else terms
+
+
+def _word_name(statement: Statement) -> str:
+    """Of what it drives. One word of an array has its number, unless a loop runs over them."""
+    signal, target = _driven(statement), statement.target
+    if target.op == SLICE and signal.shape and not isinstance(target.param, Stepping):
+        return f"{signal.name}_{target.param // signal.bits}"
+    return signal.name
 
 
 def _driven(statement: Statement) -> Signal:

@@ -15,6 +15,7 @@ from hwperceptron.hdl.memory_modules import MemoryModules
 from hwperceptron.hdl.module import Kind, Module, Place, Port, Signal, Statement
 from hwperceptron.hdl.names import Names
 from hwperceptron.hdl.netlist import Definition, Netlist, signal_of
+from hwperceptron.hdl.unused import unread
 
 
 class Language(NamedTuple):
@@ -78,7 +79,8 @@ class Hierarchy:
             s for s, owner in self._owners.items() if s not in pins and (not owner or s in self._crossing)
         ]
         for signal in self.top.signals:  # a wire between components is explained where it is driven
-            self.top.notes[signal] = "" if self._owners[signal] else signal.note.text
+            if owner := self._owners[signal]:
+                self.top.notes[signal] = f"from {owner.name}"
         instances = [
             Rolled(
                 Statement.instance(module, owner.name, [netlist.name(port.signal) for port in module.ports])
@@ -126,7 +128,7 @@ class Hierarchy:
             signal.name = self._names.take(signal.name)
 
     def _choose_power_up(self) -> None:
-        """In a circuit with a reset, only registers that have one get a valueThe rest suit RAMs."""
+        """In a circuit with a reset, only registers that have one get a value. The rest suit RAMs."""
         loads = [s for definition in self._netlist.definitions for s in definition.statements if s.clocked]
         reset = {signal_of(load.target) for load in loads if load.reset}
         for signal in self._owners:
@@ -187,6 +189,8 @@ class Hierarchy:
         for definition in definitions:
             items = sections.setdefault(definition.origin.section.heading, [])
             items += self._rolled(definition, module, names)
+        statements = [statement for definition in definitions for statement in definition.statements]
+        module.unused = self._unread(module, [*statements, *(each.statement for each in instances)])
         sections |= {"The components": list(instances)} if instances else {}
         Finisher(module, names, self._language.inner_choices).finish(sections)
         for item in (item for items in module.sections.values() for item in items):
@@ -206,8 +210,15 @@ class Hierarchy:
             self._shared[key] = self._module_name(module.name)
             self.modules.append(module)
         module.name = self._shared[key]
-        statements = [Rolled(item) for item in module.sections[""] if isinstance(item, Statement)]
-        Finisher(module, names, self._language.inner_choices).finish({"": statements})
+        statements = [item for item in module.sections[""] if isinstance(item, Statement)]
+        module.unused = self._unread(module, statements)
+        Finisher(module, names, self._language.inner_choices).finish({"": [*map(Rolled, statements)]})
+
+    def _unread(self, module: Module, statements: list[Statement]) -> list[Place]:
+        inputs = [port.signal for port in module.ports if not port.output]
+        if any(statement.clocked for statement in statements):
+            inputs.remove(self._clock)
+        return list(unread([*inputs, *module.signals], statements))
 
     def _rolled(self, definition: Definition, module: Module, names: Names) -> Iterator[Rolled]:
         algebra, statements = self._netlist.algebra, definition.statements

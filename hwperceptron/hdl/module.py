@@ -107,6 +107,7 @@ class Loop:
     ranges: list[Range]
     body: list[Statement]
     signals: list[Signal] = field(default_factory=list)
+    unused: list[Place] = field(default_factory=list)  # of those
 
 
 class Constant(NamedTuple):
@@ -129,6 +130,7 @@ class Module:
     registers: list[Signal] = field(default_factory=list)  # those that it loads, ports or not
     tables: dict[Signal, Signal] = field(default_factory=dict)  # the first values of some of those
     sections: dict[str, list[Statement | Loop]] = field(default_factory=dict)  # by heading
+    unused: list[Place] = field(default_factory=list)  # the bits that it drops
     remark: str = ""  # beside its instance
 
     def note(self, signal: Signal) -> str:

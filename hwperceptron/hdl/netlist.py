@@ -165,7 +165,8 @@ class Netlist:
         if wire in self._calls:
             call, module = self._calls[wire]
             outputs = [self._names[each] for each in call.outputs.values()]
-            return Statement.instance(module, call.part, self._expressions(self._operands(wire)) + outputs)
+            name = f"{signal_of(outputs[0]).name.split('_')[0]}_{call.part}"  # as in bias_update_adder
+            return Statement.instance(module, name, self._expressions(self._operands(wire)) + outputs)
         if not isinstance(wire, pyrtl.Register):
             self._expressions([wire])
             return Statement(target, self._values[wire])

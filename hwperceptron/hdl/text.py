@@ -32,13 +32,12 @@ def laid_out(lines: Iterable[str], mark: str) -> Iterator[str]:
         elif not code.strip():
             yield f"{line}\n"
         else:
+            *first, last = _wrapped(code.rstrip(), margin + INDENT)
             column = min(_REMARK_COLUMN, COLUMNS - len(f"  {mark} {remark}"))
-            beside = remarked(code.ljust(column), remark, mark).rstrip()
-            if len(beside) <= COLUMNS:
-                yield f"{beside}\n"
-                continue
-            yield from [f"{margin}{mark} {remark[0].upper()}{remark[1:]}\n"] if remark else []
-            yield from _wrapped(code, margin + INDENT)
+            beside = remarked(last.ljust(column), remark, mark).rstrip()
+            if remark and len(beside) > COLUMNS:
+                first, beside = [f"{margin}{mark} {remark[0].upper()}{remark[1:]}", *first], last
+            yield from (f"{each}\n" for each in (*first, beside))
 
 
 def _wrapped(code: str, hanging: str) -> Iterator[str]:
@@ -53,6 +52,6 @@ def _wrapped(code: str, hanging: str) -> Iterator[str]:
         )
         if cut < 0:
             break
-        yield f"{margin}{code[start:cut].rstrip()}\n"
+        yield margin + code[start:cut].rstrip()
         start, margin = cut + 1, hanging
-    yield f"{margin}{code[start:]}\n"
+    yield margin + code[start:]

@@ -47,7 +47,7 @@ GATE = REFERENCE_CORES["gate"]
 NARROW = CoreSpec(3, 2, 1, "s3/1", "s4/1", stream_width=8)
 EVENTS = CoreSpec(4, 1, 1, "u1/0", "s4/0", events=True, banks=2)
 FROZEN = CoreSpec(3, 1, 3, "s3/1", "s4/1", stream_width=8, frozen=True)
-STEP = "writing overriding step_taken_0 step_up_0"
+STEP = "writing overriding step_up_0"
 OPERANDS = "bias_0_0 weight_0_0 weight_1_0 weight_2_0 frame_data"
 CLAIMS = {
     "update": Claim("update", CoreSpec(4, 1, 4, "s8/5", "s16/5"), STEP, "weight_2_0[15] 1'b0", "learns_0"),

@@ -11,7 +11,7 @@ module update (input aclk, input [`WHIM_BITS-1:0] whim, output failed, covered);
 
     wire [LANES:0] wrong;
     reg learnt = 0;
-    always @(posedge aclk) learnt <= aresetn && writing && !overriding && step_taken_0;
+    always @(posedge aclk) learnt <= aresetn && writing && !overriding;
     for (genvar i = 0; i <= LANES; i++) begin : lane
         wire signed [WIDE-1:0] now = $signed(weights[i*W +: W]);
         wire signed [WIDE-1:0] step = i == LANES ? `BIAS_GAIN : GAIN * $signed(inputs[i%LANES*X +: X]);

@@ -1,5 +1,6 @@
 """The HDL writers rewrite logic to be readable, so each rewriting is run beside PyRTL's simulator."""
 
+import re
 from typing import NamedTuple
 
 import pyrtl
@@ -70,12 +71,28 @@ def test_resets_and_enables_read_as_a_person_would_write_them():
         clock.when(go).counter("count", 4)
     wanted = """
     // Counting
+    reg [3:0] count;
     always @(posedge aclk) begin
         if (go) count <= count + 4'd1;
         if (!aresetn) count <= 0;
     end
 """
     assert wanted in block_verilog(block, "dut")
+
+
+def test_only_the_bits_that_are_dropped_are_kept_from_lint():
+    with new_block() as block:
+        a, b = pyrtl.Input(8, "a"), pyrtl.Input(8, "b")
+        pyrtl.Input(1, "idle")
+        observe(join([a[2:6] == 15, (a[2:6] + b[:4])[1:4], b[4:] != 0]), "seen")
+    text = block_verilog(block, "dut")
+    sink = re.search(r"wire unused = &\{(.*)\};", text)[1].split(", ")
+    assert sink[:3] == ["a[7:6]", "a[1:0]", "idle"] and sum("_wide[0]" in each for each in sink) == 1
+    assert not any(each.startswith("b") for each in sink)
+    assert "|b[7:4]" in text and "&a[5:2]" in text
+    assert (
+        text.index("`default_nettype none") < text.index("module dut") < text.index("`default_nettype wire")
+    )
 
 
 @pytest.mark.parametrize("seed", range(100, 106))

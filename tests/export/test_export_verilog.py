@@ -56,10 +56,7 @@ def random_model(spec):
 def test_reference_core_is_clean_in_every_tool(name, tmp_path, need):
     need("iverilog", "verilator", "yosys")
     export_core(REFERENCE_CORES[name], tmp_path, name)
-    assert set(re.findall(r"lint_off (\w+)", (tmp_path / f"{name}.v").read_text())) == {
-        "DECLFILENAME",
-        "UNUSEDSIGNAL",
-    }
+    assert set(re.findall(r"lint_off (\w+)", (tmp_path / f"{name}.v").read_text())) == {"DECLFILENAME"}
     assert_lints(tmp_path, name)
     script = f"read_verilog {name}.v; proc; check -assert; select -assert-none t:$*latch* t:$sr"
     tools.run(["yosys", "-q", "-p", script], tmp_path)
@@ -198,6 +195,17 @@ def test_verilog_has_no_numbered_wires_and_says_signed():
     text = core_verilog(REFERENCE_CORES["digits"], "digits")
     assert not re.search(r"tmp\d|const_\d", text)
     assert text.count(") * $signed(") == 1  # for all 40 multipliers
+
+
+def test_the_header_says_where_the_fields_lie():
+    spec = CoreSpec(7, 3, 2, "s5/2", "s9/4", banks=2, stream_width=8)
+    header = " ".join(core_verilog(spec, "dut").partition("module")[0].replace("//", "").split())
+    assert (
+        "a frame of [6:0] label, [7] learn, [15:8] bank; then 4 frames of [9:0] x[0..1]; a frame is 2 beats"
+        in header
+    )
+    assert "[15:8] winner, [18:16] fire, [79:32] z[0..2]" in header
+    assert "CONTROL=0x20" in header and "weight=0x200 + 4*lane + 8*row + 32*unit + 128*bank" in header
 
 
 def test_fusesoc_targets_run(tmp_path, need, monkeypatch):

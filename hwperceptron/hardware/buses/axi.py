@@ -13,6 +13,7 @@ from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.marks import (
     label,
     section,
+    symbol,
 )
 from hwperceptron.hardware.lib.wires import (
     choose,
@@ -79,7 +80,9 @@ def registers(clock: Clock, bus: Lite, used: int) -> RegisterPort:
         write=on_start.register("host_write", take_write & ~empty, reset=0),
         address=on_start.register("host_address", choose(empty, const(0, len(address)), address)),
         write_data=on_start.register("host_write_data", bus.wdata),
-        whole_word=on_start.register("host_whole_word", equals(bus.wstrb, -1)),
+        whole_word=on_start.register(
+            "host_whole_word", bus.wstrb == symbol("all_bytes", const(-1, len(bus.wstrb)))
+        ),
     )
     awake.load(valid, start | valid & ~port.ready, reset=0)
 

@@ -38,7 +38,10 @@ class HostAccess(NamedTuple):
         return _selects(self.number, register)
 
 
-@component("host_access", "Decodes each register access, and gives it its place between two exemplars.")
+@component(
+    "host_access",
+    "Decodes each register access, gives it its place between two exemplars, and holds the registers.",
+)
 def host_access(
     clock: Clock, spec: CoreSpec, port: RegisterPort, settled: Wire, weight_done: Wire
 ) -> HostAccess:
@@ -99,14 +102,18 @@ def _decode(spec: CoreSpec, address: Wire) -> tuple[Wire, Wire]:
     """Whether the address is that of a weight, and whether it is that of a bias."""
     layout = register_map(spec)
 
-    def beyond(field: Field, count: int) -> Wire:
-        return at_least(extract(address, field), count) if field.bits else const(0)
+    def beyond(field: Field, count: int, name: str = "") -> Wire:
+        return at_least(extract(address, field), count, name) if field.bits else const(0)
 
     spare = Field("spare", layout.bank.end, layout.region.low - layout.bank.end)
     index = Field("index" if layout.row.bits else "lane", layout.lane.low, layout.row.end - layout.lane.low)
     last_index = (layout.weight_address(spec.inputs - 1) & index.mask) >> index.low
-    outside = any_of([beyond(layout.unit, spec.units), beyond(layout.bank, spec.banks), beyond(spare, 1)])
-    no_input = beyond(layout.lane, spec.lanes) | beyond(index, last_index + 1)
+    outside = any_of(
+        [beyond(layout.unit, spec.units, "units"), beyond(layout.bank, spec.banks, "banks"), beyond(spare, 1)]
+    )
+    no_input = beyond(layout.lane, spec.lanes, "lanes")
+    if layout.row.bits:
+        no_input = no_input | beyond(index, last_index + 1, "index_end")
     region = extract(address, layout.region)
     return (
         _in_region(region, "weights", registers.WEIGHTS) & ~outside & ~no_input,

@@ -7,7 +7,7 @@ import pyrtl
 from hwperceptron.hardware.core import comparator, passes
 from hwperceptron.hardware.core.backward import backward
 from hwperceptron.hardware.core.host_access import host_access
-from hwperceptron.hardware.core.register_file import RegisterFile
+from hwperceptron.hardware.core.register_file import RegisterFile, in_registers
 from hwperceptron.hardware.core.result_queue import Result, result_queue
 from hwperceptron.hardware.core.rule import RuleCircuit, Steps, Summed
 from hwperceptron.hardware.core.sequencer import Pipeline, Requests, from_header, sequencer
@@ -54,7 +54,7 @@ def learning_layer(
     access = host_access(clock, spec, port, settled, weight_done)
     csr = RegisterFile(register_map(spec), access)
 
-    hold = extract(csr.setting("CONTROL"), HOLD)
+    hold = csr.flag("CONTROL", HOLD)
     requests = Requests(Wire(1), Wire(1), access.grant, access.barrier, hold, Wire(1), Wire(1))
     pipeline = sequencer(clock, timing, frames, requests)
     drive(settled, pipeline.settled)
@@ -92,9 +92,10 @@ def learning_layer(
         decided = _decide(clock, timing, rule, pipeline, csr, z)
         drive(requests.learns, marks.label("must_learn", any_of(decided.steps.taken)))
         on_update = clock.when(pipeline.update)
-        for name, targets, flags in zip(Steps._fields, steps, decided.steps, strict=True):
-            for target, held in zip(targets, on_update.row(f"step_{name}", flags), strict=True):
-                drive(target, held)  # they hold through the exemplar's refetch
+        taken = on_update.row("step_taken", decided.steps.taken) if spec.units > 1 else [const(1)]
+        held = [*taken, *on_update.row("step_up", decided.steps.up)]
+        for target, flag in zip([*steps.taken, *steps.up], held, strict=True):
+            drive(target, flag)  # they hold through the exemplar's refetch
 
     with component("results", "Counts each committed exemplar, and queues its result for the sink."):
         answered = pipeline.commit
@@ -105,9 +106,10 @@ def learning_layer(
         unsent = pyrtl.Register(timing.queue_bits + 1, "unsent_results")
         clock.load(unsent, (incremented(unsent, answered) - results.moves)[: len(unsent)], reset=0)
         drive(requests.full, marks.label("queue_full", unsent[-1]))
+        sending = marks.label("sending", ~equals(unsent, 0))
 
-    working = [pipeline.occupied, ~equals(unsent, 0), memory.counting, memory.clearing, memory.storing]
-    with component("registers"):
+    working = [pipeline.occupied, sending, memory.counting, memory.clearing, memory.storing]
+    with in_registers():
         busy = named("busy", any_of(working))
         bad_packet = marks.label("bad_packet", frames.moves & frames.bad)
     csr.status("STATUS", {BUSY: busy, CLEARING: memory.clearing})
@@ -149,13 +151,13 @@ def _decide(
         ranking, z = comparator.rank(
             [*map(in_stage, range(timing.sums, at))], z, labels[timing.sums :], spec.passes
         )
-    control = csr.setting("CONTROL")
     margin = join([csr.setting(word.name) for word in register_map(spec).margin_words])
-    summed = Summed(z, labels[at], labels[at - 1], margin, extract(control, USE_MARGIN), ranking)
+    summed = Summed(z, labels[at], labels[at - 1], margin, csr.flag("CONTROL", USE_MARGIN), ranking)
     taken, up = rule(in_stage(at - 1), spec, summed)
 
     bad, deciding = pipeline.bad[at], in_stage(at)
-    may_learn = marks.label("may_learn", headers[at][-1] & ~extract(control, FREEZE) & ~bad)
+    learn = marks.label(f"learn_stage{at}", headers[at][-1])
+    may_learn = marks.label("may_learn", learn & ~csr.flag("CONTROL", FREEZE) & ~bad)
 
     def unless_bad(value: Wire) -> Wire:
         return choose(bad, const(0, len(value)), value)

@@ -9,7 +9,6 @@ from hwperceptron.hardware.lib.marks import (
     section,
 )
 from hwperceptron.hardware.lib.wires import (
-    any_of,
     at_least,
     choose,
     const,
@@ -43,28 +42,28 @@ def packet_check(clock: Clock, spec: CoreSpec, raw: RawFrames) -> Frames:
         final = equals(position, layout.frames - 1)
 
     header, body = head & ~raw.truncated, ~head & ~raw.truncated
-    wrong_label = at_least(extract(data, layout.label), spec.classes)
+    wrong_label = label("wrong_label", at_least(extract(data, layout.label), spec.classes, "classes"))
     faults = {
         Fault.SHORT: raw.truncated,
         Fault.LONG: final & ~raw.last,
         Fault.LABEL: header & extract(data, layout.learn) & wrong_label,
     }
     if layout.bank.bits:
-        faults[Fault.BANK] = header & at_least(extract(data, layout.bank), spec.banks)
+        faults[Fault.BANK] = header & at_least(extract(data, layout.bank), spec.banks, "banks")
     if layout.index.bits:
         index = extract(data, layout.index)
         previous = on_frame.register("in_previous_index", index)
         follows_event = on_frame.register("in_follows_event", ~head)
-        faults[Fault.INDEX] = body & at_least(index, spec.inputs)
+        faults[Fault.INDEX] = body & at_least(index, spec.inputs, "inputs")
         faults[Fault.ORDER] = body & follows_event & ~(previous < index)
     else:
         faults[Fault.SHORT] = raw.truncated | raw.last & ~final
 
-    bad = named("in_bad", any_of(faults.values()))
+    flags = label("in_faults", join([faults.get(fault, const(0)) for fault in PACKET_FAULTS]))
+    bad = named("in_bad", ~equals(flags, 0))
     dropping = pyrtl.Register(1, "in_dropping")
     on_frame.load(dropping, (dropping | bad) & ~raw.last, reset=0)
     valid = named("frame_valid", raw.valid & ~dropping)
-    flags = label("in_faults", join([faults.get(fault, const(0)) for fault in PACKET_FAULTS]))
     return Frames(
         valid,
         raw.ready,

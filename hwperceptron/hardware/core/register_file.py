@@ -12,9 +12,14 @@ from hwperceptron.hardware.lib.marks import (
     label,
     symbol,
 )
-from hwperceptron.hardware.lib.wires import Wire, assemble, at_least, choose, const, extract, pick, resize
+from hwperceptron.hardware.lib.wires import Wire, assemble, at_least, choose, const, equals, extract, resize
+from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import Field
 from hwperceptron.spec.registers import WORD_BITS, Behaviour, Register, RegisterMap
+
+in_registers = functools.partial(
+    component, "host_access", title="The settings, the error flags, and the value that a register read gives"
+)
 
 
 class RegisterFile:
@@ -23,7 +28,7 @@ class RegisterFile:
     A setting holds its new value from the cycle after the access's `strobe`.
     """
 
-    @component("registers", "The settings, the error flags, and the value that a register read gives.")
+    @in_registers()
     def __init__(self, window: RegisterMap, access: HostAccess) -> None:
         self._window, self._access = window, access
         self._writing = label("register_write", access.strobe & access.write & access.register)
@@ -40,7 +45,12 @@ class RegisterFile:
     def setting(self, name: str) -> Wire:
         return self._values[name]
 
-    @component("registers")
+    @in_registers()
+    def flag(self, name: str, field: Field) -> Wire:
+        """One bit of a setting."""
+        return label(field.name, extract(self._values[name], field))
+
+    @in_registers()
     def command(self, name: str, field: Field) -> Wire:
         """A pulse as the host writes 1 to this bit of a setting."""
         pulse = self._written(self._window[name]) & extract(self._access.data, field)
@@ -53,36 +63,31 @@ class RegisterFile:
         """It counts in the cycles that `clock` enables."""
         self._values[name] = clock.counter(name.lower(), self._window[name].bits, by)
 
-    @component("registers")
+    @in_registers()
     def sticky(self, name: str, clock: Clock, raising: Wire, flags: Wire) -> None:
         """Set `flags`, which are zero unless `raising` or `strobe` is high. That wins over clearing."""
         held = self._values[name] = pyrtl.Register(len(flags), name.lower())
         kept = choose(self._written(self._window[name]), held & ~self._access.data[: len(held)], held)
         clock.when(raising | self._access.strobe).load(held, kept | flags, reset=0)
 
-    @component("registers")
+    @in_registers()
     def read_data(self) -> Wire:
         """The addressed register as it was a cycle ago, or else zero. Call it once all are connected.
 
         Clearing a flip-flop is free, so an OR of cleared copies takes half the LUTs of a multiplexer.
         """
         access, constants = self._access, self._window.having(Behaviour.CONSTANT)  # these come first
-        table = [symbol(constant.name, const(constant.reset, WORD_BITS)) for constant in constants]
-        sources = {
-            "constant": (
-                ~at_least(access.number, len(table)),
-                label("constant_word", pick(access.number, table)),
-            )
-        }
+        *table, word = (symbol(constant.name, const(constant.reset, WORD_BITS)) for constant in constants)
+        place = label("constant", access.number[: index_bits(len(constants))])
+        for number, value in reversed(list(enumerate(table))):
+            word = choose(equals(place, number), value, word)
+        sources = {"constant": (~at_least(access.number, len(constants)), label("constant_word", word))}
         for register in list(self._window.registers.values())[len(constants) :]:
             sources[register.name.lower()] = access.selects(register), self._values[register.name]
-        copies = (
-            access.clock.register(
-                f"read_{name}", choose(access.register & chosen, value, const(0, len(value)))
-            )
-            for name, (chosen, value) in sources.items()
-        )
-        words = [resize(copy, WORD_BITS, signed=False) for copy in copies]
+        zero, words = const(0, WORD_BITS), []
+        for name, (chosen, value) in sources.items():
+            copy = choose(access.register & chosen, resize(value, WORD_BITS, signed=False), zero)
+            words.append(access.clock.register(f"read_{name}", copy))
         return label("register_word", functools.reduce(operator.or_, words))
 
     def _written(self, register: Register) -> Wire:

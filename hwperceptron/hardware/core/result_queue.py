@@ -9,7 +9,7 @@ from hwperceptron.hardware.lib.clock import Clock, memory
 from hwperceptron.hardware.lib.marks import (
     label,
 )
-from hwperceptron.hardware.lib.wires import Wire, incremented, join, split
+from hwperceptron.hardware.lib.wires import Wire, const, incremented, join, split
 
 
 class Result(NamedTuple):
@@ -20,14 +20,22 @@ class Result(NamedTuple):
     updated: Wire
     bad: Wire
 
+    @property
+    def flags(self) -> Wire:
+        """All but `z`, as one word. A lone unit is always the winner, which takes no bit."""
+        return join([self.updated, self.bad, *[self.winner] * (len(self.z) > 1)])
+
+    def with_flags(self, word: Wire) -> "Result":
+        return Result(self.z, word[2:] if len(self.z) > 1 else const(0), word[0], word[1])
+
 
 def result_register(clock: Clock, load: Wire, result: Result, ready: Wire) -> ResultStream:
     """Room for one result. Latency 1. Only `load` it when it is empty, or as its result moves on."""
     valid = pyrtl.Register(1, "out_valid")
     clock.load(valid, load | valid & ~ready, reset=0)
     z = [clock.when(load).register(f"out_z_{unit}", value, reset=0) for unit, value in enumerate(result.z)]
-    flags = clock.when(load).register("out_flags", join(result[1:]), reset=0)
-    fields = zip(Result._fields[1:], split(flags, map(len, result[1:])), strict=True)
+    held = result.with_flags(clock.when(load).register("out_flags", result.flags, reset=0))
+    fields = zip(Result._fields[1:], held[1:], strict=True)
     return ResultStream(valid, ready, z, *(label(f"out_{name}", wire) for name, wire in fields))
 
 
@@ -44,7 +52,12 @@ def result_queue(clock: Clock, push: Wire, result: Result, address_bits: int) ->
         clock.write(queue, tail, word)  # the slot at the tail is always free
         return split(pyrtl.as_wires(queue[head]), map(len, fields))
 
-    oldest, pop = Result(queued("queue_z", result.z), *queued("queue_flags", list(result[1:]))), Wire(1)
+    if len(result.z) > 1:  # a row of sums has a memory to itself, which a simulator can copy as whole bytes
+        *z, flags = *queued("queue_z", result.z), *queued("queue_flags", [result.flags])
+    else:
+        *z, flags = queued("queue", [*result.z, result.flags])
+    oldest = result._replace(z=z).with_flags(flags)
+    pop = Wire(1)
     results = result_register(clock, pop, oldest, ready)
     pop <<= label("queue_pop", (head != tail) & (~results.valid | ready))
     clock.load(head, incremented(head, pop), reset=0)

@@ -151,10 +151,11 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
     unread = read_at != write_at
     available = label("available", unread | cursor.again if cursor else unread)
     drive(fetch, available & (refetching | ~held))
-    following = label("buffer_next", cursor.following if cursor else incremented(read_at))
+    following = cursor.following if cursor else incremented(read_at)
     clock.load(read_at, choose(rewind, oldest, choose(fetch, following, read_at)), reset=0)
 
     if folded or repeats:
+        label("buffer_next", following)
         length = pyrtl.Register(bits, "decided_frames")  # of the oldest packet, the one now due included
         counted = choose(finishing[stages], incremented(length), length)
         clock.load(length, choose(rewind | commit, const(1, bits), counted), reset=1)
@@ -167,7 +168,9 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         clock.load(refetching, update, reset=0)
         kept = oldest
     used = label("buffer_used", (write_at - kept)[:bits])
-    drive(frame.ready, clock.register("in_ready", ~at_least(used, (1 << bits) - _SLACK), reset=0))
+    drive(
+        frame.ready, clock.register("in_ready", ~at_least(used, (1 << bits) - _SLACK, "nearly_full"), reset=0)
+    )
 
     settled = label("weights_settled", ~any_of([update, refetching, stale, requests.clearing]))
     occupied = label("occupied", any_of([frame.busy, available, *summing[1:], *updating]))

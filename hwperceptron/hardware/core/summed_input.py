@@ -45,10 +45,8 @@ def adder_tree(
     name: str,
     terms: Grid,
     most_bits: int,
-    signed: bool = True,
-    adds_per_stage: int = ADDS_PER_STAGE,
 ) -> Sums:
-    """Each unit's terms summed over the lanes, with a register after every `adds_per_stage` levels.
+    """Each unit's terms summed over the lanes, with a register after every `ADDS_PER_STAGE` levels.
 
     Sums wrap at `most_bits`, which is exact whenever the total fits. Lane i is paired with lane i + half,
     which lets a simulator treat a level as one vector addition.
@@ -57,18 +55,19 @@ def adder_tree(
     for level in range(1, levels + 1):
         half = 1 << levels - level
         bits = min(max(len(term) for lane in terms for term in lane) + 1, most_bits)
-        adder = add_apart if bits > _NARROW else add
+        registered = level % ADDS_PER_STAGE == 0
+        adder = add_apart if bits > _NARROW and not registered else add
         terms = [
-            [adder(a, b, bits, signed) for a, b in zip(terms[i], terms[i + half], strict=True)]
+            [adder(a, b, bits) for a, b in zip(terms[i], terms[i + half], strict=True)]
             if i + half < len(terms)
-            else [resize(a, bits, signed) for a in terms[i]]
+            else [resize(a, bits) for a in terms[i]]
             for i in range(half)
         ]
-        if level % adds_per_stage == 0:
-            terms = clock.grid(f"{name}{level // adds_per_stage}", terms)
+        if registered:
+            terms = clock.grid(f"{name}_level{level}", terms)
         else:
             label_grid(f"{name}_level{level}", terms)
-    return Sums(terms[0], levels // adds_per_stage)
+    return Sums(terms[0], levels // ADDS_PER_STAGE)
 
 
 def latency(spec: CoreSpec) -> int:
@@ -100,7 +99,7 @@ def summed_input(
     """
     form, bits = spec.input_format, spec.z_bits
     if spec.lanes > 1:
-        remark("The spare low bit of each addition keeps synthesis from merging adders, and costs nothing.")
+        remark("A spare low bit keeps synthesis from merging an adder with the next, and costs nothing.")
     if copies := _copies(spec):
         x, weights = clock.row("factor_x", x), clock.grid("factor_weight", weights)
     products = [[product(w, value, form) for w in lane] for lane, value in zip(weights, x, strict=True)]
@@ -110,7 +109,7 @@ def summed_input(
         late = bias
         for cycle in range(1, cycles + 1):
             late = clock.row(f"bias_delay{cycle}", late)
-        return [shifted(value, form.fraction) for value in late]
+        return label_row("bias_term", [shifted(value, form.fraction) for value in late])
 
     if not spec.folded and spec.lanes & spec.lanes - 1:  # the tree has a free leaf for the bias
         tree = adder_tree(clock, "sum", [*terms, bias_after(copies + 1)], bits)

@@ -12,7 +12,6 @@ from hwperceptron.hardware.core.host_access import HostAccess
 from hwperceptron.hardware.core.register_file import RegisterFile
 from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.sequencer import InFlight, from_header
-from hwperceptron.hardware.core.summed_input import adder_tree
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.core.weight_rows import to_rows
 from hwperceptron.hardware.core.weight_store import BIAS, WEIGHT, WeightStore, address_bits
@@ -27,6 +26,7 @@ from hwperceptron.hardware.lib.marks import (
 from hwperceptron.hardware.lib.wires import (
     Grid,
     Wire,
+    add,
     any_of,
     choose,
     const,
@@ -36,15 +36,15 @@ from hwperceptron.hardware.lib.wires import (
     join,
     named,
     resize,
+    split,
 )
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes, index_bits, signed_bits
 from hwperceptron.spec.layout import Field, exemplar_layout
-from hwperceptron.spec.registers import CLEAR, WORD_BITS, register_map
+from hwperceptron.spec.registers import CLEAR, register_map
 from hwperceptron.values import Weights
 
-_ORS_PER_STAGE = 8  # two levels of LUTs
-_COUNT_ADDS_PER_STAGE = 3  # the saturation count's adders are narrow
+_TERMS_PER_STAGE = 8  # of an OR, or of a sum of narrow counts
 
 
 class WeightMemory(NamedTuple):
@@ -85,6 +85,7 @@ def weight_memory(
     """
     spec, at = timing.spec, timing.operands
     bits = spec.weight_format.bits
+    heading("On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored")
     rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial)
     sweep = _sweep(clock, timing, csr.command("CONTROL", CLEAR) if csr else const(0), has_model=bool(rows))
     host_slots = access.clock.delay("host_stage", access.grant & (access.weight | access.bias), at, reset=0)
@@ -103,7 +104,6 @@ def weight_memory(
     biases = WeightStore(clock, BIAS, (1, spec.pass_units), bits, bank, rows.get(BIAS))
     x = _inputs(clock, timing, pipeline.data)
 
-    heading("On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored")
     given = clock.register("stored_value", choose(storing[at - 1], access.data[:bits], const(0, bits)))
     # A register of its own, because it steers every weight's multiplexer.
     overriding = clock.register("overriding", storing[at - 1] | sweep.stages[at - 1], reset=0)
@@ -126,14 +126,14 @@ def weight_memory(
                 label(f"{name}_stepped_{lane}_{unit}", new.weight)
                 label(f"{name}_overflows_{lane}_{unit}", new.clipped)
                 learns = active[lane] & steps.taken[unit]
-                enables[lane].append(learns | chosen[lane][unit] & access.write | swept)
+                enables[lane].append(updating & learns | chosen[lane][unit] & access.write | swept)
                 values[lane].append(new.weight | given)
                 clipped[lane].append(learns & new.clipped)
-        store.write(writing, active[0] | overriding, enables, values, sweep.loading)
+        store.write(writing, updating & active[0] | overriding, enables, values, sweep.loading)
         return clipped
 
     # Lanes past the last input never learn, so their weights stay zero and their inputs do not matter.
-    body = updating & ~pipeline.head[at] if spec.folded else updating
+    body = ~pipeline.head[at] if spec.folded else const(1)
     filled = spec.inputs - (spec.rows - 1) * spec.lanes
     padded = body & ~pipeline.last[at]
     active = [body if lane < filled else padded for lane in range(spec.lanes)]
@@ -147,7 +147,7 @@ def weight_memory(
     clipped = connect(WEIGHT, weights, sizes, active, weight_chosen)
     bias_step = symbol("bias_step", const(spec.bias_gain, max(signed_bits(0, spec.bias_gain), len(sizes[0]))))
     bias_size = update_adder.halved(bias_step, halvings)
-    bias_clipped = connect(BIAS, biases, [bias_size], [updating & pipeline.head[at]], bias_chosen)
+    bias_clipped = connect(BIAS, biases, [bias_size], [pipeline.head[at]], bias_chosen)
 
     heading("Count the weights that saturated")
     counting = (
@@ -235,26 +235,42 @@ def _count_saturations(
     """Add the flags to SATURATIONS. The adders only run after one was set, while the result is high."""
     flags = [flag for lane in clock.when(writing).grid("clipped", clipped) for flag in lane]
     flags += clock.when(writing).row("bias_clipped", bias)
-    latency = index_bits(len(flags)) // _COUNT_ADDS_PER_STAGE
+    latency = max(1, -(-index_bits(len(flags)) // index_bits(_TERMS_PER_STAGE)))
+    word = label("clipped_flags", join(_in_whole_groups(flags)))
     fresh = clock.register("clipped_fresh", updating, reset=0)
-    stages = pyrtl.Register(latency + 2, "clipped_stages")
+    stages = pyrtl.Register(latency + 1, "clipped_stages")
     counting = label("saturations_pending", fresh | ~equals(stages, 0))
-    any_clipped = label("any_clipped", fresh & any_of(flags))
+    any_clipped = label("any_clipped", fresh & ~equals(word, 0))
     clock.when(counting).load(stages, join([any_clipped, stages[:-1]]), reset=0)
     moving = clock.when(counting).when(label("adding", any_clipped | ~equals(stages, 0)))
-    tree = adder_tree(moving, "clipped_sum", [[f] for f in flags], WORD_BITS, False, _COUNT_ADDS_PER_STAGE)
-    total = moving.register("clipped_total", tree.values[0])
-    csr.counter("SATURATIONS", moving.when(stages[latency]), total)
+    counts = split(word, [1] * len(word))
+    for level in range(1, latency + 1):
+        counts = _in_whole_groups(counts)
+        groups = -(-len(counts) // _TERMS_PER_STAGE)
+        plus = functools.partial(
+            add, bits=min(len(flags), _TERMS_PER_STAGE**level).bit_length(), signed=False
+        )
+        counts = moving.row(
+            f"clipped_count{level}", [functools.reduce(plus, counts[n::groups]) for n in range(groups)]
+        )
+    csr.counter("SATURATIONS", moving.when(stages[latency - 1]), counts[0])
     return counting
+
+
+def _in_whole_groups(words: list[Wire]) -> list[Wire]:
+    """With zeros added, if they need several groups, so that the groups are alike."""
+    missing = -len(words) % _TERMS_PER_STAGE if len(words) > _TERMS_PER_STAGE else 0
+    return words + [words[0] & const(0, len(words[0])) for _ in range(missing)]
 
 
 def _read_back(clock: Clock, slot: Wire, values: Grid, chosen: Grid) -> tuple[Wire, Wire]:
     """A pulse some cycles after `slot`, and the value that was chosen then; zero at other times."""
     pairs = zip(itertools.chain(*values), itertools.chain(*chosen), strict=True)
-    words, levels = label_row("masked", [value & resize(flag, len(value)) for value, flag in pairs]), 0
-    while not levels or len(words) > _ORS_PER_STAGE:
+    words, levels = _in_whole_groups([value & resize(flag, len(value)) for value, flag in pairs]), 0
+    label_row("masked", words)
+    while not levels or len(words) > _TERMS_PER_STAGE:
         levels += 1
-        groups = (words[first : first + _ORS_PER_STAGE] for first in range(0, len(words), _ORS_PER_STAGE))
+        groups = (words[first : first + _TERMS_PER_STAGE] for first in range(0, len(words), _TERMS_PER_STAGE))
         words = clock.row(f"read_stage{levels}", [functools.reduce(operator.or_, group) for group in groups])
     done = label("weight_done", clock.delay("read_back", slot, levels, reset=0)[-1])
     return done, label("weight_word", functools.reduce(operator.or_, words))

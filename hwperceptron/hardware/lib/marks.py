@@ -18,13 +18,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @contextlib.contextmanager
-def component(name: str, purpose: str = "") -> Iterator[None]:
-    """What is built inside is a module. Use it as a decorator or in a `with`, and again to add to it."""
+def component(name: str, purpose: str = "", title: str = "") -> Iterator[None]:
+    """What is built inside is a module. Use it as a decorator or in a `with`, and again to add to it.
+
+    An addition may stand under a heading, its `title`.
+    """
     marks, whole = marks_of(pyrtl.working_block()), _scoped(name)
     found = marks.components.setdefault(whole, Component(whole, [], _scoped("")))
     if purpose and purpose not in found.about:
         found.about.insert(0, purpose)
-    with _inside(Section(found)):
+    with _inside(Section(found, title)):
         yield
 
 

@@ -132,10 +132,15 @@ def equals(value: Wire, number: int) -> Wire:
     return value == const(number, len(value))
 
 
-def at_least(value: Wire, number: int) -> Wire:
-    """Unsigned `value >= number`, without a comparison that lint tools would call constant."""
+def at_least(value: Wire, number: int, name: str = "") -> Wire:
+    """Unsigned `value >= number`, without a comparison that lint tools would call constant.
+
+    The HDL calls the number `name`, unless it is a power of two.
+    """
     if not 0 < number < 1 << len(value):
         return const(number <= 0)
+    if name and number.bit_count() > 1:
+        return ~(value < symbol(name, const(number, len(value))))
     zeros = (number & -number).bit_length() - 1
     value, number = value[zeros:], number >> zeros
     if number == 1:

@@ -3,8 +3,8 @@
 from hwperceptron.hdl.hierarchy import Language
 from hwperceptron.hdl.verilog.expression_printer import place_text, width
 from hwperceptron.hdl.verilog.module_printer import NO_POWER_UP, verilog_text
-from hwperceptron.hdl.verilog.names import RESERVED
+from hwperceptron.hdl.verilog.names import RESERVED, UNUSED, UNUSED_IN_LOOP
 
-VERILOG = Language(RESERVED, inner_choices=True, shares_rams=True)
+VERILOG = Language(RESERVED | {UNUSED, UNUSED_IN_LOOP}, inner_choices=True, shares_rams=True)
 
 __all__ = ["NO_POWER_UP", "RESERVED", "VERILOG", "place_text", "verilog_text", "width"]

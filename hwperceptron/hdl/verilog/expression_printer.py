@@ -1,9 +1,12 @@
 """Finished expressions as Verilog."""
 
+from collections.abc import Sequence
+
 from hwperceptron.hdl.expressions import CONCAT, CONST, READ, REPLICATE, SIGNED_PRODUCT, Expression
 from hwperceptron.hdl.module import COUNTED, PLACE, Place
 
-_PRIMARY = (PLACE, COUNTED, CONST, CONCAT, REPLICATE, READ, "~")
+_NO_OPERATOR = (PLACE, COUNTED, CONST, CONCAT, REPLICATE, READ)
+_PRIMARY = (*_NO_OPERATOR, "~")
 _ASSOCIATIVE = ("&", "|", "^", "+")
 
 
@@ -53,8 +56,18 @@ def text(node: Expression) -> str:
     if op == "?":
         otherwise = text(args[2]) if args[2].op == op else operand(args[2])
         return f"{operand(args[0])} ? {operand(args[1])} : {otherwise}"
+    if node.reduction:
+        reducer, inverted = node.reduction
+        word = text(args[0]) if args[0].op in _NO_OPERATOR else f"({text(args[0])})"
+        return f"{'~' * inverted}{reducer}{word}"
     left, right = (text(arg) if op in _ASSOCIATIVE and arg.op == op else operand(arg) for arg in args)
     return f"{left} {op} {operand(args[1]) if op == '+' else right}"
+
+
+def condition(nodes: Sequence[Expression]) -> str:
+    """That all of these bits are high, for an `if`."""
+    alone = text if len(nodes) == 1 else operand
+    return " && ".join(f"!{operand(node.args[0])}" if node.op == "~" else alone(node) for node in nodes)
 
 
 def operand(node: Expression) -> str:

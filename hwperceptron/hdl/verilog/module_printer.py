@@ -5,13 +5,25 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pyrtl
 
-from hwperceptron.hdl.expressions import CONST, walk
+from hwperceptron.hdl.expressions import CONST, Expression, walk
 from hwperceptron.hdl.hierarchy import Hierarchy
 from hwperceptron.hdl.loops import LONGEST_LOOP
 from hwperceptron.hdl.memories import rom_words
-from hwperceptron.hdl.module import PLACE, Guarded, Kind, Loop, Module, Signal, Statement, by_reset, nested
+from hwperceptron.hdl.module import (
+    PLACE,
+    Guarded,
+    Kind,
+    Loop,
+    Module,
+    Place,
+    Signal,
+    Statement,
+    by_reset,
+    nested,
+)
 from hwperceptron.hdl.text import COLUMNS, INDENT, indented, laid_out, paragraphs, remarked
-from hwperceptron.hdl.verilog.expression_printer import literal, operand, text, width
+from hwperceptron.hdl.verilog.expression_printer import condition, literal, place_text, text, width
+from hwperceptron.hdl.verilog.names import UNUSED, UNUSED_IN_LOOP
 
 NO_POWER_UP = "NO_POWER_UP_VALUES"
 """A macro that leaves the registers unknown until reset, as they are in an ASIC."""
@@ -22,10 +34,11 @@ _MARK = "//"
 def verilog_text(hierarchy: Hierarchy) -> Iterator[str]:
     """All the modules, in pieces: a ROM can have millions of lines."""
     macro = f"{hierarchy.top.name.upper()}_POWER_UP"
+    yield "`default_nettype none\n"
     yield f"`ifdef {NO_POWER_UP}\n`define {macro} 0\n`else\n`define {macro} 1\n`endif\n"
     for module in hierarchy.modules:
         yield from laid_out(_module(module, module is hierarchy.top, macro), _MARK)
-    yield f"`undef {macro}\n"
+    yield f"`undef {macro}\n`default_nettype wire\n"
 
 
 def _module(module: Module, top: bool, macro: str) -> Iterator[str]:
@@ -39,11 +52,16 @@ def _module(module: Module, top: bool, macro: str) -> Iterator[str]:
     yield ");"
     items = [item for items in module.sections.values() for item in items]
     inline = _defined_before_use(items, module.signals)
-    yield from indented(_declarations(module, items, inline))
-    yield from indented(_power_up(module, macro))
+    homes = _homes(module, [signal for signal in module.signals if signal not in inline])
+    yield from indented(_constants(module))
+    yield from indented(_declarations(module, homes.pop(None)))
+    variables = {each.variable: None for item in items if isinstance(item, Loop) for each in item.ranges}
+    yield from [f"{INDENT}genvar {', '.join(variables)};"] if variables else []
     for heading, items in module.sections.items():
         yield from ("", f"{INDENT}{_MARK} {heading}") if heading and items else ()
+        yield from indented(_declarations(module, homes[heading]))
         yield from indented(_body(module, items, inline))
+    yield from indented([*_power_up(module, macro), *_sink(UNUSED, module.unused)])
     for signal in module.signals:
         yield from _contents(signal.name, signal.rom) if signal.rom else ()
     yield "endmodule"
@@ -75,18 +93,38 @@ def _ports(module: Module, top: bool) -> Iterator[str]:
         before = heading
 
 
+def _statements(items: Iterable[Statement | Loop]) -> Iterator[Statement]:
+    return (each for item in items for each in ([item] if isinstance(item, Statement) else item.body))
+
+
+def _mentioned(roots: Iterable[Expression]) -> set[Signal]:
+    return {node.param.signal for node in walk(roots) if node.op == PLACE}
+
+
 def _defined_before_use(items: Sequence[Statement | Loop], signals: Iterable[Signal]) -> set[Signal]:
     """The wires that can be declared where they are assigned."""
     unused, found = set(signals), set()
-    for statement in (
-        each for item in items for each in ([item] if isinstance(item, Statement) else item.body)
-    ):
+    for statement in _statements(items):
         assigns = not statement.module and not statement.clocked
-        roots = statement.roots[assigns:]
-        unused.difference_update(node.param.signal for node in walk(roots) if node.op == PLACE)
+        unused -= _mentioned(statement.roots[assigns:])
         if assigns and (place := statement.target.param).signal in unused and place.word is place.low is None:
             found.add(place.signal)
     return found
+
+
+def _homes(module: Module, signals: list[Signal]) -> dict[str | None, list[Signal]]:
+    """Each is declared under the first heading that mentions it.
+
+    Those between components go first, under None.
+    """
+    homes: dict[str | None, list[Signal]] = {None: []}
+    left = [signal for signal in signals if signal not in module.notes]
+    for heading, items in module.sections.items():
+        mentioned = _mentioned(root for statement in _statements(items) for root in statement.roots)
+        homes[heading] = [signal for signal in left if signal in mentioned]
+        left = [signal for signal in left if signal not in mentioned]
+    homes[None] = left + [signal for signal in signals if signal in module.notes]
+    return homes
 
 
 def _type(module: Module, signal: Signal) -> str:
@@ -101,25 +139,33 @@ def _type(module: Module, signal: Signal) -> str:
     return f"{'localparam' if signal.kind is Kind.TABLE else 'wire'} {width(bits)}"
 
 
-def _declarations(module: Module, items: list[Statement | Loop], inline: set[Signal]) -> Iterator[str]:
+def _constants(module: Module) -> Iterator[str]:
     constants: dict[int | None, list[str]] = {None: []}
     for name, (value, bits) in module.constants.items():
         constants.setdefault(bits, []).append(f"{name} = {literal(value, bits) if bits else value}")
     yield from (
         f"localparam {width(bits or 1)}{', '.join(each)};" for bits, each in constants.items() if each
     )
+
+
+def _declarations(module: Module, signals: list[Signal]) -> Iterator[str]:
+    """Signals share a line if they have the same type and note."""
     groups: dict[tuple[str, str], list[str]] = {}
-    for signal in module.signals:
+    for signal in signals:
         name, length = signal.name, module.lengths.get(signal, str(signal.count))
         if signal.kind is Kind.TABLE:
             name += f" = {_words(signal)}"
         elif signal.is_array:
             name += f" [0:{signal.count - 1 if length.isdigit() else f'{length}-1'}]"
-        if signal not in inline:  # a wire between components is explained where it is driven
-            groups.setdefault((_type(module, signal), module.note(signal)), []).append(name)
+        groups.setdefault((_type(module, signal), module.note(signal)), []).append(name)
     yield from (remarked(f"{kind}{', '.join(names)};", note, _MARK) for (kind, note), names in groups.items())
-    variables = {each.variable: None for item in items if isinstance(item, Loop) for each in item.ranges}
-    yield from [f"genvar {', '.join(variables)};"] if variables else []
+
+
+def _sink(name: str, unused: list[Place]) -> list[str]:
+    """Lint tools know a wire with `unused` in its name to hold bits that are dropped on purpose."""
+    if len(unused) == 1 and unused[0].low is not None and unused[0].bits == 1:
+        return [f"wire {name} = {place_text(unused[0])};"]
+    return [f"wire {name} = &{_together([*map(place_text, unused)])};"] if unused else []
 
 
 def _words(signal: Signal) -> str:
@@ -141,9 +187,14 @@ def _power_up(module: Module, macro: str) -> list[str]:
         statements.append(
             f"{signal.name} = {module.tables[signal].name if signal in module.tables else _words(signal)};"
         )
-    if len(statements) == 2:  # shorter than a block
-        return [f"initial if (`{macro}) {statement}" for statement in statements]
-    return _block(f"initial if (`{macro}) ", statements) if statements else []
+    return _guarded(f"initial if (`{macro}) ", statements)
+
+
+def _guarded(opening: str, statements: list[str]) -> list[str]:
+    """Up to two are shorter without a block."""
+    if len(statements) > 2:
+        return _block(opening, statements)
+    return [line for statement in statements for line in _block(opening, [statement])]
 
 
 def _instance(statement: Statement) -> str:
@@ -178,19 +229,18 @@ def _body(module: Module, items: Sequence[Statement | Loop], inline: set[Signal]
         zeros = [load for load in group if load.reset[1].op == CONST and not load.reset[1].param]
         resets = [f"{_together([text(load.target) for load in zeros])} <= 0;"] if zeros else []
         resets += [f"{text(load.target)} <= {text(load.reset[1])};" for load in group if load not in zeros]
-        lines += _block(f"if (!{resetn}) ", resets)
+        lines += _guarded(f"if (!{resetn}) ", resets)
     yield from _block(f"always @(posedge {module.clock.name}) ", lines) if loads else ()
 
 
 def _load(item: Statement | Guarded) -> list[str]:
     if isinstance(item, Statement):
         return [f"{text(item.target)} <= {text(item.value)};"]
-    condition = " && ".join(map(operand, item.enables)) if len(item.enables) > 1 else text(item.enables[0])
-    return _block(f"if ({condition}) ", [line for inner in item.body for line in _load(inner)])
+    return _block(f"if ({condition(item.enables)}) ", [line for inner in item.body for line in _load(inner)])
 
 
 def _loop(module: Module, loop: Loop) -> list[str]:
-    lines = list(_body(module, loop.body, set(loop.signals)))
+    lines = [*_body(module, loop.body, set(loop.signals)), *_sink(UNUSED_IN_LOOP, loop.unused)]
     for depth, (variable, start, end) in reversed(list(enumerate(loop.ranges))):
         header = f"for ({variable} = {start}; {variable} < {end}; {variable} = {variable} + 1)"
         lines = [f"{header} begin : {f'each_{variable}' if depth else loop.name}", *indented(lines), "end"]
@@ -200,7 +250,7 @@ def _loop(module: Module, loop: Loop) -> list[str]:
 def _block(opening: str, lines: Sequence[str]) -> list[str]:
     if len(lines) > 1:
         return [f"{opening}begin", *indented(lines), "end"]
-    fits = len(3 * INDENT + opening + lines[0]) <= COLUMNS or len(opening) < COLUMNS // 3
+    fits = len(2 * INDENT + opening + lines[0]) <= COLUMNS or len(opening) < COLUMNS // 3
     return [opening + lines[0]] if fits else [opening.rstrip(), INDENT + lines[0]]
 
 

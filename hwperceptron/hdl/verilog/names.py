@@ -23,4 +23,5 @@ until_with untyped use uwire var vectored virtual void wait wait_order wand weak
 wire with within wor xnor xor
 """
 _TOOL_WORDS = "bool wone wreal mailbox process semaphore std TOP"  # Icarus's and Verilator's own
+UNUSED, UNUSED_IN_LOOP = "unused", "unused_bits"  # the wires that take the bits that are dropped
 RESERVED = frozenset(f"{_KEYWORDS} {_TOOL_WORDS}".lower().split())

@@ -73,6 +73,10 @@ class ExpressionPrinter:
             return f"not {self.operand(args[0])}"
         if op == "?":
             return f"{self.text(args[1])} when {self.text(args[0])} else {self.text(args[2])}"
+        if node.reduction:
+            reducer, inverted = node.reduction
+            word = self.operand(args[0]) if args[0].op != "~" else f"({self.text(args[0])})"
+            return f"{'n' * inverted}{_OPERATORS[reducer]} {word}"
         return self._binary(_ON_ONE_BIT.get(op, op) if node.bits == 1 else op, node)
 
     def operand(self, node: Expression) -> str:
