@@ -33,6 +33,7 @@ _HOMES = {
     "read_core": "spec.corefile",
     "recurrent": "training",
     "replay": "verification",
+    "show": "report",
     "store": "training",
     "symmetric": "training",
     "synthesize": "synthesis",
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from hwperceptron.export import export_core as export_core
     from hwperceptron.model import Model as Model
     from hwperceptron.packets import pack as pack
+    from hwperceptron.report import show as show
     from hwperceptron.report import write_report as write_report
     from hwperceptron.report.run_folder import write_run as write_run
     from hwperceptron.simulation import Traffic as Traffic

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from hwperceptron.errors import InputError
+from hwperceptron.errors import InputError, ToolError
 
 _PACKAGES = {
     "iverilog": ("iverilog", "icarus-verilog"),
@@ -57,5 +57,5 @@ def run(
         raise InputError(f"cannot start {command[0]}: {error.strerror}; reinstall it") from error
     if check and result.returncode:
         tail = "\n".join(result.stdout.splitlines()[-_LINES_SHOWN:])
-        raise InputError(f"{command[0]} failed with status {result.returncode}; its last lines were:\n{tail}")
+        raise ToolError(f"{command[0]} failed with status {result.returncode}; its last lines were:\n{tail}")
     return result

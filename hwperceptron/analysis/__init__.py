@@ -12,11 +12,11 @@ as the quantiser gets them (scaled, real; an array or a SciPy sparse matrix), `l
 and `saturations` is the run's count. It never loads SciPy, and returns None at once on large data.
 """
 
-from hwperceptron.analysis.analyzer import Analysis, analyze, analyze_inputs, separate
+from hwperceptron.analysis.analyzer import analyze, analyze_inputs, separate
 from hwperceptron.analysis.convergence import Guarantee
 from hwperceptron.analysis.diagnosis import explain, explain_run
 from hwperceptron.analysis.proofs import Contradiction, Plane
-from hwperceptron.analysis.result import UnitAnalysis
+from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.separability import Verdict
 from hwperceptron.analysis.truth_table import Inequality, TruthTable
 

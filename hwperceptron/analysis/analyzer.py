@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 
 from hwperceptron.analysis.constraints import Constraints, dense, scaled, targets, used_columns
 from hwperceptron.analysis.convergence import guarantee
-from hwperceptron.analysis.result import Findings, UnitAnalysis
+from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.rounding import separating_format
 from hwperceptron.analysis.separability import Verdict, decide
-from hwperceptron.analysis.summary import lines
 from hwperceptron.analysis.truth_table import truth_table
 from hwperceptron.data import Encoder
 from hwperceptron.errors import InputError
@@ -25,13 +24,6 @@ MAX_RANK = 2048
 MAX_VALUES = 1 << 26
 MAX_WINNER_WEIGHTS = 256
 MAX_WINNER_VALUES = 1 << 24
-
-
-class Analysis(Findings):
-    """Findings that print as `hwperceptron analyze` prints them."""
-
-    def __str__(self) -> str:
-        return "\n".join(lines(self))
 
 
 def analyze(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hwperceptron._support.shown import Shown
 from hwperceptron.analysis.convergence import Guarantee, safe_bits, weight_format
 from hwperceptron.analysis.separability import Verdict, all_separable
 from hwperceptron.analysis.truth_table import TruthTable
@@ -22,9 +23,11 @@ class UnitAnalysis:
     guarantee: Guarantee | None  # on the real values that the core sees
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Shown):
     """All that `analyze` proves about one data set and one core."""
+
+    _kind = "analysis"
 
     spec: CoreSpec
     x: Any  # the scaled inputs, an array or a CSR array, before quantisation

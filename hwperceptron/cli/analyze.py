@@ -15,7 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> Outcome:
-    from hwperceptron.analysis import analyze, summary
+    from hwperceptron.analysis import analyze
+    from hwperceptron.summaries import analysis as summary
 
     if args.out:
         from hwperceptron import report

@@ -25,7 +25,7 @@ from typing import Any, NoReturn
 from hwperceptron import __version__
 from hwperceptron._support.words import printable
 from hwperceptron.cli.outcome import BAD_INPUT, BROKEN_PIPE, INTERRUPTED, MISMATCH, PROGRAM, Outcome, warn
-from hwperceptron.errors import InputError, MismatchError
+from hwperceptron.errors import InputError, MismatchError, on_command_line
 
 COMMANDS = {
     "run": "learn DATA on the simulated core, check every exemplar, and report",
@@ -41,6 +41,7 @@ COMMANDS = {
 }
 
 
+@on_command_line()
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if argv is None:

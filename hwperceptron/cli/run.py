@@ -56,8 +56,8 @@ def execute(args: argparse.Namespace) -> Outcome:
     started = time.perf_counter()
     from hwperceptron._support import unmarked
     from hwperceptron.cli.progress import epoch_bar
-    from hwperceptron.cli.summary import Summary
     from hwperceptron.model import Model
+    from hwperceptron.summaries.run import Summary
     from hwperceptron.training import Interrupted, train
 
     resumed = None if args.resume is None else Model.load(args.resume)

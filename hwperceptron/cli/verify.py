@@ -1,15 +1,10 @@
 """`hwperceptron verify`: a conformance campaign on one core or network."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hwperceptron.cli import options
 from hwperceptron.cli.outcome import DONE, MISMATCH, Outcome, warn
-
-if TYPE_CHECKING:
-    from hwperceptron.verification import Verification
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron._support.files import check_file, write_file
+    from hwperceptron.summaries.verification import lines
     from hwperceptron.verification import junit_text, verify
 
     source = options.source_from(args)
@@ -45,28 +41,6 @@ def execute(args: argparse.Namespace) -> Outcome:
         warn(report.failure.mismatch)
     elif report.coverage.missed:
         warn(f"some bins were not hit: {', '.join(report.coverage.missed)}; try more --exemplars")
-    return Outcome(lambda: _lines(report), report.to_json, MISMATCH if report.failure else DONE)
-
-
-def _lines(report: "Verification") -> Iterator[str]:
-    yield from (f"Network    {line}" for line in report.design.describe_stages())
-    yield f"Core       {report.spec.describe()}"
-    yield (
-        f"Checked    {report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "
-        f"scenarios, on {report.engine} with seed {report.seed}"
+    return Outcome(
+        lambda: lines(report, every_bin=True), report.to_json, MISMATCH if report.failure else DONE
     )
-    if failure := report.failure:
-        scenario = failure.scenario
-        yield f"FAIL       {scenario.name}: {failure.mismatch}"
-        yield f"Stimulus   {failure.stimulus} (packets: {scenario.packets}, accesses: {scenario.accesses})"
-        yield f"Waveform   {failure.waveform}"
-        yield f"Replay     {failure.command}"
-        return
-    coverage = report.coverage
-    if report.weight_checks:
-        yield f"Weights    compared {report.weight_checks:,} times, after every update and host write"
-    yield f"Coverage   {coverage.reachable - len(coverage.missed)} of {coverage.reachable} reachable bins"
-    for entry in coverage:
-        state = f"unreachable: {entry.unreachable}" if entry.unreachable else f"{entry.hits or 'MISSED':>7}"
-        yield f"  {entry.name:<35}{state}"
-    yield "PASS       0 mismatches"

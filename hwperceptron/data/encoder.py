@@ -226,7 +226,7 @@ class Encoder:
             widest = max(self.categories, key=lambda at: len(self.categories[at]))
             raise InputError(
                 f"{rows:,} rows of {self.inputs:,} inputs are over the limit of {limits.MAX_CELLS:,} cells; "
-                f"use --events, or --drop {self._name(widest)}, which has the most categories"
+                f"use --events, or --drop {self._name(widest)!r}, which has the most categories"
             )
         used = [at for at in range(self.columns) if self.categories.get(at, True)]
         starts = self._starts[used]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hwperceptron._support.checks import not_negative
+from hwperceptron._support.shown import Shown
 from hwperceptron.design import Design, LearningHidden, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
@@ -121,8 +122,10 @@ class Needs:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Exploration:
+@dataclass(frozen=True, eq=False, repr=False)
+class Exploration(Shown):
+    _kind = "exploration"
+
     source: str  # the data's name
     rows: int  # that the search used
     classes: list[Any]

@@ -14,7 +14,7 @@ from hwperceptron._support.file_names import EXPLORATION_PAGE, MODEL_FILE
 from hwperceptron.area import estimate_area
 from hwperceptron.data import Table
 from hwperceptron.design import Design
-from hwperceptron.errors import InputError
+from hwperceptron.errors import InputError, for_caller
 from hwperceptron.exploration import choice
 from hwperceptron.exploration.journal import Journal, TrialProgress
 from hwperceptron.exploration.network_plan import NetworkPlan
@@ -133,7 +133,7 @@ def explore(
         options=trained.options(recommended) if recommended else None,
         trials=len(journal.scores),
         resumed=journal.resumed,
-        warnings=start.warnings + plan.warnings,
+        warnings=[for_caller(warning) for warning in start.warnings + plan.warnings],
         files=[],
         seconds=time.perf_counter() - started,
     )

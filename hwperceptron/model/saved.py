@@ -160,7 +160,7 @@ def read(path: Path, model: Callable[..., T]) -> T:
             raw = file.read(path.stat().st_size or 1 << 26)  # a pipe has no size
     except OSError as error:
         raise InputError(
-            f"cannot read the model {path}: {error.strerror}; give the {MODEL_FILE} that run --out wrote"
+            f"cannot read the model {path}: {error.strerror}; give the {MODEL_FILE} that a run saved"
         ) from None
     try:
         parts = json.loads(raw)
@@ -169,7 +169,7 @@ def read(path: Path, model: Callable[..., T]) -> T:
             raise _damaged(path, "it is cut short or not JSON") from None
         parts = None
     if not isinstance(parts, dict) or parts.get("about") != MARK:
-        raise InputError(f"{path} is not a model file; give the {MODEL_FILE} that run --out wrote")
+        raise InputError(f"{path} is not a model file; give the {MODEL_FILE} that a run saved")
     version = parts.get("version")
     if type(version) is int and version > VERSION:
         raise InputError(

@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hwperceptron._support.files import write_file
+from hwperceptron._support.shown import Shown
 from hwperceptron._support.words import counted
 from hwperceptron.data import Classes, Encoder, Table, read_for
 from hwperceptron.data.arrays import is_frame
 from hwperceptron.design import Design, Stage
-from hwperceptron.errors import InputError
+from hwperceptron.errors import InputError, for_caller
 from hwperceptron.model import formats, runners, saved, scaling
 from hwperceptron.model.columns import Columns, of_unit
 from hwperceptron.model.from_chip import from_words
@@ -38,12 +39,14 @@ class Answers(NamedTuple):
     warnings: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Shown):
     """`weights` are the kept ones, and act on the encoder's inputs, not on raw columns.
 
     `spec` and `weights` are those of the design's layer, and `stages` stand in front of it in a network.
     """
+
+    _kind = "model"
 
     spec: CoreSpec
     weights: Weights
@@ -237,7 +240,7 @@ class Model:
                 )
             else:
                 told.append(f"the core clipped {outside}")
-        return Answers(results, clipped, told)
+        return Answers(results, clipped, [for_caller(warning) for warning in told])
 
     def score(self, rows: Rows, engine: str = "jit") -> Score:
         """Of this very core, on labelled rows. One that it has no room for counts as wrong."""

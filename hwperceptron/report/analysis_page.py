@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hwperceptron.analysis import Analysis, UnitAnalysis, Verdict, summary
+from hwperceptron.analysis import Analysis, UnitAnalysis, Verdict
 from hwperceptron.design import Design
 from hwperceptron.report import facts
 from hwperceptron.report.input_space import input_space
@@ -12,6 +12,7 @@ from hwperceptron.report.weight_space import weight_space
 from hwperceptron.report.weights import weight_pictures
 from hwperceptron.report.words import compact, short
 from hwperceptron.spec.formats import Reals
+from hwperceptron.summaries import analysis as summary
 
 _ANSWERS: dict[bool | None, tuple[str, Tone]] = {
     True: ("Yes", "good"),
@@ -29,25 +30,12 @@ def analysis_page(analysis: Analysis) -> Page:
     return Page(
         "Analysis",
         facts.subject(table.reading.source if table else "X"),
-        _headline(analysis),
+        summary.headline(analysis),
         _tiles(analysis),
         list(summary.advice(analysis)),
         {"Geometry": _geometry(analysis), "Proof": _proofs(analysis), "Setup": setup},
         [short(warning, 400) for warning in table.reading.warnings] if table else [],
     )
-
-
-def _headline(analysis: Analysis) -> str:
-    if len(analysis.units) > 1:
-        apart = sum(bool(unit.before.separable) for unit in analysis.units)
-        return (
-            f"A plane is proved to separate {apart:,} of the {len(analysis.units):,} classes from the rest."
-        )
-    return {
-        True: "A plane separates the two classes, and it has been checked exactly.",
-        False: "No plane separates the two classes: some rows contradict each other, as checked exactly.",
-        None: "Neither a plane nor a contradiction passed the exact check.",
-    }[analysis.separable]
 
 
 def _tiles(analysis: Analysis) -> list[Tile]:
@@ -117,7 +105,7 @@ def _proofs(analysis: Analysis) -> list[Figure]:
     head = ["Unit for class", "As given", "Quantised", "Margin", "Longest row", "Most updates"]
     caption = "Rows count from 1. Margins and lengths are on the quantised inputs, with the bias's input 1."
     caption += f" The first {len(rows)} units are shown." * (len(rows) < len(analysis.units))
-    caption += " With --json, analyze lists each plane and each contradiction in full."
+    caption += " For each plane and each contradiction in full, see --json."
     figures = [Figure("Each class against the rest", HtmlTable(rows, head), caption, width="full")]
     if analysis.truth_table:
         lines = Listing(list(analysis.truth_table.lines()))

@@ -1,6 +1,7 @@
 """Charts as inline SVG, placed here because importing Matplotlib takes longer than a whole small run."""
 
 import math
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -74,7 +75,7 @@ class Chart:
     """Marks are given in the units of the axes, and a `tip` shows when the pointer rests on one."""
 
     def __init__(self, x: Axis, y: Axis, width: int = 500, height: int = 280) -> None:
-        self.x, self.y = x, y
+        self.x, self.y, self.size = x, y, (width, height)
         self._root = _element(None, "svg", viewBox=f"0 0 {width} {height}", role="img", font_size=12)
         self._root.set("aria-label", f"{y.label} against {x.label}")
         bottom = 8 + 14 * (not x.hidden) + 20 * bool(x.label)
@@ -143,6 +144,19 @@ class Chart:
 
     def __html__(self) -> str:
         return tostring(self._root, encoding="unicode")
+
+    @property
+    def description(self) -> str:
+        return self._root.attrib["aria-label"]
+
+    @property
+    def uri(self) -> str:
+        """As a picture by itself, which a notebook shows even if it is not trusted."""
+        alone = '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" style="background:#fff"'
+        return (
+            "data:image/svg+xml;base64,"
+            + b64encode(self.__html__().replace("<svg", alone, 1).encode()).decode()
+        )
 
     def _axes(
         self,

@@ -11,6 +11,7 @@ from hwperceptron.report.chart import BLUE, GREEN, GREY, INK, ORANGE, RED, Axis,
 from hwperceptron.report.page import SIZES, Cell, Figure, HtmlTable, Key, Listing, Page, Tile
 from hwperceptron.report.words import compact, short
 from hwperceptron.spec.corefile import core_text
+from hwperceptron.summaries.exploration import headline
 
 _MOST_LISTED = 20
 _MOST_TIPS = 300
@@ -32,8 +33,7 @@ def exploration_page(found: Exploration) -> Page:
     return Page(
         "Exploration",
         facts.subject(found.source),
-        f"{counted(len(found.candidates), 'core')} compared, from {counted(found.trials, 'trial')} on the "
-        f"simulated core; {len(found.front):,} on the Pareto front.",
+        headline(found),
         _tiles(found),
         [f"Needs: {_needs(found)}."]
         + ["The weights, lanes and passes are those of the hidden layer."] * bool(found.default.hidden),

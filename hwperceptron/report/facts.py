@@ -15,6 +15,12 @@ from hwperceptron.report.page import Figure, HtmlTable, Tile
 from hwperceptron.report.words import short
 from hwperceptron.spec import CoreSpec
 
+_MOST_STAGES = 4
+
+
+def stage_notes(design: Design) -> list[str]:
+    return [f"{line[0].upper()}{line[1:]}." for line in design.describe_stages()[:_MOST_STAGES]]
+
 
 def subject(source: str) -> str:
     return "Data given in Python" if source == "X" else short(PurePath(source).name, 80)

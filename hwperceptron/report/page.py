@@ -1,7 +1,7 @@
 """What a page is made of, and its HTML. Every string in these parts is plain text, and is escaped."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import jinja2
 from hwperceptron import __version__
 from hwperceptron._support.files import MARK
 from hwperceptron._support.words import printable
+from hwperceptron.errors import for_caller
 from hwperceptron.report.chart import Chart
 
 Tone = Literal["", "good", "warn", "bad"]
@@ -91,18 +92,18 @@ class Page:
     headline: str
     tiles: Sequence[Tile]
     notes: Sequence[str]
-    sections: dict[str, Sequence[Figure]]
+    sections: Mapping[str, Sequence[Figure]]
     warnings: Sequence[str] = ()
 
     def html(self, command: str | None = None) -> str:
         sections = {title: figures for title, figures in self.sections.items() if figures}
-        return _template().render(
+        return template("page").render(
             page=self, sections=sections, command=command, mark=MARK, version=__version__
         )
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     def shown(value: Any) -> Any:
         return printable(value) if type(value) is str else value
 
@@ -115,4 +116,5 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda part: type(part).__name__
-    return environment.get_template("page.html.j2")
+    environment.filters["for_caller"] = for_caller
+    return environment.get_template(f"{name}.html.j2")

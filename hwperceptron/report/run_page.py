@@ -11,12 +11,12 @@ from hwperceptron.report import facts, learning, weights
 from hwperceptron.report.geometry import geometry
 from hwperceptron.report.page import Figure, Page, Tile
 from hwperceptron.report.timing import pace, timing
-from hwperceptron.report.words import class_name, short
+from hwperceptron.report.words import short
+from hwperceptron.summaries.run import headline
 from hwperceptron.training import Run
 from hwperceptron.training.host_share import host_share
 from hwperceptron.training.stream import StreamRecord
 
-_MOST_STAGES = 4
 _MOST_TRACED, _WIDEST_TRACE = 64, 16  # rows, and columns
 
 
@@ -33,7 +33,7 @@ def run_page(run: Run) -> Page:
     return Page(
         "Run",
         facts.subject(run.table.reading.source),
-        _headline(run),
+        headline(run),
         [_conformance(), _accuracy(run), _recall(run), _cycles(run), _area(model), _core(model)],
         _notes(run),
         {
@@ -47,17 +47,6 @@ def run_page(run: Run) -> Page:
         },
         _warnings(run),
     )
-
-
-def _headline(run: Run) -> str:
-    if not run.history:
-        return "The weights were only tested: this run learnt nothing."
-    epochs, stream = counted(run.state.epochs, "epoch"), run.stream
-    outcome = f"Converged in {epochs}" if run.state.converged else f"Learnt for {epochs}, without converging"
-    if run.online_accuracy is not None:
-        outcome = f"Learnt in one pass, with {percent(run.online_accuracy)} right as they came"
-    work = f"{counted(stream.updates, 'update')} in {counted(stream.exemplars, 'exemplar')}"
-    return f"{outcome}: {work} on the simulated core{' since resuming' * bool(run.start.epochs)}."
 
 
 def _trace(run: Run) -> list[Figure]:
@@ -105,7 +94,7 @@ def _cycles(run: Run) -> Tile:
 
 
 def _notes(run: Run) -> list[str]:
-    notes = [f"{line[0].upper()}{line[1:]}." for line in run.model.design.describe_stages()[:_MOST_STAGES]]
+    notes = facts.stage_notes(run.model.design)
     return [*notes, why] if (why := explain_run(run)) else notes
 
 
@@ -123,24 +112,11 @@ def _warnings(run: Run) -> list[str]:
 
 
 def _weights(run: Run, bank: int) -> list[Figure]:
-    model, stream, where = run.model, run.stream, facts.in_bank(run.model, bank)
-    design, w, bias = model.design, model.weights.w[bank], model.weights.bias[bank]
-    units = [class_name(model.classes.labels[label]) for label in run.spec.unit_labels]
-    behind = design.is_network  # so the last layer's inputs are fire bits
-    if (hidden := design.hidden_units) and not any(stage.built_in_weights() for stage in design.stages):
-        behind = False
-        w, bias = hidden.w[0], hidden.bias[0]
-        units = [f"hidden unit {number + 1}" for number in range(len(w))]
-
-    def input_name(index: int) -> str:
-        return f"hidden unit {index + 1}" if behind else model.encoder.input(index).name
-
-    learnt = "training" in _streams(run)
+    model, stream, learnt = run.model, run.stream, "training" in _streams(run)
     peak, saturations = (stream.weight_bits, stream.saturations) if learnt else (None, 0)
     return [
         weights.weight_range(model.weights, model.spec.weight_format, peak, saturations),
-        weights.largest_weights(w, bias, input_name, units, where),
-        *([] if behind else weights.weight_pictures(w, units, run.table.image_shape, model.encoder, where)),
+        *weights.of_model(model, bank, run.table.image_shape),
     ]
 
 

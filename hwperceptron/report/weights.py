@@ -7,10 +7,12 @@ import numpy as np
 
 from hwperceptron._support.words import counted
 from hwperceptron.data import Encoder
+from hwperceptron.model import Model
 from hwperceptron.report.chart import BLUE, GREY, ORANGE, RED, Axis, Chart
+from hwperceptron.report.facts import in_bank
 from hwperceptron.report.page import Cell, Figure, Gallery, HtmlTable, Key
 from hwperceptron.report.pictures import heat_map
-from hwperceptron.report.words import short
+from hwperceptron.report.words import class_name, short
 from hwperceptron.spec.formats import Format, Reals
 from hwperceptron.values import Indices, Weights
 
@@ -19,6 +21,32 @@ _MOST_LISTED = 8
 _MOST_PICTURES = 30
 _MOST_PIXELS = 96
 _SMALLEST_SIDE = 5  # below which a square number of inputs is too likely to be chance
+
+
+def of_model(model: Model, bank: int = 0, image_shape: tuple[int, int] | None = None) -> list[Figure]:
+    """Of the units that learn from its inputs, or else of its last layer."""
+    design, w, bias, where = (
+        model.design,
+        model.weights.w[bank],
+        model.weights.bias[bank],
+        in_bank(model, bank),
+    )
+    if not design.classifies:
+        pairs = model.weights.w[:, 0]
+        picture = heat_map(pairs / (abs(pairs).max() or 1), "weights between the units", 256)
+        return [Figure("Weights between the units", picture, "Blue is positive, and orange negative.")]
+    units = [class_name(model.classes.labels[label]) for label in model.spec.unit_labels]
+    behind = design.is_network  # so the last layer's inputs are fire bits
+    if (hidden := design.hidden_units) and not any(stage.built_in_weights() for stage in design.stages):
+        behind = False
+        w, bias = hidden.w[0], hidden.bias[0]
+        units = [f"hidden unit {number + 1}" for number in range(len(w))]
+
+    def input_name(index: int) -> str:
+        return f"hidden unit {index + 1}" if behind else model.encoder.input(index).name
+
+    pictures = [] if behind else weight_pictures(w, units, image_shape, model.encoder, where)
+    return [largest_weights(w, bias, input_name, units, where), *pictures]
 
 
 def widths(weights: Weights, form: Format) -> Indices:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hwperceptron.errors import for_caller
 from hwperceptron.spec import CoreSpec
 from hwperceptron.synthesis.parts import PARTS, RESOURCES, Area, Part
 
@@ -67,4 +68,4 @@ def _remedy(spec: CoreSpec, area: Area, part: Part, resource: str, share: float)
     roomy = [
         p for p in larger if p.family in alike and p.capacity.dsps and all(map(int.__le__, area, p.capacity))
     ]
-    return "try " + ", or ".join(options + [f"--part {other.name}" for other in roomy[:1]])
+    return for_caller("try " + ", or ".join(options + [f"--part {other.name}" for other in roomy[:1]]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hwperceptron._support.shown import Shown
 from hwperceptron._support.words import counted, percent
 from hwperceptron.conformance import Runner
 from hwperceptron.data import Table
@@ -36,9 +37,11 @@ class Scores(NamedTuple):
     test: Score | None
 
 
-@dataclass(eq=False)
-class Run:
+@dataclass(eq=False, repr=False)
+class Run(Shown):
     """`train` measures the scores before it returns, unless it was interrupted or has no `details`."""
+
+    _kind = "run"
 
     model: Model
     spec: CoreSpec  # of the core that learnt, which differs from the model's if that is frozen

@@ -13,7 +13,7 @@ from hwperceptron.conformance import Runner
 from hwperceptron.data import Classes
 from hwperceptron.data.layout import column_list
 from hwperceptron.design import Design
-from hwperceptron.errors import InputError
+from hwperceptron.errors import InputError, for_caller
 from hwperceptron.model import Model, State, formats, runners
 from hwperceptron.model.origin import checked_share
 from hwperceptron.simulation import Traffic
@@ -212,6 +212,7 @@ def train(
         if not run.history:
             raise
         interrupted = True
+    run.warnings = [for_caller(warning) for warning in run.warnings]
     origin = dataclasses.replace(model.origin, learnt=model.origin.learnt or bool(run.history), holdout=split)
     chosen = _kept_on(run.first_design, run.state).seal()
     run.model = finish(

@@ -14,6 +14,7 @@ import pyrtl
 
 from hwperceptron._support.checks import whole
 from hwperceptron._support.files import check_file, check_folder, write_folder
+from hwperceptron._support.shown import Shown
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError, MismatchError
 from hwperceptron.model import Model
@@ -68,8 +69,10 @@ class Failure:
         }
 
 
-@dataclass(frozen=True)
-class Verification:
+@dataclass(frozen=True, repr=False)
+class Verification(Shown):
+    _kind = "verification"
+
     design: Design
     engine: str
     seed: int

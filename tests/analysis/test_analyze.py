@@ -8,8 +8,9 @@ import pytest
 from scipy import sparse
 
 from hwperceptron import CoreSpec, InputError
-from hwperceptron.analysis import Contradiction, analyze, analyze_inputs, explain, summary
+from hwperceptron.analysis import Contradiction, analyze, analyze_inputs, explain
 from hwperceptron.cli.main import main
+from hwperceptron.summaries import analysis as summary
 
 SQUARE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 GATE = CoreSpec(2, input_format="u1/0")

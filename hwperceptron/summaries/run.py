@@ -1,6 +1,6 @@
 """What `run` has to say, for a reader and as JSON."""
 
-import textwrap
+import itertools
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,12 +9,27 @@ from typing import Any
 from hwperceptron._support.words import counted, listed, percent
 from hwperceptron.analysis import explain_run
 from hwperceptron.area import estimate_area
+from hwperceptron.summaries import model as model_words
+from hwperceptron.summaries.layout import titled
 from hwperceptron.training import Run, Scores
 from hwperceptron.training.host_share import host_share
-from hwperceptron.values import Weights
 
-_MARGIN, _WIDTH = 13, 110
-_FEW_WEIGHTS = 8
+
+def headline(run: Run) -> str:
+    if not run.history:
+        return "The weights were only tested: this run learnt nothing."
+    epochs, stream = counted(run.state.epochs, "epoch"), run.stream
+    outcome = f"Converged in {epochs}" if run.state.converged else f"Learnt for {epochs}, without converging"
+    if run.online_accuracy is not None:
+        outcome = f"Learnt in one pass, with {percent(run.online_accuracy)} right as they came"
+    work = f"{counted(stream.updates, 'update')} in {counted(stream.exemplars, 'exemplar')}"
+    return f"{outcome}: {work} on the simulated core{' since resuming' * bool(run.start.epochs)}."
+
+
+def lines(run: Run) -> Iterator[str]:
+    if run.model.design.classifies:
+        return Summary(run).lines()
+    return itertools.chain(model_words.lines(run.model), titled({"Learning": [headline(run)]}))
 
 
 class Summary:
@@ -23,10 +38,10 @@ class Summary:
     def __init__(
         self,
         run: Run,
-        energy: Sequence[float] | None,
-        written: Sequence[Path],
-        started: float,
-        interrupted: bool,
+        energy: Sequence[float] | None = None,
+        written: Sequence[Path] = (),
+        started: float = 0.0,
+        interrupted: bool = False,
     ) -> None:
         self._run, self._written, self._started, self._interrupted = run, written, started, interrupted
         self._scores = None if interrupted else run.scores
@@ -39,9 +54,9 @@ class Summary:
         run, stream = self._run, self._run.stream
         sections = {
             "Data": self._data(),
-            "Network": self._network(),
+            "Network": model_words.network(run.model),
             "Core": [run.model.spec.describe()],
-            "Area": [self._area()],
+            "Area": [model_words.area(run.model)],
             "Learning": self._learning(),
             "Accuracy": self._accuracy(),
             "Host": [host_share(run)] if run.history else [],
@@ -51,16 +66,7 @@ class Summary:
             "Conformance": ["0 mismatches: every result and weight equals the golden model's"],
             "Wrote": [listed([str(path) for path in self._written], 12)] if self._written else [],
         }
-        for title, lines in sections.items():
-            wrapped = (
-                part
-                for line in lines
-                for part in textwrap.wrap(
-                    line, _WIDTH - _MARGIN, break_long_words=False, break_on_hyphens=False
-                )
-            )
-            for number, line in enumerate(wrapped):
-                yield f"{'' if number else title:<{_MARGIN}}{line}"
+        return titled(sections)
 
     def to_json(self) -> dict[str, Any]:
         run, model, stream = self._run, self._run.model, self._run.stream
@@ -122,17 +128,13 @@ class Summary:
             yield model.encoder.lines()[0]
             names = [model.bank.input(index).name for index in range(min(3, model.bank.inputs))]
             yield f"banks from 0: {', '.join(names)}{', ...' * (model.bank.inputs > 3)}"
-        yield f"{len(model.classes):,} classes: {listed([str(label) for label in model.classes.labels], 10)}"
+        yield model_words.classes(model)
         if run.test_table:
             source = "held out" if model.origin.holdout else f"from {run.test_table.reading.source}"
             yield f"{counted(len(run.table), 'training row')}, {len(run.test_table):,} test rows {source}"
 
-    def _area(self) -> str:
-        area = estimate_area(self._run.model)
-        return f"about {area.luts:,} LUTs, {area.describe_blocks()} on an ECP5, in all; synth measures it"
-
     def _learning(self) -> Iterator[str]:
-        run, state, spec = self._run, self._run.state, self._run.model.spec
+        run, state = self._run, self._run.state
         epochs = counted(state.epochs, "epoch") + f" ({run.start.epochs:,} of them resumed)" * bool(
             run.start.epochs
         )
@@ -156,14 +158,7 @@ class Summary:
             yield f"kept the mean of the weights of {counted(state.summed, 'epoch')}"
         elif state.best_epoch not in (0, state.epochs):
             yield f"kept the weights of epoch {state.best_epoch:,}, the best on the training rows"
-        if spec.units == spec.banks == 1 and spec.inputs <= _FEW_WEIGHTS:
-            yield from _units(run.model.weights)
-
-    def _network(self) -> Iterator[str]:
-        design = self._run.model.design
-        yield from design.describe_stages()
-        if (hidden := design.hidden_units) and max(hidden.w.shape) <= _FEW_WEIGHTS:
-            yield from (f"hidden unit {number}: {unit}" for number, unit in enumerate(_units(hidden), 1))
+        yield from model_words.weights(run.model)
 
     def _accuracy(self) -> Iterator[str]:
         if self._scores and self._unquantised:
@@ -209,11 +204,6 @@ class Summary:
                 f"{stream.weight_writes:,} writes"
                 + ("" if self._joules is None else f": {self._joules:.3g} J")
             )
-
-
-def _units(weights: Weights) -> Iterator[str]:
-    for w, bias in zip(weights.w.reshape(weights.bias.size, -1), weights.bias.flat, strict=True):
-        yield f"weights {', '.join(f'{each + 0.0:.10g}' for each in w)}; threshold {0.0 - bias:.10g}"
 
 
 def _accuracies(scores: Scores | None) -> dict[str, float | None]:

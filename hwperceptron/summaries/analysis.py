@@ -9,14 +9,27 @@ from hwperceptron._support.words import counted, listed
 from hwperceptron.analysis.convergence import Guarantee
 from hwperceptron.analysis.diagnosis import SETTLE, beyond_one_plane
 from hwperceptron.analysis.proofs import Contradiction, Plane
-from hwperceptron.analysis.result import Findings, UnitAnalysis
+from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.separability import Verdict
 
 _ANSWERS = {True: "yes", False: "no", None: "undecided"}
 _MOST_SHOWN = 8
 
 
-def lines(analysis: Findings) -> Iterator[str]:
+def headline(analysis: Analysis) -> str:
+    if len(analysis.units) > 1:
+        apart = sum(bool(unit.before.separable) for unit in analysis.units)
+        return (
+            f"A plane is proved to separate {apart:,} of the {len(analysis.units):,} classes from the rest."
+        )
+    return {
+        True: "A plane separates the two classes, and it has been checked exactly.",
+        False: "No plane separates the two classes: some rows contradict each other, as checked exactly.",
+        None: "Neither a plane nor a contradiction passed the exact check.",
+    }[analysis.separable]
+
+
+def lines(analysis: Analysis) -> Iterator[str]:
     """The verdict, each unit's proof, what the theorem promises, and what to do. Rows count from 1."""
     if analysis.table is not None and analysis.encoder is not None:
         yield from [*analysis.table.reading.lines(), *analysis.encoder.lines(), ""]
@@ -40,7 +53,7 @@ def lines(analysis: Findings) -> Iterator[str]:
     yield from advice(analysis)
 
 
-def advice(analysis: Findings) -> Iterator[str]:
+def advice(analysis: Analysis) -> Iterator[str]:
     """What the findings mean for training, a sentence at a time."""
     spec = analysis.spec
     if bits := analysis.safe_weight_bits:
@@ -97,7 +110,7 @@ def _bound(found: Guarantee) -> str:
     return f"{found.margin:.4g} with rows up to {found.radius:.4g} long, so at most {found.updates:,} updates"
 
 
-def to_json(analysis: Findings) -> dict[str, Any]:
+def to_json(analysis: Analysis) -> dict[str, Any]:
     """Everything, certificates included. Rows count from 1."""
     safe, finer, table = analysis.safe_weight_format, analysis.separating_format, analysis.truth_table
     sparse = not isinstance(analysis.x, np.ndarray)

@@ -1,0 +1,4 @@
+"""Each kind of result in words, for the command line, for Python and for the top of a page.
+
+A module has `headline(result)`, a sentence that takes no simulation, and `lines(result)`.
+"""
