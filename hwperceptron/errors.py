@@ -13,7 +13,10 @@ from types import ModuleType
 _on_command_line = contextvars.ContextVar("on_command_line", default=False)
 
 _SWITCHES = "area-only balance events frozen header online place recurrent shuffle synthesize trace"
-_CHOICES = "auto axi axi-lite bare batch best comma fixed last learn none packet point uart winner wishbone"
+_CHOICES = (
+    "auto axi axi-lite bare batch best bipolar comma fixed last learn madaline mean none packet point "
+    "rosenblatt uart verilog vhdl winner wishbone"
+)
 _SPELT_OTHERWISE = {
     "clock": "clock_mhz=",
     "core": "read_core",

@@ -57,7 +57,7 @@ def test_any_text_is_a_format_or_a_clear_error():
         ({"weight_format": "u16/5"}, "must be signed"),
         ({"input_format": "s26/0", "weight_format": "s27/0"}, "55 bits"),
         ({"lanes": 5}, "use 1 to 4"),
-        ({"inputs": 100_000}, "--events"),
+        ({"inputs": 100_000}, "events=True"),
         ({"events": True, "lanes": 2}, "one event per cycle"),
         ({"inputs": 2.5}, "whole number"),
         ({"rate": 0}, "above 0"),

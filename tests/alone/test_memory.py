@@ -180,11 +180,11 @@ def test_the_advice_for_a_drifting_stream_does_what_it_says(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rehearse": 3}, "add --memory"),
-        ({"online": True, "balance": True}, "add --memory"),
+        ({"rehearse": 3}, "add memory="),
+        ({"online": True, "balance": True}, "add memory="),
         ({"online": True, "epochs": 2}, "one pass"),
         ({"online": True, "keep": "best"}, "last weights"),
-        ({"memory": 2, "balance": True}, "--memory 3"),
+        ({"memory": 2, "balance": True}, "memory=3"),
         ({"memory": 8, "horizon": 4}, "horizon"),
         ({"memory": 1 << 17}, "65,536"),
         ({"balance": {7: 1}}, "known classes"),

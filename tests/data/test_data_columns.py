@@ -60,13 +60,13 @@ def test_mixed_units_are_refused(file):
     ],
 )
 def test_a_refusal_names_the_option_that_settles_it(file, text, options, rows):
-    with pytest.raises(InputError, match=f"--{next(iter(options))}"):
+    with pytest.raises(InputError, match=f"{next(iter(options))}="):
         read_table(file(text))
     assert read_table(file(text), **options).values[:, 0].tolist() == rows
 
 
 def test_an_unknown_encoding_is_refused(file):
-    with pytest.raises(InputError, match="--encoding 'klingon' is unknown"):
+    with pytest.raises(InputError, match="encoding='klingon' is unknown"):
         read_table(file("1,a\n"), encoding="klingon")
 
 
@@ -84,7 +84,7 @@ def test_labels_that_differ_are_kept_apart(file, labels):
 
 def test_labels_that_differ_only_in_case_are_refused_unless_declared(file):
     path = file(lines("{}.5,{}", enumerate(["GO", "go", "NG", "GO"])))
-    with pytest.raises(InputError, match=r"line 2, column 2: 'go' and 'GO' differ only.*--categories 2"):
+    with pytest.raises(InputError, match=r"line 2, column 2: 'go' and 'GO' differ only.*categories=2"):
         read_table(path)
     assert Classes.fit(read_table(path, categories=2)).labels == ("GO", "NG", "go")
 

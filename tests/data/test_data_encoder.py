@@ -100,7 +100,7 @@ def test_each_input_is_exactly_its_formula_after_saving():
 
 def test_a_stray_word_stops_training_but_a_known_level_does_not_stop_prediction():
     few = Table.from_arrays(pd.DataFrame({"doors": ["2", "4", "5more"]}))
-    with pytest.raises(InputError, match=r"row 3, doors: '5more' .*--categories 1"):
+    with pytest.raises(InputError, match=r"row 3, doors: '5more' .*categories=1"):
         Encoder.fit(few)
     encoder = Encoder.fit(Table.from_arrays(pd.DataFrame({"doors": ["2", "4", "5more"] * 2})))
     assert np.array_equal(encoder.transform(few), np.eye(3))
@@ -177,7 +177,7 @@ def test_labels_that_are_not_classes(labels, message):
 
 
 def test_a_wrong_label_column_is_answered_with_the_right_one():
-    with pytest.raises(InputError, match=r"--label 5 \(target\)"):
+    with pytest.raises(InputError, match=r"label=5 \(target\)"):
         Classes.fit(read_table("iris", label=1))
 
 

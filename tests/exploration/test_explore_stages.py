@@ -60,9 +60,9 @@ def test_a_memory_and_a_scaler_count_and_a_balanced_search_scores_recall():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"hidden": 4, "frozen": True}, "leave out --frozen"),
+        ({"hidden": 4, "frozen": True}, "leave out frozen=True"),
         ({"hidden": 4, "hidden_rule": "fixed"}, "hidden units that learn"),
-        ({"window": 4}, "add --hidden"),
+        ({"window": 4}, "add hidden="),
     ],
 )
 def test_what_is_not_searched_is_refused(options, words):

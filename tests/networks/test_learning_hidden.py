@@ -113,8 +113,8 @@ def test_the_export_holds_every_layer(frozen, tmp_path, need):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"window": 3}, "--window needs hidden units"),
-        ({"hidden": 4, "hidden_rule": "fixed", "dead_zone": 1}, "--dead-zone is for hidden units that learn"),
+        ({"window": 3}, "window= needs hidden units"),
+        ({"hidden": 4, "hidden_rule": "fixed", "dead_zone": 1}, "dead_zone= is for hidden units that learn"),
         ({"hidden": 4, "rule": "rosenblatt"}, "from the rule winner"),
         ({"hidden": 4, "window": -1}, "window"),
         ({"hidden": 4, "recurrent": True, "memory": 4}, "cannot rehearse"),

@@ -100,10 +100,10 @@ def test_too_many_dsps_are_reported_with_the_lanes_that_fit(yosys, capsys):
 @pytest.mark.parametrize(
     "spec, area, words",
     [
-        (CoreSpec(8, 10, 1), Area(1, 1, 10, 0), "10 DSPs of 8; try --passes 2 or more"),
-        (CoreSpec(8, 26, 2), Area(1, 1, 52, 0), "try --lanes 1 with --passes 4 or more"),
-        (CoreSpec(8, 1, 1, banks=999), Area(1, 1, 1, 31), "31 block RAMs of 30; try fewer --banks"),
-        (CoreSpec(8, frozen=True), Area(90_000, 1, 0, 0), "LUTs of 5,280; try a narrower --weight-format"),
+        (CoreSpec(8, 10, 1), Area(1, 1, 10, 0), "10 DSPs of 8; try passes=2 or more"),
+        (CoreSpec(8, 26, 2), Area(1, 1, 52, 0), "try lanes=1 with passes=4 or more"),
+        (CoreSpec(8, 1, 1, banks=999), Area(1, 1, 1, 31), "31 block RAMs of 30; try fewer banks="),
+        (CoreSpec(8, frozen=True), Area(90_000, 1, 0, 0), "LUTs of 5,280; try a narrower weight_format="),
     ],
 )
 def test_each_shortage_has_its_own_remedy(spec, area, words):
@@ -146,7 +146,7 @@ def test_an_old_native_yosys_is_passed_over(tmp_path, monkeypatch):
     [
         (CoreSpec(2, frozen=True), {}, "built round a model's weights"),
         (CoreSpec(2), {"part": "xc2v40"}, "use one of ice40-up5k"),
-        (CoreSpec(2), {"part": "ecp5", "liberty": "cells.lib"}, "leave out --part or --liberty"),
+        (CoreSpec(2), {"part": "ecp5", "liberty": "cells.lib"}, "leave out part= or liberty="),
         (CoreSpec(2), {"seeds": 0}, "seeds must be"),
         (CoreSpec(2), {"toolchain": "vivado"}, "not a toolchain"),
     ],
@@ -160,7 +160,7 @@ def test_a_router_that_never_ends_is_stopped(tmp_path, monkeypatch):
     (router := tmp_path / "router").write_text("#!/bin/sh\nexec sleep 100\n")
     router.chmod(0o755)
     monkeypatch.setattr(flow, "MOST_MINUTES", 0.001)
-    with pytest.raises(InputError, match=r"had not routed.*fewer --lanes"):
+    with pytest.raises(InputError, match=r"had not routed.*fewer lanes="):
         flow.clock_rate(b"{}", ECP5, toolchain.Program(str(router), "nextpnr 0.11"), 1)
 
 

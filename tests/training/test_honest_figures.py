@@ -139,7 +139,7 @@ def test_an_event_core_is_scored_with_the_buffer_that_it_is_exported_with(comman
     assert (report["test_accuracy"], report["test_refused"], report["test_recall"]) == (0, 20, [0, 0])
     assert ", 0.00% as exported" in command("export small --test full.svm --out a")
     assert command("export small --test full.svm --max-events 71 --out b --json")["loss"]["recall"] == [1, 1]
-    with pytest.warns(UserWarning, match="--max-events 71"):
+    with pytest.warns(UserWarning, match="max_events=71"):
         assert Model.load("small").predict("full.svm").tolist() == [0, 1] * 10
 
 

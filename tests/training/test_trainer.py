@@ -90,9 +90,9 @@ def test_a_constant_column_gets_no_weight():
         ([[1], [2], [3]], [0.1, 0.5, 0.9], {}, "does not look like classes"),
         ([[1], [np.nan]], [0, 1], {}, "NaN"),
         ([[1], [np.inf]], [0, 1], {}, "infinity"),
-        ([[1e308], [-1e308]], [0, 1], {"scale": "none"}, "--scale auto"),
+        ([[1e308], [-1e308]], [0, 1], {"scale": "none"}, 'scale="auto"'),
         ([[1], [2]], [0, 1], {"scale": "none", "rate": 0.25, "weight_format": "s8/0"}, "s10/2"),
-        ([[1], [2]], [0, 1], {"inputs": 3}, "--inputs 1"),
+        ([[1], [2]], [0, 1], {"inputs": 3}, "inputs=1"),
         ([[1], [2]], [0, 1], {"keep": "first"}, "best, last, mean"),
         ([[1], [2]], [0, 1], {"epochs": -1}, "epochs"),
         ([[1], [2]], [0, 1], {"holdout": 1}, "holdout"),
@@ -246,7 +246,7 @@ def test_a_data_frame_that_holds_its_labels_is_read_as_its_file_is(tmp_path):
     assert ours.model.predict(frame).tolist() == ours.model.predict(path).tolist()
     resumed = (train(data, label="state", resume=ours.model, epochs=2).model for data in (frame, path))
     assert next(resumed).state.last == next(resumed).state.last != ours.state.last
-    with pytest.raises(InputError, match=r"--label 'status'"):
+    with pytest.raises(InputError, match=r"label='status'"):
         train(frame, label="status")
 
 
