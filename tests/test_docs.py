@@ -51,3 +51,20 @@ def test_examples_run_as_printed(page, tmp_path, need):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_notebook_runs_and_prints_what_it_shows(tmp_path, need):
+    need(module="nbclient")
+    need(module="ipykernel")
+    import nbclient
+    import nbformat
+
+    def texts(notebook):
+        """A cell's output may come in any number of pieces."""
+        cells = (cell.outputs for cell in notebook.cells if cell.cell_type == "code")
+        return ["".join(each.get("text") or each.data["text/plain"] for each in cell) for cell in cells]
+
+    notebook = nbformat.read(ROOT / "docs/theory.ipynb", as_version=4)
+    saved = texts(notebook)
+    nbclient.execute(notebook, cwd=tmp_path)
+    assert all(saved) and texts(notebook) == saved

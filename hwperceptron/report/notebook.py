@@ -7,7 +7,7 @@ from hwperceptron._support.words import listed
 from hwperceptron.errors import InputError
 from hwperceptron.report.page import SIZES, Figure, Page, template
 
-_SHRINK = 0.85  # so that two figures stand side by side in a cell
+_SHRINK = 0.9  # so that two figures stand side by side in a cell
 _LEADING = {"Run": ("Learning", "Geometry"), "Analysis": ("Geometry",), "Exploration": ("Pareto front",)}
 """The sections whose first figures are shown unasked. Of other kinds of page, all are."""
 
