@@ -7,12 +7,14 @@ import numpy as np
 
 from hwperceptron.design import Design
 from hwperceptron.export import describe
+from hwperceptron.export.buses import EXPORTS
 from hwperceptron.export.columns import bank_names, columns
 from hwperceptron.export.render import pieces
 from hwperceptron.export.spelling import spelling
 from hwperceptron.model import Model
 from hwperceptron.spec.arrays import Role
 from hwperceptron.spec.layout import exemplar_layout, result_layout
+from hwperceptron.spec.mailbox import MAILBOX_BUSES, SLOTS, Mailbox
 from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.spec.scaling import GAINS, OFFSETS
 
@@ -36,7 +38,7 @@ def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[
         outlet=outlet,
         network=design.is_network,
         encoder=encoder,
-        nan="(0.0 / 0.0)" if spec.raw_format else "(double)NAN",
+        nan=f"{name.upper()}_MISSING",
         scaler=_scaler(design) if spec.raw_format else None,
         model_arrays=[array for array in arrays if array.role is Role.MODEL],
         hidden=describe.hidden_fingerprint(design),
@@ -45,6 +47,12 @@ def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[
         packet=exemplar_layout(inlet),
         result=result_layout(outlet),
         map=design.registers,
+        bus_driver=EXPORTS[spec.bus].driver,
+        mailbox=Mailbox.above(design.registers) if spec.bus in MAILBOX_BUSES else None,
+        slots=SLOTS,
+        most_words=design.capacity * result_layout(outlet).framing.beats,
+        patience=design.sizes.patience,
+        classifies=design.classifies,
         word_bits=WORD_BITS,
         startup=design.layer.timing.startup,
         columns=rules,

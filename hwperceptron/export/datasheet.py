@@ -6,11 +6,13 @@ import pyrtl
 
 from hwperceptron.design import Design
 from hwperceptron.export import describe, tables
+from hwperceptron.export.buses import EXPORTS
 from hwperceptron.export.columns import Column, bank_names, columns
 from hwperceptron.export.example import example
 from hwperceptron.export.render import markdown, render
 from hwperceptron.model import Model
 from hwperceptron.spec.layout import exemplar_layout, result_layout
+from hwperceptron.spec.mailbox import Mailbox
 
 _MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
 
@@ -35,6 +37,8 @@ def datasheet(design: Design, name: str, model: Model | None, block: pyrtl.Block
         packet=exemplar_layout(inlet),
         result=result_layout(outlet),
         map=design.registers,
+        mailbox=Mailbox.above(design.registers),
+        exported=EXPORTS[spec.bus],
         model_tables=_model_tables(model) if model else [],
     )
 

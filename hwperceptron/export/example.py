@@ -40,9 +40,9 @@ def example(design: Design) -> list[str]:
     return [
         f"Straight after reset, send `{given}`{others}, {asked}{f' in bank {bank}' * (inlet.banks > 1)}. "
         f"The result has `z` = {sums} and `updated` = {results.updated[0]:d}.",
-        table(("Port", "TDATA in hex, beat by beat"), [_beats("s_axis", sent), _beats("m_axis", answer)]),
+        table(("Packet", "In hex, beat by beat"), [_beats("Exemplar", sent), _beats("Result", answer)]),
     ]
 
 
-def _beats(port: str, beats: Bytes) -> tuple[str, str]:
-    return f"`{port}`", f"`{' '.join(f'{beat:0{2 * beats.shape[1]}x}' for beat in from_words(beats))}`"
+def _beats(name: str, beats: Bytes) -> tuple[str, str]:
+    return name, f"`{' '.join(f'{beat:0{2 * beats.shape[1]}x}' for beat in from_words(beats))}`"

@@ -10,14 +10,17 @@ from hwperceptron._support.file_names import MODEL_FILE, RUN_PAGE
 from hwperceptron._support.ownership import MARK, Ownership, ownership
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
+from hwperceptron.export.buses import EXPORTS
 from hwperceptron.export.c_header import c_header
 from hwperceptron.export.datasheet import datasheet
 from hwperceptron.export.hdl import DEFAULT_LANGUAGE, PRINTERS, core_pieces, find_printer, vhdl_package
+from hwperceptron.export.litex import litex_wrapper
 from hwperceptron.export.names import DEFAULT_NAME, check_name
 from hwperceptron.export.render import render
 from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
 from hwperceptron.export.vectors import core_vectors
 from hwperceptron.model import Model
+from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.spec import CoreSpec
 
 _DATASHEET = Path("README.md")
@@ -45,7 +48,7 @@ def check_export(
 ) -> None:
     """Refuse now, ahead of long work, a name or a folder that `export_core` would refuse."""
     check_name(name)
-    written = export_paths(name, [language])
+    written = export_paths(name, [language], EXPORTS[Design.given(core).spec.bus].litex)
     with files.locked(out):
         _check_belongs(core, out, name)
         files.check_folder(out, written, export_paths(name), ours=_our_vectors(out))
@@ -64,20 +67,25 @@ def export_contents(
     """As `core_files`, with the long texts in pieces."""
     design, model = Design.given(core), core if isinstance(core, Model) else None
     design.layer.check_buildable()
-    block, suffix = design.netlist(), find_printer(language).suffix
-    fusesoc = render(
-        "fusesoc.core", name=name, suffix=suffix, bench=bench_path(name, suffix), vectors=_VECTORS
-    )
+    block, suffix, bus = design.netlist(), find_printer(language).suffix, EXPORTS[design.spec.bus]
+    bench = bench_path(name, suffix)
+    fusesoc = render("fusesoc.core", name=name, suffix=suffix, bench=bench, vectors=_VECTORS, ports=bus.ports)
+    masters = master_blocks(design.spec.bus, design.sizes, host=False)
     return {
         Path(f"{name}.{suffix}"): core_pieces(design, name, language, block),
         **({Path(f"{name}_pkg.vhd"): vhdl_package(block, name)} if language == "verilog" else {}),
         Path(f"{name}.h"): c_header(design, name, model),
         Path(f"{name}.core"): fusesoc,
+        **({_litex_path(name): litex_wrapper(design, name, block, suffix)} if bus.litex else {}),
         _DATASHEET: datasheet(design, name, model, block, language),
-    } | bench_files(block, name, core_vectors(design), suffix)
+    } | bench_files(block, name, core_vectors(design), suffix, *masters)
 
 
-def export_paths(name: str, languages: Collection[str] = tuple(PRINTERS)) -> list[Path]:
+def _litex_path(name: str) -> Path:
+    return Path(f"{name}_litex.py")
+
+
+def export_paths(name: str, languages: Collection[str] = tuple(PRINTERS), litex: bool = True) -> list[Path]:
     """Those that an export in any of these languages writes."""
     suffixes = [find_printer(language).suffix for language in languages]
     return [
@@ -85,6 +93,7 @@ def export_paths(name: str, languages: Collection[str] = tuple(PRINTERS)) -> lis
         *[Path(f"{name}_pkg.vhd")] * ("verilog" in languages),
         Path(f"{name}.h"),
         Path(f"{name}.core"),
+        *[_litex_path(name)] * litex,
         _DATASHEET,
         *(bench_path(name, suffix) for suffix in suffixes),
         *_VECTORS,

@@ -69,10 +69,15 @@ def block_pieces(block: pyrtl.Block, name: str, about: Iterable[str], language: 
     check_name(name)
     if name.lower() in (port.name.lower() for port in ports(block)):
         raise InputError(f"{name!r} names a port of the core; use another name, such as {name}_core")
-    printer = find_printer(language)
-    modules = printer.text(Hierarchy(block, name, printer.language, CLOCK, PORT_GROUPS))
+    suffix = find_printer(language).suffix
     lines = [part for line in about for part in line.splitlines() or [""]]
-    return pieces(f"core.{printer.suffix}", name=name, about=lines, modules=modules)
+    return pieces(f"core.{suffix}", name=name, about=lines, modules=modules(block, name, suffix))
+
+
+def modules(block: pyrtl.Block, name: str, suffix: str) -> Iterator[str]:
+    """The netlist alone, in the language whose files have this suffix."""
+    (printer,) = (printer for printer in PRINTERS.values() if printer.suffix == suffix)
+    return printer.text(Hierarchy(block, name, printer.language, CLOCK, PORT_GROUPS))
 
 
 def vhdl_package(block: pyrtl.Block, name: str) -> str:

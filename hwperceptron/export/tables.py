@@ -10,6 +10,7 @@ from hwperceptron.export.ports import ports
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import RegisterArray, Role
 from hwperceptron.spec.layout import Field, exemplar_layout, interval, result_layout
+from hwperceptron.spec.mailbox import FLAGS, SLOTS, Mailbox
 from hwperceptron.spec.registers import RegisterMap, register_map
 from hwperceptron.values import Weights
 
@@ -53,6 +54,23 @@ def field_table(spec: CoreSpec) -> str:
         (f"`{r.name}`", *_field(field)) for r in register_map(spec).registers.values() for field in r.fields
     )
     return table(("Register", "Bits", "Field", "Meaning"), rows)
+
+
+def mailbox_table(place: Mailbox) -> str:
+    rows = (
+        (
+            f"0x{place.address(slot):02X}",
+            f"`{slot.name}`",
+            "R" * slot.readable + "W" * slot.writable,
+            slot.meaning,
+        )
+        for slot in SLOTS
+    )
+    return table(("Address", "Register", "Access", "Meaning"), rows)
+
+
+def mailbox_field_table() -> str:
+    return table(("Bit of `FLAGS`", "Field", "Meaning"), map(_field, FLAGS.fields))
 
 
 def address_table(spec: CoreSpec) -> str:

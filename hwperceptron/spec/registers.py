@@ -40,13 +40,13 @@ class Fault(enum.IntFlag):
 PACKET_FAULTS = [fault for fault in Fault if fault is not Fault.ACCESS]
 
 _FAULTS = {
-    Fault.SHORT: "TLAST came early",
-    Fault.LONG: "TLAST came late, or there were too many events",
+    Fault.SHORT: "a packet ended early",
+    Fault.LONG: "a packet ended late, or had too many events",
     Fault.LABEL: "a label was out of range",
     Fault.BANK: "a bank was out of range",
     Fault.INDEX: "an event's index was out of range",
     Fault.ORDER: "an event's index did not rise",
-    Fault.ACCESS: "a register access was answered with SLVERR",
+    Fault.ACCESS: "a register access was refused",
 }
 _FAULT_FIELDS = tuple(Field(str(f.name).lower(), index_bits(f), 1, text) for f, text in _FAULTS.items())
 _FORMAT = (

@@ -21,14 +21,18 @@ Master = Callable[[Attachment, Sizes, Whims], None]
 MASTERS: dict[str, Master] = {"axi-lite": axi_lite.master, "wishbone": wishbone.master}
 
 
-def master_blocks(bus: str, sizes: Sizes, pauses: bool) -> list[pyrtl.Block]:
-    """Nothing for AXI. With `pauses` the master follows the bench's, and otherwise it never hesitates."""
-    return [_master_block(bus, sizes, pauses)] if bus in MASTERS else []
+def master_blocks(bus: str, sizes: Sizes, pauses: bool = False, host: bool = True) -> list[pyrtl.Block]:
+    """Nothing for AXI.
+
+    With `pauses` the master follows the bench's. Without `host` it has only the streams.
+    """
+    return [_master_block(bus, sizes, pauses, host)] if bus in MASTERS else []
 
 
 @functools.lru_cache(maxsize=16)
-def _master_block(bus: str, sizes: Sizes, pauses: bool) -> pyrtl.Block:
+def _master_block(bus: str, sizes: Sizes, pauses: bool, host: bool) -> pyrtl.Block:
     with new_block() as block:
         clock = Clock(pyrtl.Input(1, "aresetn"))
-        MASTERS[bus](axi.adapter(clock, sizes), sizes, Whims.of_bench(clock) if pauses else Whims.none())
+        bench = axi.adapter(clock, sizes if host else sizes._replace(window=None))
+        MASTERS[bus](bench, sizes, Whims.of_bench(clock) if pauses else Whims.none())
     return block

@@ -82,12 +82,9 @@ def processor(bench: Attachment, sizes: Sizes, whims: Whims) -> RegisterPort:
         on_done.load(flag, chosen, reset=0)
     on_done.when(~polling).load(hosted, hosting, reset=0)
 
-    if sizes.window:
-        drive(host.ready, bus.ready & hosting)
-        drive(host.read_data, bus.read_data)
-        drive(host.error, bus.error)
-    else:
-        host.refuse_all()
+    drive(host.ready, bus.ready & hosting)
+    drive(host.read_data, bus.read_data)
+    drive(host.error, bus.error)
     drive(source.tready, bus.ready & sending & ~bus.error)
     received = bus.ready & receiving & ~bus.error
     clock.load(has_word, received | has_word & ~sink.tready, reset=0)
