@@ -384,6 +384,7 @@ module fast30_weights (
     wire bias_overflows;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
+    wire storing_stage1 = host_stage & host_write;
     wire writing = updating_stage1 | overriding;
     generate for (lane = 0; lane < LANE_COUNT; lane = lane + 1) begin : each_weight
         fast30_update_adder u_weight_update_adder (.weight(weight[WEIGHT_BITS*lane +: WEIGHT_BITS]),
@@ -392,7 +393,7 @@ module fast30_weights (
         always @(posedge aclk) begin
             if (host_valid) weight_chosen[lane] <= (host_address[LANE_LOW +: LANE_WIDTH] == lane[4:0]) & host_slot &
                 host_weight;
-            if (writing && (updating_stage1 | (weight_chosen[lane] & host_write) | sweeping))
+            if (writing && (updating_stage1 | (weight_chosen[lane] & storing_stage1) | sweeping))
                 weight[WEIGHT_BITS*lane +: WEIGHT_BITS] <= weight_stepped[lane] | stored_value;
         end
     end endgenerate
@@ -408,7 +409,8 @@ module fast30_weights (
             host_stage <= host_slot;
             bias_chosen <= (~|host_address[LANE_LOW +: LANE_WIDTH]) & host_slot & host_bias;
         end
-        if (writing && (updating_stage1 | (bias_chosen & host_write) | sweeping)) bias <= bias_stepped | stored_value;
+        if (writing && (updating_stage1 | (bias_chosen & storing_stage1) | sweeping))
+            bias <= bias_stepped | stored_value;
         if (!aresetn) {sweeping, host_stage, overriding} <= 0;
         if (!aresetn) clearing <= 1'b1;
     end

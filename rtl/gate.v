@@ -381,6 +381,7 @@ module gate_weights (
     wire bias_overflows;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
+    wire storing_stage1 = host_stage & host_write;
     wire writing = updating_stage1 | overriding;
     gate_update_adder u_weight_update_adder (.weight(weight[3:0]), .step(x[0] ? 2'd1 : 2'd0), .up(step_up),
         .enable(~overriding), .new_weight(weight_stepped[0]), .clipped(weight_overflows[0]));
@@ -401,11 +402,11 @@ module gate_weights (
             bias_chosen <= ~host_address[LANE_BIT] & host_slot & host_bias;
         end
         if (writing) begin
-            if (updating_stage1 | (weight_chosen[0] & host_write) | sweeping)
+            if (updating_stage1 | (weight_chosen[0] & storing_stage1) | sweeping)
                 weight[3:0] <= weight_stepped[0] | stored_value;
-            if (updating_stage1 | (weight_chosen[1] & host_write) | sweeping)
+            if (updating_stage1 | (weight_chosen[1] & storing_stage1) | sweeping)
                 weight[WEIGHT_BITS*1 +: WEIGHT_BITS] <= weight_stepped[1] | stored_value;
-            if (updating_stage1 | (bias_chosen & host_write) | sweeping) bias <= bias_stepped | stored_value;
+            if (updating_stage1 | (bias_chosen & storing_stage1) | sweeping) bias <= bias_stepped | stored_value;
         end
         if (!aresetn) {sweeping, host_stage, overriding} <= 0;
         if (!aresetn) clearing <= 1'b1;

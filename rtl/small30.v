@@ -422,6 +422,7 @@ module small30_weights (
     wire storing_stage1 = host_stage[0] & host_write;
     wire storing_stage2 = host_stage[1] & host_write;
     wire storing_stage3 = host_stage[2] & host_write;
+    wire storing_stage4 = host_stage[3] & host_write;
     wire weight_reading = ~(weight_strobe & (address == weight_address[14:10]));  // no read meets a write
     // 32 words are used; declared this deep, it gets a block RAM
     small30_sync_ram2 #(.WIDTH(16), .ADDRESS_BITS(8)) u_weight_ram (.aclk(aclk), .write_enable(weight_strobe),
@@ -444,7 +445,7 @@ module small30_weights (
         x_stage4 <= x_stage3;
         stored_value <= storing_stage3 ? host_write_data[15:0] : 16'd0;
         overriding <= storing_stage3 | sweeping[2];
-        weight_strobe <= (updating_stage4 & ~head_stage4) | (weight_chosen & host_write) | sweeping[3];
+        weight_strobe <= (updating_stage4 & ~head_stage4) | (weight_chosen & storing_stage4) | sweeping[3];
         if (sweeping[0]) sweep_row <= sweep_row + 5'd1;
         if (host_valid) begin
             host_stage <= {host_stage[2:0], host_slot};
@@ -454,7 +455,7 @@ module small30_weights (
         if (summing_stage1 | updating_stage1) row <= head_stage1 ? 5'd0 : (row + 5'd1);
         if (writing) begin
             weight_new <= weight_stepped | stored_value;
-            if ((updating_stage4 & head_stage4) | (bias_chosen & host_write) | sweeping[3])
+            if ((updating_stage4 & head_stage4) | (bias_chosen & storing_stage4) | sweeping[3])
                 bias <= bias_stepped | stored_value;
         end
         if (!aresetn) {sweeping, sweep_row, host_stage, overriding, weight_strobe} <= 0;

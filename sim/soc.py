@@ -1,6 +1,6 @@
 """A VexRiscv SoC, made with LiteX, whose firmware learns through an exported core. It runs on Verilator.
 
-    python sim/soc.py datatraining.txt --drop date --rows 300
+    python sim/soc.py datatraining.txt --rows 300
 
 Each column goes through a 12-bit ADC. The firmware, sim/soc/firmware.c, learns the rows one by one,
 classifies them, and reads the weights back. All that it reports is held to the golden model. It needs the
@@ -18,6 +18,7 @@ import numpy as np
 from litex.build.generic_platform import Pins
 from litex.build.io import CRG
 from litex.build.sim import SimPlatform
+from litex.build.sim.config import SimConfig
 from litex.soc.integration.common import get_mem_data
 from litex.soc.integration.soc_core import SoCCore
 from litex.soc.interconnect.csr import AutoCSR, CSRStorage
@@ -25,6 +26,7 @@ from migen import Display, Finish, If, Module, Signal
 
 from hwperceptron import Exemplars, export_core, train
 from hwperceptron._support import tools
+from hwperceptron.data import read_table
 from hwperceptron.spec.mailbox import MAILBOX_BUSES
 
 SOURCES = Path(__file__).with_suffix("")
@@ -61,7 +63,9 @@ def run_firmware(model, codes, labels, folder):
     soc = _soc(folder / "core/learner_litex.py")
     image, code_bytes = _firmware(soc, codes, labels, folder)
     soc.init_rom("rom", get_mem_data(str(image), endianness="little"))
-    soc.platform.build(soc, build_dir=str(folder / "soc"), build=True, run=False, sim_config=_config())
+    soc.platform.build(
+        soc, build_dir=str(folder / "soc"), build=True, run=False, sim_config=SimConfig("sys_clk")
+    )
     sources = [source[0] for source in soc.platform.sources]
     flags = ["--binary", "-Wno-fatal", "-Wno-lint", "-Wno-style", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
     tools.run(["verilator", *flags, "--top-module", "top", str(SOURCES / "top.v"), *sources], folder / "soc")
@@ -73,12 +77,6 @@ def run_firmware(model, codes, labels, folder):
     answers = words[1 : 4 * rows : 2]
     rest = words[4 * rows :]
     return Outcome(answers[:rows], answers[rows:], rest[:1], rest[1:], spent[:rows], spent[rows:], code_bytes)
-
-
-def _config():
-    from litex.build.sim.config import SimConfig
-
-    return SimConfig(default_clk="sys_clk")
 
 
 def _soc(wrapper):
@@ -149,7 +147,8 @@ def main():
     parser.add_argument("--bus", choices=MAILBOX_BUSES, default="wishbone")
     args = parser.parse_args()
 
-    rows = train(args.data, drop=args.drop, epochs=0).model.encode(args.data)
+    table = read_table(args.data, drop=args.drop)
+    rows = train(table, epochs=0).model.encode(table)
     chosen = np.linspace(0, len(rows.x) - 1, args.rows).astype(int)
     low, span = rows.x.min(axis=0), np.ptp(rows.x, axis=0)
     codes = np.rint((rows.x[chosen] - low) / np.where(span, span, 1) * (2**ADC_BITS - 1)).astype(int)
@@ -161,7 +160,7 @@ def main():
     print(f"Core      {model.spec.describe()}")
     print(f"Firmware  {outcome.code_bytes:,} bytes of code, with no library")
     for what, cycles in (("Learn", outcome.learn_cycles), ("Classify", outcome.classify_cycles)):
-        print(f"{what:10}median {np.median(cycles):.0f} CPU cycles a row, and at most {cycles.max()}")
+        print(f"{what:10}at most {cycles[1:].max()} CPU cycles a row, after {cycles[0]} with a cold cache")
     print(f"Accuracy  {np.mean(outcome.classes == labels):.1%} on the {len(codes)} rows, after one pass")
     wrong = differences(outcome, model, codes, labels)
     print(

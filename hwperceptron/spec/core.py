@@ -321,7 +321,10 @@ class CoreSpec:
     def _default_lanes(self) -> int:
         if self.frozen:
             return self.inputs
-        return self._budget().lanes(self.inputs, self.pass_units, self.banks == self.passes == 1)
+        lanes = self._budget().lanes(self.inputs, self.pass_units, self.banks == self.passes == 1)
+        if (word := BEAT_BITS[self.bus]) and not self.memory:  # more lanes than a word fills would only wait
+            return min(lanes, max(1, word // (self.raw_format or self.input_format).bits))
+        return lanes
 
     def _grid_fraction(self) -> int:
         """The fewest fractional weight bits with which no update is rounded."""

@@ -25,14 +25,13 @@ __attribute__((interrupt, aligned(4))) static void on_result(void)
 /* Send a row, and leave its result to the interrupt handler. */
 static int classify_by_interrupt(const int32_t *codes)
 {
-    uint8_t packet[LEARNER_PACKET_BYTES];
     answer = -2;
     __asm__ volatile("csrw mtvec, %0" : : "r"(on_result));
     __asm__ volatile("csrw 0xBC0, %0" : : "r"(1u << LEARNER_INTERRUPT)); /* VexRiscv's mask of interrupts */
     __asm__ volatile("csrs mie, %0" : : "r"(1u << 11));                  /* external interrupts */
     __asm__ volatile("csrsi mstatus, 8");
     learner_interrupt_on(CORE, LEARNER_FLAGS_RESULT);
-    if (learner_send(CORE, packet, learner_pack_codes(packet, codes, LEARNER_INFER, 0))) return -1;
+    if (learner_send_codes(CORE, codes, LEARNER_INFER, 0)) return -1;
     while (answer == -2) continue;
     learner_interrupt_on(CORE, 0);
     return answer;

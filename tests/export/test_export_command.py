@@ -148,9 +148,9 @@ def test_the_datasheets_example_is_the_one_worked_by_hand():
     model = feed_forward(layer([[1, 0, 0], [0, 1, 0]], 0, input_format="s8/5"), layer([3, 5], 1, lanes=1))
     sheet = core_files(model, "c")[Path("README.md")]  # only the first hidden unit fires, so z is 3 - 1
     assert "`x[0] = 1.0, x[1] = -0.5, x[2] = 0.25`, to learn as class 1. The result has `z` = 2.0" in sheet
-    assert "| `s_axis` | `08f02081` |" in sheet
+    assert "| Exemplar | `08f02081` |" in sheet
     sheet = core_files(CoreSpec(5, lanes=2, stream_width=16), "c")[Path("README.md")]
-    assert "| `s_axis` | `0081 f020 0008 0000` |\n| `m_axis` | `0000 0001 0000 0000` |" in sheet
+    assert "| Exemplar | `0081 f020 0008 0000` |\n| Result | `0000 0001 0000 0000` |" in sheet
 
 
 def test_tables_give_the_bits_of_a_known_core():

@@ -32,6 +32,12 @@ def mailbox(clock: Clock, window: RegisterMap | None, host: RegisterPort) -> Att
     cannot take or give is refused, and `FLAGS.missed` tells that to a processor that sees no bus errors.
     """
     exemplars, results = Stream.wires(WORD_BITS), Stream.wires(WORD_BITS)
+    for name, wire in (
+        ("word_taken", exemplars.tready),
+        ("result_word", results.tdata),
+        ("has_result", results.tvalid),
+    ):
+        label(name, wire)
     if window:
         ours = label("in_mailbox", host.address[-1])
         port = RegisterPort.request(

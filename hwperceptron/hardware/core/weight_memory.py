@@ -126,7 +126,7 @@ def weight_memory(
                 label(f"{name}_stepped_{lane}_{unit}", new.weight)
                 label(f"{name}_overflows_{lane}_{unit}", new.clipped)
                 learns = active[lane] & steps.taken[unit]
-                enables[lane].append(updating & learns | chosen[lane][unit] & access.write | swept)
+                enables[lane].append(updating & learns | chosen[lane][unit] & storing[at] | swept)
                 values[lane].append(new.weight | given)
                 clipped[lane].append(learns & new.clipped)
         store.write(writing, updating & active[0] | overriding, enables, values, sweep.loading)
