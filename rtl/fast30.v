@@ -381,7 +381,9 @@ module fast30_weights (
     reg bias_chosen;                              // the host addresses it
     wire [LANE_COUNT-1:0] weight_overflows;
     wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1], bias_stepped;
+    reg [LANE_COUNT-1:0] weight_clipped;
     wire bias_overflows;
+    reg bias_clipped;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
     wire storing_stage1 = host_stage & host_write;
@@ -409,19 +411,21 @@ module fast30_weights (
             host_stage <= host_slot;
             bias_chosen <= (~|host_address[LANE_LOW +: LANE_WIDTH]) & host_slot & host_bias;
         end
-        if (writing && (updating_stage1 | (bias_chosen & storing_stage1) | sweeping))
-            bias <= bias_stepped | stored_value;
+        if (writing) begin
+            weight_clipped <= weight_overflows;
+            bias_clipped <= bias_overflows;
+            if (updating_stage1 | (bias_chosen & storing_stage1) | sweeping) bias <= bias_stepped | stored_value;
+        end
         if (!aresetn) {sweeping, host_stage, overriding} <= 0;
         if (!aresetn) clearing <= 1'b1;
     end
 
     // Count the weights that saturated
-    reg [LANE_COUNT-1:0] clipped;
-    reg bias_clipped, clipped_fresh;
+    reg clipped_fresh;
     reg [2:0] clipped_stages;                     // follows the flags through the adders
     (* mem2reg *) reg [3:0] clipped_count1 [0:3];
     reg [4:0] clipped_count2;
-    wire [31:0] clipped_flags = {1'b0, bias_clipped, clipped};  // padded to whole groups
+    wire [31:0] clipped_flags = {1'b0, bias_clipped, weight_clipped};  // padded to whole groups
     assign saturations_pending = clipped_fresh | (|clipped_stages);
     wire any_clipped = clipped_fresh & (|clipped_flags);
     wire adding = any_clipped | (|clipped_stages);
@@ -433,10 +437,6 @@ module fast30_weights (
     end endgenerate
     always @(posedge aclk) begin
         clipped_fresh <= updating_stage1;
-        if (writing) begin
-            clipped <= weight_overflows;
-            bias_clipped <= bias_overflows;
-        end
         if (saturations_pending) begin
             clipped_stages <= {clipped_stages[1:0], any_clipped};
             if (adding) begin

@@ -378,7 +378,9 @@ module gate_weights (
     reg bias_chosen;                              // the host addresses it
     wire [LANE_COUNT-1:0] weight_overflows;
     wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1], bias_stepped;
+    reg [LANE_COUNT-1:0] weight_clipped;
     wire bias_overflows;
+    reg bias_clipped;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
     wire storing_stage1 = host_stage & host_write;
@@ -402,6 +404,8 @@ module gate_weights (
             bias_chosen <= ~host_address[LANE_BIT] & host_slot & host_bias;
         end
         if (writing) begin
+            weight_clipped <= weight_overflows;
+            bias_clipped <= bias_overflows;
             if (updating_stage1 | (weight_chosen[0] & storing_stage1) | sweeping)
                 weight[3:0] <= weight_stepped[0] | stored_value;
             if (updating_stage1 | (weight_chosen[1] & storing_stage1) | sweeping)
@@ -413,20 +417,15 @@ module gate_weights (
     end
 
     // Count the weights that saturated
-    reg [LANE_COUNT-1:0] clipped;
-    reg bias_clipped, clipped_fresh;
+    reg clipped_fresh;
     reg [1:0] clipped_stages;                     // follows the flags through the adders
     reg [1:0] clipped_count1;
-    wire [2:0] clipped_flags = {bias_clipped, clipped};  // padded to whole groups
+    wire [2:0] clipped_flags = {bias_clipped, weight_clipped};  // padded to whole groups
     assign saturations_pending = clipped_fresh | (|clipped_stages);
     wire any_clipped = clipped_fresh & (|clipped_flags);
     wire adding = any_clipped | (|clipped_stages);
     always @(posedge aclk) begin
         clipped_fresh <= updating_stage1;
-        if (writing) begin
-            clipped <= weight_overflows;
-            bias_clipped <= bias_overflows;
-        end
         if (saturations_pending) begin
             clipped_stages <= {clipped_stages[0], any_clipped};
             if (adding) begin

@@ -417,7 +417,7 @@ module small30_weights (
     reg weight_chosen, bias_chosen;               // the host addresses it
     wire weight_overflows, bias_overflows;
     reg [WEIGHT_BITS-1:0] weight_new;
-    reg weight_strobe;
+    reg weight_strobe, weight_clipped, bias_clipped;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage1 = host_stage[0] & host_write;
     wire storing_stage2 = host_stage[1] & host_write;
@@ -455,6 +455,8 @@ module small30_weights (
         if (summing_stage1 | updating_stage1) row <= head_stage1 ? 5'd0 : (row + 5'd1);
         if (writing) begin
             weight_new <= weight_stepped | stored_value;
+            weight_clipped <= ~head_stage4 & weight_overflows;
+            bias_clipped <= head_stage4 & bias_overflows;
             if ((updating_stage4 & head_stage4) | (bias_chosen & storing_stage4) | sweeping[3])
                 bias <= bias_stepped | stored_value;
         end
@@ -463,19 +465,15 @@ module small30_weights (
     end
 
     // Count the weights that saturated
-    reg clipped, bias_clipped, clipped_fresh;
+    reg clipped_fresh;
     reg [1:0] clipped_stages;                     // follows the flags through the adders
     reg [1:0] clipped_count1;
-    wire [1:0] clipped_flags = {bias_clipped, clipped};  // padded to whole groups
+    wire [1:0] clipped_flags = {bias_clipped, weight_clipped};  // padded to whole groups
     assign saturations_pending = clipped_fresh | (|clipped_stages);
     wire any_clipped = clipped_fresh & (|clipped_flags);
     wire adding = any_clipped | (|clipped_stages);
     always @(posedge aclk) begin
         clipped_fresh <= updating_stage4;
-        if (writing) begin
-            clipped <= ~head_stage4 & weight_overflows;
-            bias_clipped <= head_stage4 & bias_overflows;
-        end
         if (saturations_pending) begin
             clipped_stages <= {clipped_stages[0], any_clipped};
             if (adding) begin

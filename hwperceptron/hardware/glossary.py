@@ -58,6 +58,7 @@ _NOTES = {
     "stored_value": "what the host writes; zero at other times",
     "overriding": "the host or the sweep writes, so the adders give zero",
     "weight_word": "the weight that the host reads; zero at other times",
+    "weight_replaced": "the host or the sweep stores `weight_given` here",
     "weight_reading": "no read meets a write",
     "clipped_flags": "padded to whole groups",
     "clipped_stages": "follows the flags through the adders",
@@ -80,18 +81,18 @@ _NOTES = {
 _WIDTHS = {
     "x_bits": "x factor_x",
     "weight_bits": "weight bias factor_weight weight_stepped bias_stepped stored_value masked read_stage# "
-    "bias_delay# weight_read weight_new weight_old weight_row",
+    "bias_delay# weight_read weight_new weight_kept weight_given weight_row",
     "product_bits": "product",
     "z_bits": "z z_delay# best# out_z",
 }
 _AXES = {
     ("lane",): "x factor_x step",
-    ("unit",): "z z_delay# out_z summed_z bias_term total bias_delay# bias_clipped "
+    ("unit",): "z z_delay# out_z summed_z bias_term total bias_delay# "
     "offset offset_z clears_offset target "
     "next_target up learns step_taken step_up",
-    ("lane", "unit"): "weight factor_weight product weight_stepped weight_overflows weight_chosen clipped "
-    "weight_read weight_new weight_old weight_changed weight_row "
-    "bias bias_stepped bias_overflows bias_chosen",
+    ("lane", "unit"): "weight factor_weight product weight_stepped weight_overflows weight_chosen "
+    "weight_clipped weight_read weight_new weight_replaced weight_kept weight_row "
+    "bias bias_stepped bias_overflows bias_chosen bias_clipped",
 }
 
 _texts = {name: text for names, text in _NOTES.items() for name in names.split()}

@@ -22,8 +22,9 @@ def backward(clock: Clock, timing: Timing, pipeline: Pipeline, weights: Grid, st
     frames, at = pipeline.frames, timing.operands
     row = frames.updating[at] & ~frames.head[at] if timing.spec.folded else frames.updating[at]
     valid = clock.delay("error_stages", row, _CYCLES, reset=0)
-    ups = [taken & up for taken, up in zip(*steps, strict=True)]
-    downs = [taken & ~up for taken, up in zip(*steps, strict=True)]
+    # The steps are known a cycle before any row, and each steers a weight of every lane.
+    ups = clock.row("steps_up", [taken & up for taken, up in zip(*steps, strict=True)])
+    downs = clock.row("steps_down", [taken & ~up for taken, up in zip(*steps, strict=True)])
     raised = clock.when(row).row("raised", [_chosen(lane, ups) for lane in weights])
     lowered = clock.when(row).row("lowered", [_chosen(lane, downs) for lane in weights])
     bits = len(raised[0]) + 1

@@ -15,6 +15,10 @@ class Update(NamedTuple):
     clipped: Wire  # the true sum did not fit
 
 
+class Saturated(NamedTuple):
+    weight: Wire
+
+
 def step_size(x: Wire, form: Format, gain: int) -> Wire:
     """Signed `gain * x`, by shifts and adds. Combinational."""
     bits = signed_bits(gain * form.min_code, gain * form.max_code)
@@ -43,15 +47,38 @@ def halved(step: Wire, times: Wire | None) -> Wire:
 @part("One weight's update: weight + step if `up`, else weight - step, saturating. 0 unless `enable`.")
 def update_adder(weight: Wire, step: Wire, up: Wire, enable: Wire) -> Update:
     """`weight + step` if `up`, else `weight - step`, saturating; 0 unless `enable`. Combinational."""
-    bits, wide = len(weight), max(len(weight), len(step)) + 1
-    # Subtracting is adding the complement and one; the extra low bit carries that one in.
-    down = ~up
-    operand = resize(label("operand", choose(up, step, ~step)), wide)
-    total = label("total", (join([down, resize(weight, wide)]) + join([down, operand]))[1 : wide + 1])
-    negative, top = label("negative", total[-1]), total[bits - 1 :]
+    total = _sum(weight, choose(up, step, ~step), ~up)
+    return Update(_saturated(total, enable), total.clipped)
+
+
+@part("The first half of one weight's update: its sum, which is the weight itself unless it `moves`.")
+def step_adder(weight: Wire, step: Wire, up: Wire, moves: Wire) -> Update:
+    """As `update_adder`, but a sum that does not fit has only its true sign. Combinational."""
+    total = _sum(weight, choose(moves, choose(up, step, ~step), const(0, len(step))), moves & ~up)
+    return Update(total.weight, moves & total.clipped)
+
+
+@part("The second half: the sum, saturated if it was `clipped`. 0 unless `enable`.")
+def saturator(total: Wire, clipped: Wire, enable: Wire) -> Saturated:
+    """What `update_adder` would have given, from the result of `step_adder`. Combinational."""
+    return Saturated(_saturated(Update(total, clipped), enable))
+
+
+def _sum(weight: Wire, operand: Wire, carry: Wire) -> Update:
+    """The sum's low bits, under its true sign. Subtracting is adding the complement and a carry."""
+    bits, wide = len(weight), max(len(weight), len(operand)) + 1
+    operand = resize(label("operand", operand), wide)
+    # The extra low bit takes the carry in.
+    total = label("total", (join([carry, resize(weight, wide)]) + join([carry, operand]))[1 : wide + 1])
+    top = total[bits - 1 :]
     clipped = top[0] ^ top[1] if len(top) == 2 else ~(equals(top, 0) | equals(top, -1))
+    return Update(join([total[: bits - 1], total[-1]]), clipped)
+
+
+def _saturated(total: Update, enable: Wire) -> Wire:
     # In this form each bit depends on two shared signals, and leaves its LUT an input to spare.
-    zero, low = const(0, bits - 1), total[: bits - 1]
+    low, negative, clipped = total.weight[:-1], label("negative", total.weight[-1]), total.clipped
+    zero = const(0, len(low))
     in_range = label("in_range", choose(enable & ~clipped, low, zero))
-    largest = label("largest", choose(enable & clipped & ~negative, const(-1, bits - 1), zero))
-    return Update(join([in_range | largest, enable & negative]), clipped)
+    largest = label("largest", choose(enable & clipped & ~negative, const(-1, len(low)), zero))
+    return join([in_range | largest, enable & negative])

@@ -14,7 +14,8 @@ from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.sequencer import InFlight, from_header
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.core.weight_rows import to_rows
-from hwperceptron.hardware.core.weight_store import BIAS, WEIGHT, WeightStore, address_bits
+from hwperceptron.hardware.core.weight_store import BIAS, WEIGHT, WeightStore, address_bits, read_only
+from hwperceptron.hardware.core.write_port import WritePort
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.marks import (
     component,
@@ -75,6 +76,7 @@ def weight_memory(
     access: HostAccess,
     csr: RegisterFile | None,
     initial: Weights | None,
+    bias_row: bool = False,
 ) -> WeightMemory:
     """Gives each frame of the pipeline its row of weights, in stage `timing.operands`.
 
@@ -82,11 +84,13 @@ def weight_memory(
     refetch moves the weights of the units that take `steps`. The host replaces one weight, in the slot
     that it was granted. A sweep fills every row in turn: with `initial` after reset, and with zeros on
     CONTROL.clear. With no `csr`, nothing clears the weights and saturations are not counted.
+
+    With `bias_row`, which needs a spare row, the biases are that row's first lane and share its adders.
     """
     spec, at = timing.spec, timing.operands
     bits = spec.weight_format.bits
     heading("On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored")
-    rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial)
+    rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial, bias_row)
     sweep = _sweep(clock, timing, csr.command("CONTROL", CLEAR) if csr else const(0), has_model=bool(rows))
     host_slots = access.clock.delay("host_stage", access.grant & (access.weight | access.bias), at, reset=0)
     label("host_slot", host_slots[0])
@@ -96,12 +100,15 @@ def weight_memory(
     if spec.passes > 1:
         host_pass, host_unit = passes.place_of_unit(access.clock, spec, host_unit)
 
-    address = bank = None
-    if timing.ram_stages:
-        address = _row_address(clock, spec, pipeline, access, host_slots[1], host_pass, sweep)
-        bank = address[-address_bits(spec)[BIAS] :] if address_bits(spec)[BIAS] else None
+    address = None
+    if sweep.row is not None:
+        streamed = _frame_row(clock, spec, pipeline, bias_row)
+        other = choose(host_slots[1], _host_row(spec, access, host_pass, bias_row), sweep.row)
+        address = clock.register("address", choose(host_slots[1] | sweep.stages[1], other, streamed))
     weights = WeightStore(clock, WEIGHT, (spec.lanes, spec.pass_units), bits, address, rows.get(WEIGHT))
-    biases = WeightStore(clock, BIAS, (1, spec.pass_units), bits, bank, rows.get(BIAS))
+    biases = None
+    if not bias_row:
+        biases = WeightStore(clock, BIAS, (1, spec.pass_units), bits, _bank(spec, address), rows.get(BIAS))
     x = _inputs(clock, timing, pipeline.data)
 
     given = clock.register("stored_value", choose(storing[at - 1], access.data[:bits], const(0, bits)))
@@ -109,28 +116,9 @@ def weight_memory(
     overriding = clock.register("overriding", storing[at - 1] | sweep.stages[at - 1], reset=0)
     updating = pipeline.updating[at]
     writing = named("writing", updating | overriding)
-
-    addressed = functools.partial(_addressed, spec, access, host_unit)
-    weight_chosen = addressed("weight_chosen", host_slots[at - 1] & access.weight, spec.lanes)
-    bias_chosen = addressed("bias_chosen", host_slots[at - 1] & access.bias, 1)
-
-    def connect(name: str, store: WeightStore, sizes: list[Wire], active: list[Wire], chosen: Grid) -> Grid:
-        """Wire one store's write port, and return which of its values an update clipped."""
-        swept = sweep.stages[at]
-        if sweep.loading is not None and not store.in_ram:
-            swept = swept & ~sweep.loading
-        enables, values, clipped = ([list[Wire]() for _ in sizes] for _ in range(3))
-        for lane, size in enumerate(sizes):
-            for unit, old in enumerate(store.values[lane]):
-                new = update_adder.update_adder(old, size, steps.up[unit], ~overriding)
-                label(f"{name}_stepped_{lane}_{unit}", new.weight)
-                label(f"{name}_overflows_{lane}_{unit}", new.clipped)
-                learns = active[lane] & steps.taken[unit]
-                enables[lane].append(updating & learns | chosen[lane][unit] & storing[at] | swept)
-                values[lane].append(new.weight | given)
-                clipped[lane].append(learns & new.clipped)
-        store.write(writing, updating & active[0] | overriding, enables, values, sweep.loading)
-        return clipped
+    port = WritePort(
+        clock, steps, updating, overriding, writing, given, storing[at], sweep.stages[at], sweep.loading
+    )
 
     # Lanes past the last input never learn, so their weights stay zero and their inputs do not matter.
     body = ~pipeline.head[at] if spec.folded else const(1)
@@ -144,23 +132,44 @@ def weight_memory(
     ]
     if spec.gain > 1:
         label_row("step", sizes)
-    clipped = connect(WEIGHT, weights, sizes, active, weight_chosen)
     bias_step = symbol("bias_step", const(spec.bias_gain, max(signed_bits(0, spec.bias_gain), len(sizes[0]))))
     bias_size = update_adder.halved(bias_step, halvings)
-    bias_clipped = connect(BIAS, biases, [bias_size], [pipeline.head[at]], bias_chosen)
+
+    addressed = functools.partial(_addressed, spec, access, host_unit)
+    if biases is None:
+        sizes[0] = choose(pipeline.head[at], bias_size, resize(sizes[0], len(bias_size)))
+        active[0] = const(1)
+        values, chosen = weights.values, addressed("weight_chosen", host_slots[at - 1], spec.lanes)
+        clipped = port.connect(weights, sizes, active, chosen)
+    else:
+        weight_chosen = addressed("weight_chosen", host_slots[at - 1] & access.weight, spec.lanes)
+        bias_chosen = addressed("bias_chosen", host_slots[at - 1] & access.bias, 1)
+        values, chosen = weights.values + biases.values, weight_chosen + bias_chosen
+        clipped = port.connect(weights, sizes, active, weight_chosen)
+        clipped += port.connect(biases, [bias_size], [pipeline.head[at]], bias_chosen)
 
     heading("Count the weights that saturated")
-    counting = (
-        _count_saturations(clock, csr, writing, updating, clipped, bias_clipped[0]) if csr else const(0)
-    )
+    counting = _count_saturations(clock, csr, updating, clipped) if csr else const(0)
     heading("Read a weight for the host: an OR of all, each masked unless it is chosen")
-    done, value = _read_back(
-        access.clock, host_slots[at], weights.values + biases.values, weight_chosen + bias_chosen
-    )
+    done, value = _read_back(access.clock, host_slots[at], values, chosen)
     unwritten = label("unwritten", any_of(wire for line in (storing, sweep.stages) for wire in line[1:at]))
-    return WeightMemory(
-        x, weights.values, biases.values[0], sweep.stages[0], unwritten, counting, done, value
-    )
+    bias = (biases or weights).values[0]
+    return WeightMemory(x, weights.values, bias, sweep.stages[0], unwritten, counting, done, value)
+
+
+@component("weights", "The weights and biases, which never change.")
+def weight_table(
+    clock: Clock, timing: Timing, pipeline: InFlight, weights: Weights, bias_row: bool
+) -> WeightMemory:
+    """As `weight_memory`, from a ROM alone."""
+    spec, low = timing.spec, const(0)
+    bits, rows = spec.weight_format.bits, to_rows(spec, weights, bias_row)
+    address = None
+    if timing.ram_stages:
+        address = clock.register("address", _frame_row(clock, spec, pipeline, bias_row))
+    values = read_only(clock, WEIGHT, bits, address, rows[WEIGHT])
+    biases = values if bias_row else read_only(clock, BIAS, bits, _bank(spec, address), rows[BIAS])
+    return WeightMemory(_inputs(clock, timing, pipeline.data), values, biases[0], low, low, low, low, low)
 
 
 def _sweep(clock: Clock, timing: Timing, clear: Wire, has_model: bool) -> _Sweep:
@@ -180,39 +189,42 @@ def _sweep(clock: Clock, timing: Timing, clear: Wire, has_model: bool) -> _Sweep
     return _Sweep(line, row, named("loading", first & line[stages]))
 
 
-def _row_address(
-    clock: Clock,
-    spec: CoreSpec,
-    pipeline: InFlight,
-    access: HostAccess,
-    host: Wire,
-    host_pass: Wire | None,
-    sweep: _Sweep,
-) -> Wire:
-    """The RAM address in stage 2 of whatever was in stage 1."""
-    layout, window = exemplar_layout(spec), register_map(spec)
-    bits = address_bits(spec)[WEIGHT]
-    row_bits, parts, host_parts = bits - address_bits(spec)[BIAS], [], []
-    if layout.index.bits and row_bits:
-        parts.append(resize(extract(pipeline.data, layout.index), row_bits))
-    elif row_bits:
-        row = pyrtl.Register(row_bits, "row")
-        following = choose(pipeline.head[1], const(0, row_bits), incremented(row))
-        clock.when(pipeline.summing[1] | pipeline.updating[1]).load(row, following)
-        parts.append(row)
-    if row_bits:
-        host_parts.append(extract(access.address, window.row) if spec.row_bits else const(0))
-    if pipeline.number and host_pass is not None:
+def _frame_row(clock: Clock, spec: CoreSpec, pipeline: InFlight, bias_row: bool) -> Wire:
+    """The RAM address of the frame in stage 1."""
+    layout, bits, parts = exemplar_layout(spec), address_bits(spec), []
+    if row_bits := bits[WEIGHT] - bits[BIAS]:
+        if layout.index.bits:
+            row = resize(extract(pipeline.data, layout.index), row_bits)
+        else:
+            row = pyrtl.Register(row_bits, "row")
+            following = choose(pipeline.head[1], const(0, row_bits), incremented(row))
+            clock.when(pipeline.summing[1] | pipeline.updating[1]).load(row, following)
+        parts.append(row | resize(pipeline.head[1], row_bits) if bias_row else row)
+    if pipeline.number:
         parts.append(pipeline.number[1])
-        host_parts.append(host_pass)
     if spec.bank_bits:
         bank = resize(extract(pipeline.data, layout.bank), spec.bank_bits)
         parts.append(from_header(clock, spec, "bank", pipeline, bank))
-        host_parts.append(extract(access.address, window.bank))
-    assert sweep.row is not None
-    streamed = join(parts) if spec.row_bits or address_bits(spec)[BIAS] else const(0)
-    other = choose(host, join(host_parts), sweep.row)
-    return clock.register("address", choose(host | sweep.stages[1], other, streamed))
+    return join(parts) if spec.row_bits or bits[BIAS] else const(0)
+
+
+def _host_row(spec: CoreSpec, access: HostAccess, host_pass: Wire | None, bias_row: bool) -> Wire:
+    """The RAM address of the weight or bias that the host asks for."""
+    window, parts = register_map(spec), []
+    if spec.row_bits:
+        row = extract(access.address, window.row)
+        parts.append(row | resize(access.bias, len(row)) if bias_row else row)
+    if host_pass is not None:
+        parts.append(host_pass)
+    if spec.bank_bits:
+        parts.append(extract(access.address, window.bank))
+    return join(parts) if parts else const(0)
+
+
+def _bank(spec: CoreSpec, address: Wire | None) -> Wire | None:
+    """The part of a row's address that is its biases' address, if they have one."""
+    bits = address_bits(spec)[BIAS]
+    return address[-bits:] if address is not None and bits else None
 
 
 def _inputs(clock: Clock, timing: Timing, frame: Wire) -> list[Wire]:
@@ -229,12 +241,9 @@ def _inputs(clock: Clock, timing: Timing, frame: Wire) -> list[Wire]:
     ]
 
 
-def _count_saturations(
-    clock: Clock, csr: RegisterFile, writing: Wire, updating: Wire, clipped: Grid, bias: list[Wire]
-) -> Wire:
+def _count_saturations(clock: Clock, csr: RegisterFile, updating: Wire, clipped: Grid) -> Wire:
     """Add the flags to SATURATIONS. The adders only run after one was set, while the result is high."""
-    flags = [flag for lane in clock.when(writing).grid("clipped", clipped) for flag in lane]
-    flags += clock.when(writing).row("bias_clipped", bias)
+    flags = list(itertools.chain(*clipped))
     latency = max(1, -(-index_bits(len(flags)) // index_bits(_TERMS_PER_STAGE)))
     word = label("clipped_flags", join(_in_whole_groups(flags)))
     fresh = clock.register("clipped_fresh", updating, reset=0)

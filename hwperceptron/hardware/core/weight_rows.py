@@ -11,8 +11,8 @@ from hwperceptron.spec.formats import Codes
 from hwperceptron.values import Weights
 
 
-def to_rows(spec: CoreSpec, weights: Weights) -> dict[str, Codes]:
-    """Each store's codes by address, lane and unit."""
+def to_rows(spec: CoreSpec, weights: Weights, bias_row: bool = False) -> dict[str, Codes]:
+    """Each store's codes by address, lane and unit. With `bias_row`, each bank's last row has its biases."""
     bits, form, width = address_bits(spec), spec.weight_format, spec.pass_units
 
     def rows(name: str, lanes: int, values: np.ndarray) -> Codes:
@@ -22,7 +22,10 @@ def to_rows(spec: CoreSpec, weights: Weights) -> dict[str, Codes]:
             _by_pass(spec, codes)[: spec.banks, number, : group.shape[1], : group.shape[2]] = group
         return codes
 
-    return {WEIGHT: rows(WEIGHT, spec.lanes, weights.w), BIAS: rows(BIAS, 1, weights.bias[:, :, None])}
+    w, bias = rows(WEIGHT, spec.lanes, weights.w), rows(BIAS, 1, weights.bias[:, :, None])
+    if bias_row:
+        _by_pass(spec, w)[:, :, -spec.lanes] = _by_pass(spec, bias)[:, :, 0]
+    return {WEIGHT: w, BIAS: bias}
 
 
 def from_rows(spec: CoreSpec, rows: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from hwperceptron.hardware.lib.marks import (
     label,
     label_grid,
 )
-from hwperceptron.hardware.lib.wires import Grid, Wire, choose, join, split
+from hwperceptron.hardware.lib.wires import Grid, Wire, choose, const, join, split
 from hwperceptron.packets import to_bytes
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes
@@ -35,8 +35,25 @@ def address_bits(spec: CoreSpec) -> dict[str, int]:
     return {WEIGHT: max(bias_bits + spec.row_bits, 1) if spec.weights_in_ram else 0, BIAS: bias_bits}
 
 
+def has_spare_row(spec: CoreSpec) -> bool:
+    """Whether the last row of each bank holds no weights, and header frames are there to read it."""
+    return spec.folded and spec.rows < 1 << spec.row_bits
+
+
+def read_only(clock: Clock, name: str, bits: int, address: Wire | None, codes: Codes) -> Grid:
+    """Of the `codes` by row, lane and unit, the row whose `address` was given two cycles before."""
+    if address is None:
+        return [[const(code, bits) for code in lane] for lane in codes[0]]
+    rows = to_bytes(codes.reshape(len(codes), -1), bits)
+    raw, size = rows.tobytes(), rows.shape[1]
+    word = functools.cache(functools.partial(int.from_bytes, byteorder="little"))  # equal rows share one
+    words = [word(raw[at : at + size]) for at in range(0, len(raw), size)]
+    rom = pyrtl.RomBlock(codes[0].size * bits, len(address), words, f"{name}_rom", asynchronous=True)
+    return _read(clock, clock, f"{name}_initial", pyrtl.as_wires(rom[address]), bits, codes.shape[2])
+
+
 class WeightStore:
-    """`values` is the row whose `address` was given two cycles before; `write` replaces it.
+    """`values` is the row whose `address` was given two cycles before. `write` or `rewrite` replaces it.
 
     `initial` holds the codes by row, lane and unit, or None for zeros. Registers take a model at reset.
     Otherwise the core sweeps the store, and a RAM takes writes with `loading` high from a ROM. So blank
@@ -52,8 +69,9 @@ class WeightStore:
         address: Wire | None,
         initial: Codes | None = None,
     ) -> None:
-        self._clock, self._name, self._shape, self._bits, self._initial = clock, name, shape, bits, initial
+        self._clock, self.name, self._shape, self._bits, self._initial = clock, name, shape, bits, initial
         self.in_ram = address is not None
+        self.shares_words = self.in_ram and shape != (1, 1)  # so that no value can be written alone
         if address is None:
             self._registers = self._grid(lambda lane, unit: gates.register(bits, f"{name}_{lane}_{unit}"))
             self.values: Grid = [list(lane) for lane in self._registers]
@@ -63,48 +81,40 @@ class WeightStore:
         self._strobe = pyrtl.Register(1, f"{name}_strobe")
         # No read that is used meets a write. Saying so spares synthesis the logic to settle one that does.
         apart = label(f"{name}_reading", ~(self._strobe & (address == self._addresses[3])))
-        self.values = self._read(clock.when(apart), name, self._ram[address])
+        self.values = _read(clock.when(apart), clock, name, self._ram[address], bits, shape[1])
 
-    def write(self, when: Wire, strobe: Wire, enables: Grid, values: Grid, loading: Wire | None) -> None:
-        """Store the `values` whose `enables` are high, which implies `strobe`, which implies `when`.
-
-        Registers change at once. A RAM rewrites the whole row on `strobe`, and the new row can be read
-        by an address given two cycles later.
-        """
+    def write(self, when: Wire, enables: Grid, values: Grid, loading: Wire | None = None) -> None:
+        """Store the `values` whose `enables` are high, which implies `when`. Registers change at once."""
         clock = self._clock.when(when)
-        if not self.in_ram:
+        if self.shares_words:
+            row = self._grid(lambda i, u: choose(enables[i][u], values[i][u], self.values[i][u]))
+            self.rewrite(when, clock.grid(f"{self.name}_new", row), loading)
+        elif self.in_ram:
+            self.rewrite(enables[0][0], clock.grid(f"{self.name}_new", values), loading)
+        else:
             for lane, unit in np.ndindex(self._shape):
                 reset = None if self._initial is None else int(self._initial[0, lane, unit])
                 clock.when(enables[lane][unit]).load(self._registers[lane][unit], values[lane][unit], reset)
-            return
+
+    def rewrite(self, strobe: Wire, row: Grid, loading: Wire | None) -> None:
+        """Replace the RAM's row that is in `values` at `strobe` with `row`, which comes a cycle later.
+
+        It can be read by an address given two cycles after `strobe`.
+        """
         if self._initial is not None and loading is not None:
-            rom, given = self._initial_row(self._initial), values
-            values = self._grid(lambda i, u: choose(loading, rom[i][u], given[i][u]))
-        row = new = clock.grid(f"{self._name}_new", values)
-        if self._shape == (1, 1):
-            strobe = enables[0][0]
-        else:  # choosing a cycle later keeps this multiplexer off the adder's path, where it is dear
-            old = clock.grid(f"{self._name}_old", self.values)
-            changed = clock.grid(f"{self._name}_changed", enables)
-            row = self._grid(lambda i, u: choose(changed[i][u], new[i][u], old[i][u]))
-        word = join([value for lane in label_grid(f"{self._name}_row", row) for value in lane])
+            rom = read_only(self._clock, self.name, self._bits, self._addresses[1], self._initial)
+            given, from_rom = row, self._clock.register(f"{self.name}_from_rom", loading)
+            row = self._grid(lambda i, u: choose(from_rom, rom[i][u], given[i][u]))
+        word = join([value for lane in label_grid(f"{self.name}_row", row) for value in lane])
         self._clock.load(self._strobe, strobe, reset=0)
         self._ram.write(self._clock.when(self._strobe), self._addresses[3], word)
 
     def _grid(self, make: Callable[[int, int], W]) -> list[list[W]]:
         return [[make(lane, unit) for unit in range(self._shape[1])] for lane in range(self._shape[0])]
 
-    def _read(self, clock: Clock, name: str, word: Wire) -> Grid:
-        lanes, units = self._shape
-        parts = split(word, [self._bits] * lanes * units)
-        read = clock.grid(f"{name}_read", self._grid(lambda lane, unit: parts[lane * units + unit]))
-        return self._clock.grid(name, read)
 
-    def _initial_row(self, codes: Codes) -> Grid:
-        rows, address = to_bytes(codes.reshape(len(codes), -1), self._bits), self._addresses[0]
-        raw, size = rows.tobytes(), rows.shape[1]
-        word = functools.cache(functools.partial(int.from_bytes, byteorder="little"))  # equal rows share one
-        words = [word(raw[at : at + size]) for at in range(0, len(raw), size)]
-        bits = codes[0].size * self._bits
-        rom = pyrtl.RomBlock(bits, len(address), words, f"{self._name}_rom", asynchronous=True)
-        return self._read(self._clock, f"{self._name}_initial", pyrtl.as_wires(rom[address]))
+def _read(reading: Clock, clock: Clock, name: str, word: Wire, bits: int, units: int) -> Grid:
+    """A memory's word as a grid, after the memory's own register and one more."""
+    parts = split(word, [bits] * (len(word) // bits))
+    lanes = [parts[first : first + units] for first in range(0, len(parts), units)]
+    return clock.grid(name, reading.grid(f"{name}_read", lanes))

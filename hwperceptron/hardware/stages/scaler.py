@@ -143,7 +143,7 @@ def _stored(
         )
         chosen = host_slot & access.write & access.chosen(name)
         enables = [[chosen & equals(lane, number) | loading[latency]] for number in range(raw.lanes)]
-        held.write(writing, writing, enables, [[access.data[: form.bits]]] * raw.lanes, loading[latency])
+        held.write(writing, enables, [[access.data[: form.bits]]] * raw.lanes, loading[latency])
         return [value for (value,) in held.values]
 
     offsets, gains = store(OFFSETS, raw.input_format), store(GAINS, gain_format(raw.input_format))
