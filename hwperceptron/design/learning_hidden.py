@@ -113,7 +113,7 @@ class LearningHidden(Stage):
         return Timing(datapath).startup + 2 * (one_round + HANDOVER_CYCLES) + rest.longest_exemplar
 
     def capacity(self, rest: Rest) -> int:
-        return 2 + rest.capacity
+        return 3 + rest.capacity
 
     def describe(self, rest: Rest) -> str:
         spec, passes = self.spec, self._shape(rest).datapath.banks

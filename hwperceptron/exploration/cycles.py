@@ -37,9 +37,11 @@ def _memory(stage: Memory, rest: Design, updating: float, events: int) -> float:
 
 @_stage_busy.register
 def _learning_hidden(stage: LearningHidden, rest: Design, updating: float, events: int) -> float:
-    """It sums, and waits for the last layer's verdict. An update takes the errors and the passes again."""
+    """It sums the next exemplar while it waits for a verdict. After an update it must sum that again."""
     passes = -(-rest.spec.inputs // stage.spec.units)
     hidden, last = Timing(stage.spec.replace(banks=passes)), Timing(rest.spec, rest.layer.rule.ranked)
-    summing = passes * exemplar_layout(stage.spec).frames_for(events) + hidden.sums
-    verdict = exemplar_layout(rest.spec).frames + last.decision + _HANDOVER
-    return (1 + updating) * summing + verdict + updating * (rest.spec.rows + _HANDOVER)
+    summing = passes * exemplar_layout(stage.spec).frames_for(events)
+    verdict = hidden.sums + exemplar_layout(rest.spec).frames + last.decision + _HANDOVER
+    errors = last.operands + rest.spec.rows + _HANDOVER
+    with_update = verdict + errors + 2 * summing + hidden.ram_stages
+    return (1 - updating) * max(summing, verdict) + updating * with_update

@@ -24,7 +24,7 @@ _UNITS_PER_DEAD_STEP = 16  # a small layer cannot spare a unit that never moves,
 _OUTPUT_BITS = 8
 _MULTIPLIERS, _ADDERS = 16, 64  # in the hidden layer by default, which suits an ECP5-25F
 _LEAST_OUTPUT_ADDERS = 32
-_OUTPUT_SHARE = 16  # the output layer's rows take about one cycle to so many of the hidden layer's
+_OUTPUT_SHARE = 4  # the output layer's rows take about one cycle to so many of the hidden layer's
 
 
 class HiddenOptions(NamedTuple):

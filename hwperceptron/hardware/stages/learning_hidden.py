@@ -12,7 +12,8 @@ from hwperceptron.hardware.core.passes import steps_of_pass
 from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.summed_input import summed_input
 from hwperceptron.hardware.core.timing import Timing
-from hwperceptron.hardware.core.weight_memory import weight_memory
+from hwperceptron.hardware.core.weight_memory import weight_memory, weight_table
+from hwperceptron.hardware.core.weight_store import has_spare_row
 from hwperceptron.hardware.interfaces import Backward, Frames
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.state_machine import StateMachine
@@ -31,15 +32,15 @@ from hwperceptron.hardware.lib.wires import (
 )
 from hwperceptron.hardware.stages.array_access import ArrayAccess
 from hwperceptron.hardware.stages.exemplars import WholeExemplar, from_frames, to_frames, with_fire_bits
-from hwperceptron.hardware.stages.passes import passes
+from hwperceptron.hardware.stages.passes import Orders, passes
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes
 from hwperceptron.spec.hidden import BIASES, DEAD_ZONE, WEIGHTS, WINDOW
 from hwperceptron.spec.layout import exemplar_layout
-from hwperceptron.spec.registers import WORD_BITS, register_map
+from hwperceptron.spec.registers import register_map
 from hwperceptron.values import Weights
 
-State = enum.Enum("State", "SUM SEND WAIT GATHER UPDATE")
+State = enum.Enum("State", "SUM SEND WAIT GATHER UPDATE")  # of the oldest exemplar
 _UNDECIDED_BITS = 5  # for more exemplars than a gate lets in
 
 
@@ -59,53 +60,64 @@ def learning_hidden(
     access: ArrayAccess | None,
     backward: Backward,
 ) -> Frames:
-    """Frames of the inlet in, and the units' fire bits out. It works on one exemplar at a time.
+    """Frames of the inlet in, and the units' fire bits out.
 
-    That takes a cycle for each frame in each pass, and about 8 more. An exemplar that may learn then waits
-    for the verdict of the layer behind, and if it does learn, for its errors and for all the passes again.
+    Summing takes a cycle for each frame in each pass. The exemplar then goes to the layer behind, and if it
+    may learn, waits for the verdict while the next one is summed. If it does learn, those sums are dropped:
+    its errors are gathered, its passes are run again to update, and the next one starts afresh.
     `initial` has the datapath's weights after reset. With no `access` the layer is frozen, and has no
     verdict.
     """
     spec, units, timing = shape.datapath, shape.following.inputs, Timing(shape.datapath)
-    state, fire = StateMachine(clock, State), pyrtl.Register(spec.banks * spec.units, "fire")
-    frames = _fed_back(clock, shape, frames, fire[:units]) if shape.sent != shape.inlet else frames
-    layout, stale, gathered, release = exemplar_layout(shape.sent), Wire(1), Wire(1), Wire(1)
-    fetched = passes(clock, timing, frames, extract(frames.data, layout.body), stale, gathered, release)
-    on_frame, flight, at = clock.when(frames.moves), fetched.frames, timing.operands
-    label = on_frame.when(frames.head).register("label", extract(frames.data, layout.label))
-    learn = on_frame.when(frames.head).register("learn", extract(frames.data, layout.learn))
-    bad, faults = on_frame.register("bad", frames.bad), on_frame.register("faults", frames.faults)
-    rehearsal = None if frames.rehearsal is None else on_frame.register("rehearsal", frames.rehearsal)
+    state, fire, summed = StateMachine(clock, State), pyrtl.Register(units, "fire"), Wire(1)
+    if shape.sent != shape.inlet:
+        frames = _fed_back(clock, shape, frames, fire, summed)
+    layout, orders = exemplar_layout(shape.sent), Orders(Wire(1), state[State.GATHER], Wire(1), Wire(1))
+    fetched = passes(clock, timing, frames, extract(frames.data, layout.body), orders)
+    flight, at, of_waiting = fetched.frames, timing.operands, fetched.of_waiting
+    label = of_waiting("label", frames.head, extract(frames.data, layout.label))
+    learn = of_waiting("learn", frames.head, extract(frames.data, layout.learn))
+    bad, faults = of_waiting("bad", frames.last, frames.bad), of_waiting("faults", frames.last, frames.faults)
+    rehearsal = None if frames.rehearsal is None else of_waiting("rehearsal", frames.last, frames.rehearsal)
 
-    steps = Steps([Wire(1) for _ in range(spec.units)], [Wire(1) for _ in range(spec.units)])
-    memory = weight_memory(clock, timing, flight, steps, _weight_access(clock, spec, access), None, initial)
-    drive(stale, any_of([memory.clearing, memory.storing, *flight.updating[1 : 1 + timing.ram_stages]]))
-    z = summed_input(
-        clock, spec, memory.x, memory.weights, memory.bias, flight.summing[at:], flight.head[at:]
-    )
+    steps, bias_row = Steps(*([Wire(1) for _ in range(spec.units)] for _ in range(2))), has_spare_row(spec)
     if access:
+        host = _weight_access(spec, access)
+        memory = weight_memory(clock, timing, flight, steps, host, None, initial, bias_row)
         window, dead_zone = (access.setting(name, int(settings[name])) for name in (WINDOW, DEAD_ZONE))
         done = memory.host_done | access.strobe & (access.chosen(WINDOW) | access.chosen(DEAD_ZONE))
         values = {WINDOW: window, DEAD_ZONE: dead_zone, WEIGHTS: memory.host_value, BIASES: memory.host_value}
         access.answer(values, done)
     else:
+        memory = weight_table(clock, timing, flight, initial or Weights.zeros(spec), bias_row)
         window = dead_zone = const(0)
+    unwritten = flight.updating[1 : 1 + timing.ram_stages]
+    drive(orders.stale, any_of([memory.clearing, memory.storing, *unwritten]))
+    z = summed_input(
+        clock, spec, memory.x, memory.weights, memory.bias, flight.summing[at:], flight.head[at:]
+    )
 
-    # Each pass shifts in its units' bits from the top, and each row of errors likewise.
-    has_sums = flight.summing[timing.sums] & flight.last[timing.sums]
-    clock.when(has_sums).when(~bad).load(fire, _shifted_in(fire, fire_bits(z)), reset=0)
-    near = _collected(clock.when(has_sums), "near", [_within(value, window) for value in z], spec.banks)
+    # These pulses come from registers, because they enable a flip-flop for every unit.
+    before = timing.sums - 1
+    ending = flight.summing[before] & flight.last[before]
+    on_pass_end = clock.when(clock.register("pass_summed", ending, reset=0))
+    drive(summed, clock.register("summed", ending & equals(fetched.number[before], spec.banks - 1), reset=0))
+    fired = _with_earlier(on_pass_end, "fire_so_far", fire_bits(z), spec.banks)
+    clock.when(summed).when(~bad).load(fire, fired[:units], reset=0)
+    in_window = join([_within(value, window) for value in z])
+    near = _with_earlier(on_pass_end, "near_so_far", in_window, spec.banks)
+    near = clock.when(summed).register("near", near[:units])
+
     on_errors, rows = clock.when(backward.valid), shape.following.rows
-    blamed = _collected(on_errors, "blamed", [~_within(error, dead_zone) for error in backward.errors], rows)
-    up = _collected(on_errors, "should_fire", [~error[-1] for error in backward.errors], rows)
-    drive(gathered, backward.valid & on_errors.modulo_counter("error_row", rows)[1])
-    taken = near[:units] & blamed[:units]
+    blamed = _collected(on_errors, "blamed", join([~_within(e, dead_zone) for e in backward.errors]), rows)
+    up = _collected(on_errors, "should_fire", join([~error[-1] for error in backward.errors]), rows)
+    drive(orders.update, backward.valid & on_errors.modulo_counter("error_row", rows)[1])
     on_pass = clock.when(flight.updating[at - 1] & flight.head[at - 1])
-    held = steps_of_pass(on_pass, taken, up[:units], fetched.number[at - 1], spec.units)
+    held = steps_of_pass(on_pass, near & blamed[:units], up[:units], fetched.number[at - 1], spec.units)
     for target, flag in zip(steps.taken + steps.up, held.taken + held.up, strict=True):
         drive(target, flag)
 
-    exemplar = WholeExemplar(state[State.SEND], fire[:units], label, learn, bad, faults, rehearsal)
+    exemplar = WholeExemplar(state[State.SEND], fire, label, learn, bad, faults, rehearsal)
     busy = any_of([frames.busy, fetched.occupied, memory.clearing, memory.storing])
     onward = to_frames(clock, shape.following, exemplar, busy)
     sent, waits = onward.moves & onward.last, learn if access else const(0)
@@ -116,25 +128,27 @@ def learning_hidden(
         (State.WAIT, equals(undecided, 0)),
         (State.UPDATE, fetched.finished),
     ]
-    drive(release, any_of(state[start] & condition for start, condition in ends))
+    drive(orders.release, any_of(state[start] & condition for start, condition in ends))
     state.transitions(
         [
             *((start, condition, State.SUM) for start, condition in ends),
-            (State.SUM, has_sums & equals(fetched.number[timing.sums], spec.banks - 1), State.SEND),
+            (State.SUM, summed, State.SEND),
             (State.SEND, sent, State.WAIT),
             (State.WAIT, backward.learns, State.GATHER),
-            (State.GATHER, gathered, State.UPDATE),
+            (State.GATHER, orders.update, State.UPDATE),
         ]
     )
     return onward
 
 
-def _fed_back(clock: Clock, shape: Shape, frames: Frames, fire: Wire) -> Frames:
-    """Each exemplar with the fire bits of the one before as its last inputs."""
+def _fed_back(clock: Clock, shape: Shape, frames: Frames, fire: Wire, summed: Wire) -> Frames:
+    """Each exemplar with the fire bits of the one before as its last inputs, once that has been `summed`."""
     sent = Wire(1)
     with pyrtl.name_scope("feedback"):
-        exemplar = from_frames(clock, shape.inlet, frames, release=sent)
+        exemplar, unsummed = from_frames(clock, shape.inlet, frames, sent), pyrtl.Register(1, "unsummed")
+        clock.load(unsummed, sent | unsummed & ~summed, reset=0)
         joined = with_fire_bits(exemplar, fire, shape.sent.input_format)
+        joined = joined._replace(valid=exemplar.valid & ~unsummed)
         onward = to_frames(clock, shape.sent, joined, busy=frames.busy | exemplar.valid)
     drive(sent, onward.moves & onward.last)
     return onward
@@ -150,22 +164,21 @@ def _within(value: Wire, bound: Wire) -> Wire:
     return ~(resize(join([const(0), bound]), bits, signed=False) < resize(doubled, bits, signed=False))
 
 
-def _shifted_in(register: Wire, bits: Wire) -> Wire:
-    return join([register[len(bits) :], bits]) if len(register) > len(bits) else bits
-
-
-def _collected(clock: Clock, name: str, flags: list[Wire], times: int) -> Wire:
+def _collected(clock: Clock, name: str, flags: Wire, times: int) -> Wire:
     """The flags of the last so many cycles that `clock` enabled, the earliest lowest."""
     register = pyrtl.Register(times * len(flags), name)
-    clock.load(register, _shifted_in(register, join(flags)))
+    clock.load(register, join([register[len(flags) :], flags]) if times > 1 else flags)
     return register
 
 
-def _weight_access(clock: Clock, spec: CoreSpec, access: ArrayAccess | None) -> HostAccess:
+def _with_earlier(clock: Clock, name: str, flags: Wire, times: int) -> Wire:
+    """As `_collected`, but the last time is now."""
+    return join([_collected(clock, name, flags, times - 1), flags]) if times > 1 else flags
+
+
+def _weight_access(spec: CoreSpec, access: ArrayAccess) -> HostAccess:
     """An access to the arrays of weights and biases, as the weight memory takes it. It never has to wait."""
     window, low = register_map(spec), const(0)
-    if access is None:
-        return HostAccess(clock, const(0, window.address_bits), const(0, WORD_BITS), *[low] * 9)
     weight, bias = access.chosen(WEIGHTS), access.chosen(BIASES)
     of_weight = (*access.index(WEIGHTS, 0), *access.index(WEIGHTS, 1))
     of_bias = (*access.index(BIASES, 0), *(const(0, len(wire)) for wire in of_weight[2:]))

@@ -1,5 +1,10 @@
-"""A hidden layer's packet buffer, from which an exemplar is fetched once for each group of units."""
+"""A hidden layer's packet buffer, from which an exemplar is fetched once for each group of units.
 
+It has two slots. One exemplar waits in a slot for its verdict while the next is summed from the other, on the
+guess that the first will not learn.
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple
 
 import pyrtl
@@ -17,10 +22,20 @@ from hwperceptron.hardware.lib.wires import (
     drive,
     equals,
     incremented,
-    named,
+    join,
+    pick,
 )
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import exemplar_layout
+
+
+class Orders(NamedTuple):
+    """What the layer tells its buffer. The last three are about the exemplar that waits."""
+
+    stale: Wire  # a write has not yet reached the weights
+    learns: Wire  # until it is fetched to update, so that summing the next one must begin again
+    update: Wire  # pulse, in the last cycle of `learns`: fetch it
+    release: Wire  # pulse: its slot is free
 
 
 class Passes(NamedTuple):
@@ -28,39 +43,54 @@ class Passes(NamedTuple):
     number: list[Wire]  # of the pass, by stage
     finished: Wire  # pulse: the last frame of the last pass is fetched
     occupied: Wire
+    of_waiting: Callable[[str, Wire, Wire], Wire]  # what a wire was at a frame of the exemplar that waits
 
 
-def passes(
-    clock: Clock, timing: Timing, frames: Frames, body: Wire, stale: Wire, update: Wire, release: Wire
-) -> Passes:
-    """Holds one packet until `release` pulses, and fetches it once for each bank, at a frame a cycle.
+def passes(clock: Clock, timing: Timing, frames: Frames, body: Wire, orders: Orders) -> Passes:
+    """Fetches each packet once for each bank, at a frame a cycle, from a cycle after it begins.
 
-    The passes that sum begin a cycle after the packet does, unless the weights are `stale`. A pulse of
-    `update` starts them all again, to update. `body` is a frame without any header, and the pass's number
-    becomes that.
+    It then waits, and the next one's last fetch is held back until it is released. `body` is a frame without
+    any header, and the pass's number becomes that.
     """
     spec, layout = timing.spec, exemplar_layout(timing.spec)
-    bits = index_bits(layout.frames + 1)
-    length, position = pyrtl.Register(bits, "length"), pyrtl.Register(bits, "buffer_read")
-    whole, summed, second = (pyrtl.Register(1, name) for name in ("whole", "summed", "second_pass"))
-    drive(frames.ready, ~whole)
-    clock.load(length, choose(release, const(0, bits), incremented(length, frames.moves)), reset=0)
-    clock.load(whole, ~release & (whole | frames.moves & frames.last), reset=0)
+    bits, finished, fetch = max(1, index_bits(layout.frames)), Wire(1), Wire(1, "fetch")
+    zero, on_frame = const(0, bits), clock.when(frames.moves)
+    written, position = pyrtl.Register(bits, "buffer_write"), pyrtl.Register(bits, "buffer_read")
+    waiting, second = pyrtl.Register(1, "waiting"), pyrtl.Register(1, "second_pass")
+    summed = finished & ~second
+    filling = on_frame.when(frames.last).counter("filling_slot", 1)
+    oldest = clock.when(orders.release).counter("oldest_slot", 1)
+    slot = clock.when(finished | orders.update).counter("fetched_slot", 1)
 
-    fetch = named("fetch", second | ~summed & ~stale & (position != length))
-    head, last = equals(position, 0), whole & (incremented(position) == length)
-    clock.when(fetch).load(position, choose(last, const(0, bits), incremented(position)), reset=0)
-    number, last_pass = clock.when(fetch & last).modulo_counter("pass", spec.banks)
-    finished = fetch & last & last_pass
-    clock.load(summed, ~release & (summed | finished), reset=0)
-    clock.load(second, update | second & ~finished, reset=0)
+    def by_slot(name: str, when: Wire, value: Wire) -> list[Wire]:
+        return [on_frame.when(when & equals(filling, n)).register(f"{name}_slot{n}", value) for n in (0, 1)]
 
-    if spec.folded:
-        buffer = Ram("buffer", len(body), bits)
-        buffer.write(clock.when(frames.moves), length, body)
-        fetched = clock.when(fetch).register("frame", buffer[position])
-    else:
-        fetched = clock.when(frames.moves).register("frame", body)
+    whole = [pyrtl.Register(1, f"whole_slot{n}") for n in (0, 1)]
+    for n, flag in enumerate(whole):
+        filled, freed = frames.moves & frames.last & equals(filling, n), orders.release & equals(oldest, n)
+        clock.load(flag, filled | flag & ~freed, reset=0)
+    drive(frames.ready, ~pick(filling, whole))
+    on_frame.load(written, choose(frames.last, zero, incremented(written)), reset=0)
+    ends = by_slot("end", frames.last, written)
+
+    number = pyrtl.Register(max(1, spec.bank_bits), "pass")
+    head, last_pass = equals(position, 0), equals(number, spec.banks - 1)
+    last = pick(slot, [flag & (position == end) for flag, end in zip(whole, ends, strict=True)])
+    available = pick(slot, whole) | (position != written)
+    held = any_of([orders.stale, orders.learns, waiting & last & last_pass])
+    drive(fetch, second | available & ~held)
+    drive(finished, fetch & last & last_pass)
+    moving, restart = clock.when(fetch | orders.learns), last | orders.learns
+    moving.load(position, choose(restart, zero, incremented(position)), reset=0)
+    following = choose(last_pass | orders.learns, const(0, len(number)), incremented(number))
+    moving.when(restart).load(number, following, reset=0)
+    clock.load(waiting, summed | waiting & ~orders.release, reset=0)
+    clock.load(second, orders.update | second & ~finished, reset=0)
+
+    buffer = Ram("buffer", len(body), 1 + bits * spec.folded)
+    write_at, read_at = (join([written, filling]), join([position, slot])) if spec.folded else (filling, slot)
+    buffer.write(on_frame, write_at, body)
+    fetched = clock.when(fetch).register("frame", buffer[read_at])
     heads, lasts, numbers = (
         clock.delay(name, value, timing.sums)
         for name, value in (("heads", head), ("lasts", last), ("pass_stages", number))
@@ -72,5 +102,10 @@ def passes(
         data = choose(heads[1], assemble(frame_bits, header), data)
     summing = clock.delay("summing", fetch & ~second, timing.sums, reset=0)
     updating = clock.delay("updating", second, timing.operands + 1, reset=0)
-    occupied = any_of([~equals(length, 0), *updating])
-    return Passes(InFlight(data, summing, updating, heads, lasts), numbers, finished, occupied)
+    return Passes(
+        InFlight(data, summing, updating, heads, lasts),
+        numbers,
+        finished,
+        occupied=any_of([*whole, ~equals(written, 0), *updating]),
+        of_waiting=lambda name, when, value: pick(oldest, by_slot(name, when, value)),
+    )
