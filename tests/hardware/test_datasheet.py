@@ -78,29 +78,9 @@ def test_the_tables_are_current():
         assert table in PAGE.read_text(), table
 
 
-class Waves:
-    signals = ("s_axis_tvalid", "s_axis_tready", "fetch", "refetching", "commit", "update", "m_axis_tvalid")
-    window = (0, 1000)
+def test_the_timing_diagrams_are_current(need):
+    need(module="schemdraw")
+    from timing_diagrams import DIAGRAMS
 
-    def __init__(self):
-        self.levels = dict.fromkeys(self.signals, "")
-
-    def record(self, _, values):
-        for name in self.signals:
-            self.levels[name] += "".join(" #" if level else " ." for level in values[name][:, 0])
-
-
-def waveform():
-    spec, waves = REFERENCE_CORES["gate"], Waves()
-    with CheckedCore(spec, probes=[waves]) as core:
-        start = core.device.cycle
-        run = core.present(
-            pack(spec, Exemplars.quantise(spec, [[1, 1], [0, 0], [0, 1], [1, 0]], [1, 0, 0, 0]))
-        )
-    rows = {"cycle": "".join(f" {cycle % 10}" for cycle in range(run.cycles))}
-    rows |= {name: levels[2 * start :] for name, levels in waves.levels.items()}
-    return "\n".join(f"{name:14}{row}" for name, row in rows.items())
-
-
-def test_the_waveform_is_current():
-    assert waveform() in PAGE.read_text(), waveform()
+    for name, draw in DIAGRAMS.items():
+        assert draw() == (PAGE.parent / "images" / name).read_text(), "run sim/timing_diagrams.py docs/images"
