@@ -1,9 +1,8 @@
 """The stage that `memory` asks for."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
-from hwperceptron.design.stage import HANDOVER_CYCLES, Rest, Stage
+from hwperceptron.design.stage import HANDOVER_CYCLES, Rest, UnitlessStage
 from hwperceptron.errors import InputError
 from hwperceptron.golden import GoldenModel
 from hwperceptron.golden.memory import GoldenMemory
@@ -13,16 +12,13 @@ from hwperceptron.hardware.lib.wires import scope
 from hwperceptron.hardware.stages.memory import MOST_DRAWS, memory
 from hwperceptron.spec import memory as names
 from hwperceptron.spec.arrays import Axis, RegisterArray, Role
-from hwperceptron.spec.formats import Format, Reals, index_bits
+from hwperceptron.spec.formats import Format, index_bits
 from hwperceptron.spec.memory import MAX_STORED_INPUTS, Shares, describe_memory, first_state
-from hwperceptron.values import Weights
 
 
 @dataclass(frozen=True)
-class Memory(Stage):
+class Memory(UnitlessStage):
     """Keeps a sample of the labelled exemplars that pass, and has the rest learn from some after each."""
-
-    has_units: ClassVar[bool] = False
 
     def check(self, rest: Rest) -> None:
         if any(not stage.rehearses for stage in rest.stages):
@@ -92,12 +88,6 @@ class Memory(Stage):
         spec = rest.spec
         sample = describe_memory(spec.memory or 0, spec.rehearse, spec.balance, spec.horizon)
         return f"a {sample}; a rehearsal gets no result, and the counters leave it out"
-
-    def hidden_units(self, rest: Rest) -> Weights | None:
-        return rest.hidden_units
-
-    def layer_inputs(self, rest: Rest, x: Reals) -> Reals | None:
-        return rest.layer_inputs(x)
 
 
 def shares_of(design: Rest) -> Shares:

@@ -1,9 +1,8 @@
 """The stage that `raw_format` asks for."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
-from hwperceptron.design.stage import HANDOVER_CYCLES, Rest, Stage
+from hwperceptron.design.stage import HANDOVER_CYCLES, Rest, UnitlessStage
 from hwperceptron.errors import InputError
 from hwperceptron.golden import GoldenModel
 from hwperceptron.golden.scaler import GoldenScaler
@@ -13,16 +12,12 @@ from hwperceptron.hardware.lib.wires import scope
 from hwperceptron.hardware.stages import scaler
 from hwperceptron.spec.arrays import RegisterArray
 from hwperceptron.spec.core import MAX_DENSE_INPUTS, CoreSpec, changed
-from hwperceptron.spec.formats import Reals
 from hwperceptron.spec.scaling import MAX_RAW_BITS, scaler_arrays
-from hwperceptron.values import Weights
 
 
 @dataclass(frozen=True)
-class Scaler(Stage):
+class Scaler(UnitlessStage):
     """Takes raw codes, and gives the rest its inputs."""
-
-    has_units: ClassVar[bool] = False
 
     @property
     def rehearses(self) -> bool:
@@ -65,9 +60,3 @@ class Scaler(Stage):
 
     def describe(self, rest: Rest) -> str:
         return f"packets hold raw {rest.spec.raw_format} codes, and each input is (raw - offset) * gain"
-
-    def hidden_units(self, rest: Rest) -> Weights | None:
-        return rest.hidden_units
-
-    def layer_inputs(self, rest: Rest, x: Reals) -> Reals | None:
-        return rest.layer_inputs(x)

@@ -135,3 +135,16 @@ class Stage(abc.ABC):
     def layer_inputs(self, rest: Rest, x: Reals) -> Reals | None:
         """As `Design.layer_inputs`."""
         return None
+
+
+@dataclass(frozen=True)
+class UnitlessStage(Stage):
+    """One that has no threshold units, and so does not make a design a network."""
+
+    has_units: ClassVar[bool] = False
+
+    def hidden_units(self, rest: Rest) -> Weights | None:
+        return rest.hidden_units
+
+    def layer_inputs(self, rest: Rest, x: Reals) -> Reals | None:
+        return rest.layer_inputs(x)
