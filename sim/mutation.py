@@ -9,29 +9,25 @@ formal proof that no legal traffic can tell it from the sound design, which need
 import argparse
 import dataclasses
 import functools
-import shutil
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from evidence import ports
-from evidence.miter import Miter
+from evidence.equivalence import equivalence
 from evidence.mutants import SELECT, Mutant, describe, draw_mutants, mutate
-from evidence.prover import Proof, bench_macros, macro_text, to_gates
+from evidence.prover import Proof
 from evidence.targets import TARGETS
 
 from hwperceptron._support import tools
 from hwperceptron._support.parallel import parallel_map
 from hwperceptron.design import Design
+from hwperceptron.engines.base import Words
 from hwperceptron.errors import InputError
-from hwperceptron.export.hdl import block_verilog
-from hwperceptron.spec import CoreSpec
-from hwperceptron.verification.harness import Subject, run_scenario
+from hwperceptron.verification.harness import Subject
+from hwperceptron.verification.stimulus import Scenario
 from hwperceptron.verification.suite import design_scenarios
 
-FORMAL = Path(__file__).parents[1] / "rtl" / "formal"
 BATCH = 125  # mutants compiled together
 
 CAUGHT, HARMLESS, MISSED, UNDECIDED = OUTCOMES = "caught", "proved harmless", "missed", "undecided"
@@ -45,40 +41,32 @@ def judge(batch: tuple[str, list[Mutant]], seconds: int) -> list[tuple[str, str,
     mutated = Subject.of(design, "jit", mutate(core, mutants))
     scenarios = list(design_scenarios(design, seed=0))  # those of `verify` at its defaults
     sound, *faulty = (dataclasses.replace(mutated, straps={SELECT: k}) for k in range(len(mutants) + 1))
-    if any(run_scenario(sound, scenario).mismatch for scenario in scenarios):
+    failures, expected = zip(*(ports.play(sound, scenario) for scenario in scenarios), strict=True)
+    if any(failures):
         raise InputError(f"the design {name} fails with no fault switched on; run hwperceptron verify on it")
-    expected = functools.cache(lambda number: ports.seen(sound, scenarios[number]))
-
-    def caught(subject: Subject) -> bool:
-        return any(
-            run_scenario(subject, scenario).mismatch
-            and ports.differ(ports.seen(subject, scenario), expected(number))
-            for number, scenario in enumerate(scenarios)
-        )
-
-    survivors = [mutant for mutant, subject in zip(mutants, faulty, strict=True) if not caught(subject)]
-    proofs = dict(zip(survivors, equivalence(design, survivors, seconds), strict=True))
-    return [
-        (name, _PROVED[proofs[mutant]] if mutant in proofs else CAUGHT, words)
-        for mutant, words in zip(mutants, describe(core, mutants), strict=True)
-    ]
+    outcomes = {
+        mutant: simulate(subject, scenarios, expected)
+        for mutant, subject in zip(mutants, faulty, strict=True)
+    }
+    unseen = [mutant for mutant in mutants if outcomes[mutant] == UNDECIDED]
+    outcomes |= {
+        m: _PROVED[proof] for m, proof in zip(unseen, equivalence(design, unseen, seconds), strict=True)
+    }
+    return [(name, outcomes[m], words) for m, words in zip(mutants, describe(core, mutants), strict=True)]
 
 
-def equivalence(design: CoreSpec | Design, mutants: list[Mutant], seconds: int) -> Iterator[Proof]:
-    """Whether each mutant's outputs equal the sound core's in every cycle, from the same power-up state."""
-    if not mutants:
-        return
-    core, bits = Design.given(design).netlist(), len(mutants).bit_length()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        shutil.copytree(FORMAL, folder, dirs_exist_ok=True)
-        frozen = {} if Design.given(design).registers else {"FROZEN": 1}
-        (folder / "macros.sv").write_text(macro_text(bench_macros(design) | frozen | {"MUTANT_BITS": bits}))
-        (folder / "core.v").write_text(block_verilog(mutate(core, mutants), "core"))
-        reads = ["read_verilog core.v", "read_verilog -sv macros.sv masters.sv observed.sv"]
-        miter = Miter(folder, to_gates(folder, reads, "observed", zeroed=True), SELECT)
-        for number in range(1, len(mutants) + 1):
-            yield miter.decide(number, seconds)
+def simulate(subject: Subject, scenarios: Sequence[Scenario], expected: Sequence[Words]) -> str:
+    """`expected` has the sound design's outputs in each scenario."""
+    outcome = UNDECIDED
+    for scenario, sound in zip(scenarios, expected, strict=True):
+        failed, outputs = ports.play(subject, scenario)
+        if failed and not ports.differ(outputs, sound):  # a check on an inner wire may have come first
+            outputs = ports.play(subject, dataclasses.replace(scenario, watched=False))[1]
+        if ports.differ(outputs, sound):
+            if failed:
+                return CAUGHT
+            outcome = MISSED
+    return outcome
 
 
 def drawn(name: str, count: int, seed: int) -> list[Mutant]:

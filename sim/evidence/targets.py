@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hwperceptron.design import Design, Layer, LearningHidden, Madaline
+from hwperceptron.design.buses import BUSES
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
 from hwperceptron.training import feed_forward, layer, recurrent, symmetric
 from hwperceptron.verification.specs import design_to_test
@@ -48,6 +49,7 @@ SMALL = {
     "passes": _whole(CoreSpec(3, 3, 2, "s3/1", "s5/1", passes=2)),
     "frozen": _whole(CoreSpec(4, 3, 4, "s3/1", "s5/1", frozen=True)),
     "batches": _option(_PLAIN, framing="batch"),
+    **{bus: _option(_PLAIN, bus=bus) for bus in BUSES if bus != _PLAIN.bus},
     "winner": _option(CoreSpec(2, 3, 2, "s3/1", "s7/3", margin=1), rule="winner", halvings=2),
     "memory": _option(_PLAIN, memory=6, rehearse=2, balance=True, horizon=12),
     "scaler": _option(_PLAIN, raw_format="u4/0"),

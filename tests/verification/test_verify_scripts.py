@@ -1,5 +1,6 @@
 """The formal proofs, mutation testing and the campaign, run as a user runs them."""
 
+import dataclasses
 import re
 import runpy
 import subprocess
@@ -7,11 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from evidence.mutants import KINDS, STUCK, Mutant, draw_mutants
+from evidence import ports
+from evidence.equivalence import equivalence
+from evidence.mutants import KINDS, SELECT, STUCK, Mutant, draw_mutants, mutate
 from evidence.prover import Proof
 
 from hwperceptron.design import Design
 from hwperceptron.spec import REFERENCE_CORES
+from hwperceptron.verification.harness import Subject
+from hwperceptron.verification.suite import design_scenarios
 
 ROOT = Path(__file__).parents[2]
 PROVE = runpy.run_path(str(ROOT / "rtl" / "formal" / "prove.py"))
@@ -34,11 +39,23 @@ def test_a_property_is_proved_and_is_not_vacuous(name, need):
     }
 
 
-def test_only_a_harmless_mutant_is_proved_harmless(need):
+@pytest.mark.parametrize(("banks", "harmful"), [(1, Proof.FAILS), (512, Proof.UNDECIDED)])
+def test_only_a_harmless_mutant_is_proved_harmless(banks, harmful, need):
+    """A large memory is cut out, and a difference may then be a false alarm."""
     need("yosys", "yosys-abc")
-    equivalence = runpy.run_path(str(ROOT / "sim" / "mutation.py"))["equivalence"]
-    padding = [Mutant(STUCK, "tmp_m_axis_tdata__0", bit=5, value=value) for value in (0, 1)]
-    assert list(equivalence(GATE, padding, 60)) == [Proof.HOLDS, Proof.FAILS]
+    padding = [Mutant(STUCK, "m_axis_tdata", bit=5, value=value) for value in (0, 1)]
+    assert list(equivalence(Design.of(GATE.replace(banks=banks)), padding, 60)) == [Proof.HOLDS, harmful]
+
+
+def test_a_fault_that_only_an_inner_wire_shows_is_not_caught():
+    simulate, design = runpy.run_path(str(ROOT / "sim" / "mutation.py"))["simulate"], Design.of(GATE)
+    faults = [Mutant(STUCK, "trace_busy"), Mutant(STUCK, "m_axis_tdata", bit=5, value=1)]
+    mutated = Subject.of(design, "jit", mutate(design.netlist(), faults))
+    sound, inner, outer = (dataclasses.replace(mutated, straps={SELECT: number}) for number in range(3))
+    scenarios = [each for each in design_scenarios(design, 0, 0) if each.name == "back pressure"]
+    expected = [ports.play(sound, scenarios[0])[1]]
+    assert ports.play(inner, scenarios[0])[0]
+    assert [simulate(each, scenarios, expected) for each in (inner, outer)] == ["undecided", "caught"]
 
 
 def test_mutants_are_seeded_different_and_of_every_kind():
