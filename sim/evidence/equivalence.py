@@ -11,6 +11,7 @@ from evidence.miter import Miter
 from evidence.mutants import SELECT, Mutant, mutate
 from evidence.ports import RESET, pins, valid_of
 from evidence.prover import Proof, to_gates
+from hwperceptron import engines
 from hwperceptron.design import Design
 from hwperceptron.export.hdl import block_verilog
 from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, new_block
@@ -23,7 +24,7 @@ def equivalence(design: Design, mutants: Sequence[Mutant], seconds: int) -> Iter
     """Whether each mutant's outputs equal the sound design's in every cycle, from the same power-up state."""
     if not mutants:
         return
-    core = mutate(design.netlist(), mutants)
+    core = engines.link([mutate(design.netlist(), mutants)])  # which frees the names of temporary wires
     is_cut = cut_out_large_parts(core)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

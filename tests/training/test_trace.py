@@ -78,6 +78,8 @@ def test_a_trace_replaces_only_an_unchanged_trace(command, tmp_path):
     for name, text in (("trace.csv", BY_HAND + "my notes\n"), ("table.csv", TABLE)):
         assert "move it" in command(f"run table.csv --trace {name}", status=2)
         assert (tmp_path / name).read_text() == text
+    assert "move it" in command("run table.csv --out out --trace out/model.json", status=2)
+    command("predict out table.csv")
 
 
 def test_several_units_follow_the_rule_from_row_to_row():

@@ -39,10 +39,11 @@ def test_a_property_is_proved_and_is_not_vacuous(name, need):
     }
 
 
-@pytest.mark.parametrize(("banks", "harmful"), [(1, Proof.FAILS), (512, Proof.UNDECIDED)])
-def test_only_a_harmless_mutant_is_proved_harmless(banks, harmful, need):
+@pytest.mark.parametrize(("banks", "harmful"), [(1, Proof.FAILS), (2, Proof.UNDECIDED)])
+def test_only_a_harmless_mutant_is_proved_harmless(banks, harmful, need, monkeypatch):
     """A large memory is cut out, and a difference may then be a false alarm."""
     need("yosys", "yosys-abc")
+    monkeypatch.setattr("evidence.equivalence._LARGE_MEMORY", 8 if banks > 1 else 2048)
     padding = [Mutant(STUCK, "m_axis_tdata", bit=5, value=value) for value in (0, 1)]
     assert list(equivalence(Design.of(GATE.replace(banks=banks)), padding, 60)) == [Proof.HOLDS, harmful]
 
