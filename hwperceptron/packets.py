@@ -13,6 +13,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes
 from hwperceptron.spec.layout import Field, Framing, exemplar_layout, result_layout
+from hwperceptron.spec.registers import Fault
 from hwperceptron.values import Exemplars, Flags, Indices, Results
 
 Bytes = NDArray[np.uint8]
@@ -47,18 +48,18 @@ class Packets:
         return self.beats[:, : exemplar_layout(self.spec).framing.tdata_bits // 8].flatten()
 
     def joined(self, continues: Flags) -> "Packets":
-        """For a core that takes batches: the packets that `continues` marks are sent without TLAST."""
+        """Those that `continues` marks are sent without TLAST: in batches, or by a device with traffic."""
         beats = self.beats.copy()
         beats[self.starts[1:] - 1, exemplar_layout(self.spec).framing.tdata_bits // 8] = (
             1 + _CONTINUES * continues
         )
         return dataclasses.replace(self, beats=beats)
 
-    def with_tlast(self, rows: Indices) -> Flags:
-        """Whether each of these packets is sent with TLAST."""
+    def end_batches(self, rows: Indices) -> Flags:
+        """Whether each of these packets is sent with TLAST, or is left short for a flush to end."""
         marks = self.beats[self.starts[rows + 1] - 1, exemplar_layout(self.spec).framing.tdata_bits // 8]
         sent: Flags = marks & _CONTINUES == 0
-        return sent
+        return sent if self.faults is None else sent | (self.faults[rows] & Fault.SHORT != 0)
 
     @property
     def alike(self) -> bool:

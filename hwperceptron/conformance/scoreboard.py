@@ -91,7 +91,7 @@ class Scoreboard:
         transfer, ends = answers.batch.transfer, np.zeros(len(tlast), np.uint8)
         batches = self.design.spec.batches
         ends[each - 1 :: each] = (
-            transfer.packets.with_tlast(transfer.rows(answers.batch.positions)) if batches else 1
+            transfer.packets.end_batches(transfer.rows(answers.batch.positions)) if batches else 1
         )
         framed = np.array_equal(tlast, ends)
         if not (results == expected and framed):

@@ -147,6 +147,12 @@ class Device:
         self._source.waiting.append(transfer)
         return transfer.done
 
+    @property
+    def sending(self) -> bool:
+        """Whether any beat has yet to go in."""
+        self._catch_up()
+        return self._source.sending
+
     def stream(self, packets: Packets, count: int | None = None) -> simpy.Process:
         """A source process: `count` packets, round and round, at the traffic's arrival times.
 

@@ -33,7 +33,7 @@ def bench_shape(design: Design, netlist: pyrtl.Block, traffic: Traffic | None) -
         pauses=bool(traffic and traffic.pauses),
         overlaps=bool(traffic and Channel.OVERLAP in traffic.pauses),
         sparse_results=design.inlet.folded,
-        batches=design.spec.batches,
+        batches=design.spec.batches or bool(traffic),
     )
 
 

@@ -47,6 +47,10 @@ class Source:
             return 0
         return self._limit - self._engine.get("beats_sent")
 
+    @property
+    def sending(self) -> bool:
+        return bool(self.waiting) or self._engine.get("beats_sent") != self._limit
+
     def reset(self) -> None:
         """Give up on packets that have begun to go in, and take back the others."""
         sent = self._engine.get("beats_sent")
@@ -154,6 +158,11 @@ class TimedSource(Source):
 
     def beats_to_go(self, transfer: Transfer) -> int:
         return 0  # the FIFO may drop them
+
+    @property
+    def sending(self) -> bool:
+        queued = self._engine.get("fifo_head") != self._engine.get("fifo_tail")
+        return bool(self.waiting) or self._arrived != self._limit or queued
 
     def reset(self) -> None:
         """The bench empties the FIFO by itself."""

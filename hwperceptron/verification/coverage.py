@@ -34,6 +34,7 @@ _LEARNING = (
     "stall_during_replay",
     "host_read_during_exemplar",
     "host_write_during_exemplar",
+    "host_flush_in_mid_packet",
     "host_response_stalled",
     "host_access_refused",
     "host_read_and_write_wait",
@@ -84,10 +85,12 @@ class Coverage:
         self.network: Coverage | None = None
         self.network_name = "network"  # which begins the names of its bins
         self._unreachable = dict(unreachable or {})
-        impossible = [
-            name for fault, name in FAULT_BINS.items() if fault not in possible_faults(inlet or spec)
-        ]
+        inlet = inlet or spec
+        possible = possible_faults(inlet) + [Fault.SHORT] * (inlet.events and not spec.frozen)  # by a flush
+        impossible = [name for fault, name in FAULT_BINS.items() if fault not in possible]
+        whole_beats = inlet.batches and Fault.SHORT not in possible
         for names, lacking, reason in (
+            (["host_flush_in_mid_packet"], whole_beats, "each exemplar of a batch is one beat"),
             (_UNITS, spec.units == 1, "the core has one unit"),
             (_LEARNING, spec.frozen, "the core is frozen"),
             (_LOWER_MARGIN, self.by_lead, "the rule has a margin only on the label's lead"),

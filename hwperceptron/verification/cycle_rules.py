@@ -22,9 +22,10 @@ class Cycles:
         self.words: dict[str, Words] = {}  # row 0 is the cycle before the burst; at power-up, one of reset
         self.was: dict[str, Flags] = {}
         self.now: dict[str, Flags] = {}
-        self.in_flight: Flags = np.zeros(
-            0, bool
-        )  # an exemplar is under way, as far as the rules so far can tell
+        none = np.zeros(0, bool)
+        self.ended: Flags = none  # a packet ended in the cycle before
+        self.begun: Flags = none  # one has begun, and not ended
+        self.in_flight: Flags = none  # an exemplar is under way, as far as the rules so far can tell
         self._levels: dict[str, int] = {}
         self._cleared = np.zeros(0, np.int64)  # for each cycle, how many lie before the last reset's end
 

@@ -1,7 +1,10 @@
 """What any run of beats means to a core: the exemplars in it, and what is wrong with each bad packet."""
 
+import dataclasses
+
 import numpy as np
 
+from hwperceptron.engines.base import word_bytes
 from hwperceptron.packets import Bytes, Packets, from_bytes
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import Field, exemplar_layout
@@ -51,6 +54,20 @@ def decode(spec: CoreSpec, beats: Bytes) -> Packets:
     labels, banks = (np.where(good, v, 0).astype(np.uint16) for v in (label * (label < spec.classes), bank))
     exemplars = Exemplars(x, form.step, labels, good & (learn == 1), banks)
     return Packets(spec, exemplars, beats, starts, faults if len(bad) else None)
+
+
+def abandoned(spec: CoreSpec, data: Bytes) -> Packets:
+    """The start of a good packet, from its TDATA.
+
+    It is short once flushed, unless it was already too long.
+    """
+    layout = exemplar_layout(spec)
+    beats = np.zeros((len(data), word_bytes(layout.framing.tdata_bits + 1)), np.uint8)
+    beats[:, : data.shape[1]], beats[-1, data.shape[1]] = data, 1
+    fault = Fault.LONG if len(data) == layout.frames * layout.framing.beats else Fault.SHORT
+    return dataclasses.replace(decode(spec, beats), faults=np.array([fault], np.uint8)).joined(
+        np.ones(1, bool)
+    )
 
 
 def row_inputs(exemplars: Exemplars, row: int) -> tuple[Indices, Indices]:

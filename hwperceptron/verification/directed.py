@@ -33,7 +33,11 @@ def directed(design: Design, seed: int) -> Iterator[Scenario]:
 
 def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
     """Those that any design can be given."""
-    host = [_registers, _addresses, _interruptions, _holds, _overlaps, _flags] if design.registers else []
+    host = (
+        [_registers, _addresses, _interruptions, _holds, _overlaps, _flags, _flushes]
+        if design.registers
+        else []
+    )
     bus = [] if design.spec.bus == "axi" else [_careless_driver]
     return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus])
 
@@ -278,6 +282,21 @@ def _flags(script: Script) -> None:
         script.drain()
         script.access(script.map["ERRORS"].address, [False, True], fault)
         script.drain()
+
+
+def _flushes(script: Script) -> Pauses:
+    """A sender stops in mid-packet, with the core anywhere from empty to full, and the host flushes."""
+    full = [] if script.design.longest_exemplar > _SLOW else [min(_MOST_WAITING, script.design.capacity)] * 2
+    for rows in (0, 1, 2, 4, *full):
+        if rows:
+            _stream(script, rows)
+        script.abandon()
+        _stream(script, 2)
+        script.drain()
+        script.access(script.map["ERRORS"].address, [False, True], Fault.SHORT | Fault.LONG)
+        script.write("CONTROL", registers.FLUSH.mask)  # with nothing begun, it does nothing
+        script.drain()
+    return Pauses(gaps=0.2, stalls=0.9)
 
 
 def _counters(script: Script) -> None:

@@ -17,14 +17,15 @@ from hwperceptron.packets import Packets
 from hwperceptron.simulation import Traffic
 from hwperceptron.simulation.recorder import Probe
 from hwperceptron.spec.layout import exemplar_layout, interval
-from hwperceptron.spec.registers import COUNTERS, WORD_BITS
+from hwperceptron.spec.registers import COUNTERS, FLUSH, WORD_BITS
 from hwperceptron.values import Indices
 from hwperceptron.verification.buses import bus_rules
 from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import CycleChecker
+from hwperceptron.verification.decode import abandoned
 from hwperceptron.verification.pipeline_rules import PipelineRules
-from hwperceptron.verification.stimulus import Access, Drain, Preset, Reset, Scenario, Send, Wait
+from hwperceptron.verification.stimulus import Abandon, Access, Drain, Preset, Reset, Scenario, Send, Wait
 from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
 
 _NEVER = 1e-9  # rounds to no pause at all, but keeps the bench the same, so that it is compiled once
@@ -111,6 +112,9 @@ def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, A
             case Send(packets, order):
                 batched = _in_batches(packets, order) if device.spec.batches else packets
                 owed.append(device.send(batched, order, keep=False))
+            case Abandon(beats):
+                owed.append(device.send(abandoned(device.design.inlet, beats), keep=False))
+                yield from _flush(device)
             case Access(rows):
                 owed.append(device.host.access(*rows.T))
             case Wait(cycles):
@@ -135,6 +139,16 @@ def _in_batches(packets: Packets, order: Indices) -> Packets:
     continues &= lengths == layout.frames * layout.framing.beats
     continues[order[-1:]] = False
     return packets.joined(continues)
+
+
+def _flush(device: CheckedDevice) -> Generator[simpy.Event, Any, None]:
+    """Write CONTROL.flush once every beat is in, and keep the other settings."""
+    address = device.host.map["CONTROL"].address
+    settings = yield device.host.access([address])
+    start = device.cycle
+    while device.sending:
+        yield device.env.timeout(1 + (device.cycle - start) // 4)
+    yield device.host.access([address], [True], [int(settings["value"][0]) | FLUSH.mask])
 
 
 def _preset(device: CheckedDevice, value: int) -> Generator[simpy.Event, Any, None]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec.registers import CLEARING, HOLD, register_map
-from hwperceptron.verification.buses.axi import packet_ends
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import Broken, Cycles
 
@@ -22,9 +21,7 @@ class PipelineRules:
         self._status = register_map(timing.spec)["STATUS"].address
 
     def broken(self, cycles: Cycles) -> Broken:
-        ended = packet_ends(cycles, "s_axis_t")
-        begun = cycles.since("packet begun", cycles.taken("s_axis_t") & ~ended, ended)
-        cycles.in_flight = begun | (cycles.level("undecided", ended, cycles.was["commit"]) > 0)
+        cycles.in_flight = cycles.begun | (cycles.level("undecided", cycles.ended, cycles.was["commit"]) > 0)
         return self._readiness(cycles) | self._sweeps(cycles) | self._waits(cycles)
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:

@@ -19,6 +19,7 @@ from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.values import Weights
 from hwperceptron.verification.decode import decode
 from hwperceptron.verification.stimulus import (
+    Abandon,
     Access,
     Drain,
     Pauses,
@@ -102,6 +103,8 @@ def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
                     " ".join(f"{beat:0{2 * size}x}" for beat in packet) for packet in beats
                 ]
             }
+        case Abandon(beats):
+            return {"abandon": " ".join(beat[::-1].tobytes().hex() for beat in beats)}
         case Access(rows):
             return {
                 "access": [f"write {a:x} {d:x} {s:x}" if w else f"read {a:x}" for a, w, d, s in rows.tolist()]
@@ -123,6 +126,12 @@ def _step(design: Design, plain: dict[str, Any]) -> Step:
             *body, last = (whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in packet.split())
             beats += [*body, last | 1 << bits]
         return Send(decode(inlet, to_words(beats, bits + 1)), np.arange(len(value)), kind == "timed")
+    if kind == "abandon" and design.registers:
+        layout = exemplar_layout(inlet)
+        bits, most = layout.framing.tdata_bits, layout.frames * layout.framing.beats - inlet.batches
+        whole("the number of beats abandoned", len(value.split()), 1, most)
+        beats = [whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in value.split()]
+        return Abandon(to_words(beats, bits)[:, : bits // 8])
     if kind == "access":
         return Access(np.array([_access(design, *text.split()) for text in value], np.int64).reshape(-1, 4))
     if kind == "drain":

@@ -14,7 +14,7 @@ from hwperceptron.spec.layout import Field, exemplar_layout
 from hwperceptron.spec.registers import WORD_BITS, Fault, register_map
 from hwperceptron.values import Exemplars, Indices, widened
 from hwperceptron.verification.decode import decode
-from hwperceptron.verification.stimulus import Access, Drain, Pauses, Scenario, Send, Step
+from hwperceptron.verification.stimulus import Abandon, Access, Drain, Pauses, Scenario, Send, Step
 
 WHOLE_WORD = 15
 _MOST_COLUMNS = 64  # of an event core, so that its exemplars meet each other's weights
@@ -110,6 +110,16 @@ class Script:
             done = end
         packets = decode(self.inlet, np.concatenate([*pieces, beats[done:]]))
         self.steps.append(Send(packets, np.arange(len(packets)) if order is None else order, timed))
+
+    def abandon(self) -> None:
+        """Leave an exemplar that would learn unfinished, and flush it.
+
+        In a batch a whole one would be good.
+        """
+        beats = pack(self.inlet, self.exemplars(self.inputs(1), 1, True, 0)).beats
+        if most := len(beats) - self.inlet.batches:
+            count = self.random.choice([1, most, int(self.random.integers(most)) + 1])
+            self.steps.append(Abandon(beats[:count, : self.layout.framing.tdata_bits // 8]))
 
     def access(
         self,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hwperceptron.packets import Packets
+from hwperceptron.packets import Bytes, Packets
 from hwperceptron.values import Indices
 
 
@@ -25,6 +25,13 @@ class Access:
     """Queue AXI4-Lite accesses, and go on at once. A row is: address, writes, data, strobe."""
 
     rows: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Abandon:
+    """Send the start of a good packet, with no TLAST. Once it is in, end it by writing CONTROL.flush."""
+
+    beats: Bytes  # of TDATA, a row for each
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Preset:
     value: int
 
 
-Step = Send | Access | Wait | Drain | Reset | Preset
+Step = Send | Abandon | Access | Wait | Drain | Reset | Preset
 
 
 class Pauses(NamedTuple):

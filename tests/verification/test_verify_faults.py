@@ -20,7 +20,7 @@ from hwperceptron.verification.directed import directed
 from hwperceptron.verification.harness import Subject, run_scenario
 from hwperceptron.verification.pipeline_rules import PipelineRules
 from hwperceptron.verification.randomised import long_run, randomised
-from hwperceptron.verification.saved import scenario_text
+from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.script import Script
 from hwperceptron.verification.specs import random_weights
 
@@ -73,6 +73,16 @@ def test_a_read_that_is_lost_behind_another_access_is_seen():
     assert run_scenario(
         Subject.of(Design.of(GATE), netlist=stuck(GATE, "s_axil_arready", 0, 1)), scenario
     ).mismatch
+
+
+@pytest.mark.parametrize("wire", ["in_flushing", "in_truncated"])
+def test_a_flush_that_does_not_cut_the_packet_is_seen_and_saved(wire, tmp_path):
+    spec = CoreSpec(2, 1, 1)
+    scenario = next(s for s in directed(Design.of(spec), 0) if s.name == "flushes")
+    (tmp_path / "saved.json").write_text(scenario_text(Design.of(spec), scenario, None))
+    design, saved = read_scenario(tmp_path / "saved.json")
+    assert not run_scenario(Subject.of(design), saved).mismatch
+    assert run_scenario(Subject.of(design, netlist=stuck(spec, wire, 0, 0)), saved).mismatch
 
 
 def test_a_wrong_clearing_flag_is_seen():

@@ -23,4 +23,4 @@ CHECKS = {
 def bus_rules(design: Design) -> list[Rules]:
     """The bench's own ports are AXI whatever the bus, so their rules come first."""
     host = [axi.HostRules()] if design.registers else []
-    return [axi.StreamRules(), *host, *CHECKS[design.spec.bus].rules(design)]
+    return [axi.StreamRules(design.registers), *host, *CHECKS[design.spec.bus].rules(design)]

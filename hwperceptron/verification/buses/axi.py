@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from hwperceptron.spec.registers import FLUSH, RegisterMap
 from hwperceptron.values import Flags
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import Broken, Cycles
@@ -40,14 +43,24 @@ def packet_ends(cycles: Cycles, stream: str) -> Flags:
 
 
 class StreamRules:
-    signals: Sequence[str] = _signals(_STREAMS)
+    """With a `window`, a write of CONTROL.flush also ends a packet.
+
+    Sets `ended` and `begun` for later rules.
+    """
+
+    def __init__(self, window: RegisterMap | None) -> None:
+        self._window = window
+        self.signals: Sequence[str] = _signals(_STREAMS)
 
     def broken(self, cycles: Cycles) -> Broken:
-        ended = packet_ends(cycles, "s_axis_t")
-        owed = cycles.level("results", ended, packet_ends(cycles, "m_axis_t"))
-        begun = cycles.since(
-            "packet", cycles.taken("s_axis_t") & ~ended, ended
+        last, flushed = packet_ends(cycles, "s_axis_t"), self._flushed(cycles)
+        goes_on = cycles.taken("s_axis_t") & ~last
+        self._cut = flushed & cycles.until("packet before", goes_on, last | flushed)
+        cycles.ended = last | self._cut
+        begun = cycles.begun = cycles.since(
+            "packet", goes_on, cycles.ended
         )  # a bad one may be answered already
+        owed = cycles.level("results", cycles.ended, packet_ends(cycles, "m_axis_t"))
         cycles.in_flight = begun | (owed > 0)
         stray = cycles.now["m_axis_tvalid"] & (owed + begun < 1)
         return _handshakes(cycles, _STREAMS) | {"m_axis_tvalid is high with no packet to answer": stray}
@@ -58,7 +71,18 @@ class StreamRules:
             source_held_back=cycles.waiting("s_axis_t") & cycles.in_flight,
             sink_stalls=cycles.waiting("m_axis_t"),
             reset_during_exemplar=cycles.reset_begins & cycles.in_flight,
+            host_flush_in_mid_packet=self._cut,
         )
+
+    def _flushed(self, cycles: Cycles) -> Flags:
+        """A write of CONTROL.flush was being answered with OKAY."""
+        if not self._window:
+            return np.zeros_like(cycles.now["aresetn"])
+        word = cycles.number("s_axil_awaddr") & (1 << self._window.address_bits) - 4
+        asks = (word == self._window["CONTROL"].address) & (cycles.number("s_axil_wdata") & FLUSH.mask != 0)
+        addressed = cycles.since("flush asked", cycles.taken("s_axil_aw") & asks, cycles.taken("s_axil_aw"))
+        flushed: Flags = addressed & cycles.was["s_axil_bvalid"] & ~cycles.was["s_axil_bresp"]
+        return flushed
 
 
 class LiteRules:
@@ -111,12 +135,11 @@ class BusyRules:
     signals: Sequence[str] = ["trace_busy"]
 
     def broken(self, cycles: Cycles) -> Broken:
-        ended, idle = packet_ends(cycles, "s_axis_t"), ~cycles.now["trace_busy"]
-        owed = cycles.level("owed", ended, packet_ends(cycles, "m_axis_t"))
-        begun = cycles.since("half", cycles.taken("s_axis_t") & ~ended, ended)
+        idle = ~cycles.now["trace_busy"]
+        owed = cycles.level("owed", cycles.ended, packet_ends(cycles, "m_axis_t"))
         return {
             "the core owes a result but is not busy": (owed > 0) & idle,
-            "the core has half a packet but is not busy": begun & idle,
+            "the core has half a packet but is not busy": cycles.begun & idle,
         }
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:
