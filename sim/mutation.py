@@ -3,7 +3,7 @@
 A catch counts only if the fault shows at the ports in the scenario that fails. Each survivor is put to a
 formal proof that no legal traffic can tell it from the sound design, which needs Yosys.
 
-    python sim/mutation.py --mutants 50
+    python sim/mutation.py --mutants 30
 """
 
 import argparse
@@ -109,7 +109,7 @@ def main() -> int:
                 counts[name][outcome] += 1
                 if outcome in (MISSED, UNDECIDED) or (args.verbose and outcome == HARMLESS):
                     print(f"{outcome:<17}{name}: {words}", flush=True)
-            print(f"{name}: {counts[name][CAUGHT]:,} of {counts[name].total():,} caught", file=sys.stderr)
+            print(f"{name}: {dict(counts[name])}", file=sys.stderr)
     except InputError as error:
         parser.error(str(error))
     print("\n".join(table(counts)))

@@ -15,6 +15,7 @@ from evidence.prover import Proof, abc, decide, verdict
 _OUTPUTS = "outputs"
 _SOUND, _FAULTY = "sound.", "faulty."
 _MERGE = "scleanup; lcorr; scorr; iprove"  # proves the two copies' registers equal by induction
+_WHOLE = 6  # times as long as a search, for an attempt on two whole copies
 _MOST_COPIED = 10  # registers; a fault that spreads further is seldom contained
 _WIDEST = (4, 9)  # bits, for each attempt; wider registers are taken for data, whose value seldom matters
 
@@ -46,11 +47,11 @@ class Miter:
     def decide(self, fault: int, seconds: int) -> Proof:
         """Whether the outputs with the switch at `fault` always equal those with it at 0."""
         whole, _ = self._blif(fault, self._registers)
-        if (proof := decide(self._folder, whole, _MERGE)) is not Proof.UNDECIDED:
+        if (proof := decide(self._folder, whole, _MERGE, _WHOLE * seconds)) is not Proof.UNDECIDED:
             return proof
         if any(self._contained(fault, widest, seconds) for widest in _WIDEST):
             return Proof.HOLDS
-        return decide(self._folder, whole, f"scleanup; scorr; dc2; pdr -t -T {seconds}")
+        return decide(self._folder, whole, f"scleanup; scorr; dc2; pdr -t -T {seconds}", _WHOLE * seconds)
 
     def _contained(self, fault: int, widest: int, seconds: int) -> bool:
         """Whether the fault is proved to stay within some registers. Shared data may take any value."""

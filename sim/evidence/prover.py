@@ -58,16 +58,20 @@ def to_gates(folder: Path, commands: Sequence[str], top: str, zeroed: bool = Fal
     return (folder / f"{top}.blif").read_text(encoding="utf-8")
 
 
-def decide(folder: Path, blif: str, method: str) -> Proof:
+def decide(folder: Path, blif: str, method: str, cpu_seconds: int | None = None) -> Proof:
     """Whether the output stays low for ever, by these ABC commands."""
-    return verdict(abc(folder, blif, method))
+    return verdict(abc(folder, blif, method, cpu_seconds))
 
 
-def abc(folder: Path, blif: str, method: str) -> str:
-    """What ABC says when it runs these commands on a circuit."""
+def abc(folder: Path, blif: str, method: str, cpu_seconds: int | None = None) -> str:
+    """What ABC says when it runs these commands on a circuit. Some have no time limit of their own."""
     (folder / "problem.blif").write_text(blif, encoding="utf-8")
     commands = f"read_blif problem.blif; undc; strash; zero; {method}; print_status"
-    return tools.run(["yosys-abc", "-c", commands], cwd=folder).stdout
+    command = [tools.find("yosys-abc"), "-c", commands]
+    if cpu_seconds is None:
+        return tools.run(command, cwd=folder).stdout
+    limited = f'ulimit -c 0; ulimit -t {cpu_seconds}; exec "$@"'
+    return tools.run(["sh", "-c", limited, "sh", *command], cwd=folder, check=False).stdout
 
 
 def verdict(said: str) -> Proof:
