@@ -25,6 +25,7 @@ _HOMES = {
     "compare_vectors": "verification",
     "explore": "exploration",
     "export_core": "export",
+    "export_tiny_tapeout": "export",
     "feed_forward": "training",
     "from_classifier": "training",
     "from_weights": "training",
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from hwperceptron.estimator import HardwarePerceptron as HardwarePerceptron
     from hwperceptron.exploration import explore as explore
     from hwperceptron.export import export_core as export_core
+    from hwperceptron.export import export_tiny_tapeout as export_tiny_tapeout
     from hwperceptron.model import Model as Model
     from hwperceptron.packets import pack as pack
     from hwperceptron.report import show as show

@@ -26,11 +26,26 @@ from hwperceptron.synthesis import synthesize
 from hwperceptron.values import Weights
 
 FITTING_SEED, CHECKING_SEED = 0, 1
-FITTING_CORES = {"frozen": 24, "learning": 60}
-MOST_SYNAPSES = {"learning": 40, "frozen": 250}  # larger cores take long and show nothing new
+FITTING_CORES = {"frozen": 24, "learning": 60, "bare": 32}
+MOST_SYNAPSES = {"learning": 40, "frozen": 250, "bare": 60}  # larger cores take long and show nothing new
+
+
+def random_bare_core(random):
+    """A frozen or a learning core's options and weights, on the bus bare."""
+    spec, weights = random_core("frozen" if random.random() < 0.25 else "learning", random)
+    margin = None if spec.frozen or random.random() < 0.4 else 8.0 * spec.inputs
+    options = {"inputs": 1 + spec.inputs // 8, "rule": str(random.choice(["rosenblatt", "winner"]))}
+    spec = spec.replace(bus="bare", events=False, max_events=None, banks=1, margin=margin, **options)
+    if weights is None and random.random() < 0.5:
+        return spec, None
+    values = random.normal(0, spec.weight_format.max / 4, (spec.units, spec.inputs + 1))
+    reals = spec.weight_format.real(spec.weight_format.quantise(values).codes)
+    return spec, Weights.of(spec, reals[:, 1:], reals[:, 0])
 
 
 def random_core(kind, random):
+    if kind == "bare":
+        return random_bare_core(random)
     inputs, units = round(2 ** random.uniform(1, 8)), int(random.choice([1, 1, 1, 3, 4, 10]))
     x = Format.parse(
         random.choice(["bipolar", "u1/0", "s2/0", "s3/1", "s4/2", "u4/2", "s6/3", "s8/5", "u8/8", "s12/8"])

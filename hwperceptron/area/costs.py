@@ -32,6 +32,17 @@ COSTS = {
         "buffer_address_bits": 0.0,
         "folded": 0.0,
     },
+    "bare": {
+        "core": 0.0,
+        "learns": 78.903,
+        "packet_bits": 1.417,
+        "update_bits": 2.789,
+        "sum_bits": 4.856,
+        "winner_bits": 2.533,
+        "rival_bits": 3.873,
+        "margin_bits": 0.922,
+        "initial_bits": 0.462,
+    },
     "added": {
         "initial_bits": 2.123,
         "gate": 120.22,

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hwperceptron.area.bare import bare_counts
 from hwperceptron.area.parts import DSP_BITS, Parts, dsps, ram, rom
-from hwperceptron.design.layer import FrozenLayer, Layer
+from hwperceptron.design.layer import BareLayer, FrozenLayer, Layer
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.core.weight_store import BIAS, WEIGHT, address_bits
 from hwperceptron.hardware.frozen import adder_graph
@@ -32,6 +33,13 @@ def _frozen_parts(layer: FrozenLayer) -> Iterator[Parts]:
     z_bits = max(graph.nodes[term.node].bits for term in graph.sums)
     own = {"adders": len(adders), "adder_bits": sum(adders)}
     yield Parts("frozen", _shared_counts(layer.spec, z_bits) | own)
+
+
+@layer_parts.register
+def _bare_parts(layer: BareLayer) -> Iterator[Parts]:
+    counts = bare_counts(layer)
+    del counts["ring_bits"]  # they are flip-flops alone
+    yield Parts("bare", counts)
 
 
 def datapath_parts(timing: Timing, initial: Reals, learns: bool = True) -> Iterator[Parts]:

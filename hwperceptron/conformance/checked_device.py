@@ -74,6 +74,9 @@ class CheckedDevice(Device):
     def _until_idle(self) -> Generator[simpy.Event, Any, None]:
         if not self.design.registers:
             return
+        if self.spec.bare:  # it does one thing at a time
+            yield self.host.access(self.host.map.bias_address())
+            return
         for _ in range(_MOST_POLLS):
             responses = yield self.host.access(self._polled)
             if not responses["value"][1]:  # STATUS. The scoreboard has checked every one

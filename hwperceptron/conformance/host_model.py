@@ -37,6 +37,7 @@ class HostModel:
         self._layer, self._spec, self._map = layer, layer.spec, window
         self._by_address = {register.address: register for register in self._map.registers.values()}
         self._held = {name: register.reset for name, register in self._map.registers.items()}
+        self._held.setdefault("ERRORS", 0)  # a bare core has no registers, so nothing shows this one
         self._settings = {
             "margin": layer.margin or 0,
             "use_margin": layer.margin is not None,
@@ -70,7 +71,8 @@ class HostModel:
         region = requests["address"] >> self._map.region.low
         others = requests["writes"] + _ARRAY * (region > registers.UNMAPPED)
         kinds = np.where(region == registers.REGISTERS, _REGISTER, others)
-        return np.where(requests["writes"] & (requests["strobe"] == 0), _EMPTY, kinds)
+        empty = requests["writes"] & (requests["strobe"] == 0) & (not self._spec.bare)
+        return np.where(empty, _EMPTY, kinds)
 
     def _apply(self, kind: int, accesses: Accesses) -> Check:
         """Apply a run of one kind, other than to registers."""

@@ -27,6 +27,7 @@ from hwperceptron.hardware.lib.wires import const, named, new_block
 from hwperceptron.hardware.stages.gate import gate
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import RegisterArray, Role
+from hwperceptron.spec.bare import refusal
 from hwperceptron.spec.formats import Reals, index_bits
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.spec.registers import RegisterMap
@@ -87,6 +88,8 @@ class Design:
     behind: "Design | None" = field(default=None, compare=False, repr=False)  # without the first stage
 
     def __post_init__(self) -> None:
+        if self.stages and self.spec.bare:
+            raise refusal("is a single layer; leave out the hidden units")
         # Built from the layer outwards, so that a deep network needs no deep recursion.
         behind = self.behind
         if behind is None:
@@ -183,7 +186,7 @@ class Design:
         """What a bus needs to know of it."""
         exemplars, results = exemplar_layout(self.inlet).framing, result_layout(self.outlet).framing
         patience = _LEAST_PATIENCE + self.layer.timing.startup + 3 * self.longest_exemplar
-        return Sizes(exemplars, results, self.registers, patience)
+        return Sizes(exemplars, results, self.registers, patience, self.spec)
 
     @property
     def stage_cycles(self) -> int:
@@ -230,8 +233,11 @@ class Design:
 
     @cached_property
     def layer_alone(self) -> "Design":
-        """With no stages, and on AXI ports, where every cycle of it can be driven and seen."""
-        spec = self.spec if self.spec.bus == "axi" else self.spec.replace(bus="axi")
+        """With no stages, and on AXI ports, where every cycle of it can be driven and seen.
+
+        A bare layer has no ports but its own.
+        """
+        spec = self.spec if self.spec.bus == "axi" or self.spec.bare else self.spec.replace(bus="axi")
         return Design(Layer.of(spec, self.layer.weights))
 
     def with_weights(self, weights: Weights | None) -> Self:
@@ -276,7 +282,8 @@ class Design:
             if self.spec.batches:
                 batches = Batches(clock, raw, layout.frames, self.capacity)
                 raw = batches.packets
-            results, trace = self.behind_bus(clock, packet_check(clock, self.inlet, raw), bus.port)[:2]
+            frames = packet_check(clock, self.inlet, raw)._replace(weight_packet=bus.weight_packet)
+            results, trace = self.behind_bus(clock, frames, bus.port)[:2]
             results, ends = batches.answer(results) if batches else (results, const(1))
             beats.results_out(clock, result_layout(self.outlet), results, ends, bus.results)
             heading("For a test bench to watch. Synthesis removes them")

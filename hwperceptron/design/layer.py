@@ -1,12 +1,16 @@
-"""A layer of threshold units: one that learns, or one that is frozen."""
+"""A layer of threshold units: one that learns, one that is frozen, or the bare kind of either."""
 
 import abc
+import dataclasses
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from hwperceptron.design.rules import Rule, find_rule
 from hwperceptron.engines.base import Engine
 from hwperceptron.errors import InputError
+from hwperceptron.hardware.bare.datapath import ring_weights
+from hwperceptron.hardware.bare.layer import bare_layer
+from hwperceptron.hardware.bare.timing import BareTiming
 from hwperceptron.hardware.core.learning import learning_layer
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.core.weight_rows import stored_weights
@@ -14,6 +18,7 @@ from hwperceptron.hardware.frozen import FrozenTiming, frozen_latency, frozen_la
 from hwperceptron.hardware.interfaces import Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.spec import CoreSpec
+from hwperceptron.spec.layout import interval
 from hwperceptron.spec.registers import RegisterMap, register_map
 from hwperceptron.values import Weights
 
@@ -28,7 +33,7 @@ class Layer(abc.ABC):
     @staticmethod
     def of(spec: CoreSpec, weights: Weights | None = None) -> "Layer":
         find_rule(spec.rule)
-        return (FrozenLayer if spec.frozen else LearningLayer)(spec, weights)
+        return (BareLayer if spec.bare else FrozenLayer if spec.frozen else LearningLayer)(spec, weights)
 
     @property
     def rule(self) -> Rule:
@@ -38,12 +43,20 @@ class Layer(abc.ABC):
     def initial_weights(self) -> Weights:
         return self.weights or Weights.zeros(self.spec)
 
-    def check_buildable(self) -> None:  # noqa: B027
+    def check_buildable(self) -> None:
         """Refuse a layer whose circuit would be of no use."""
+        if self.spec.frozen and self.weights is None:
+            raise InputError(
+                "a frozen core is built round a model's weights; give a model, such as build/model.json"
+            )
+
+    def interval(self, frames: int) -> int:
+        """Cycles from one packet to the next, when none updates."""
+        return interval(self.spec, frames)
 
     @property
     @abc.abstractmethod
-    def timing(self) -> Timing | FrozenTiming: ...
+    def timing(self) -> Timing | FrozenTiming | BareTiming: ...
 
     @property
     @abc.abstractmethod
@@ -61,8 +74,12 @@ class Layer(abc.ABC):
     def stored_weights(self, engine: Engine) -> Weights:
         """What the circuit holds now, as `engine` runs it."""
 
-    @abc.abstractmethod
-    def describe_learning(self) -> str: ...
+    def describe_learning(self) -> str:
+        if self.spec.frozen:
+            return "none: the weights are constants"
+        margin = "no margin" if self.spec.margin is None else f"a margin of {self.spec.margin!r}"
+        when = "" if self.spec.bare else " after reset"
+        return f"the rule {self.rule.name}, at rate {self.spec.rate!r} and with {margin}{when}"
 
 
 class LearningLayer(Layer):
@@ -85,18 +102,8 @@ class LearningLayer(Layer):
     def stored_weights(self, engine: Engine) -> Weights:
         return stored_weights(self.spec, engine.get, engine.read)
 
-    def describe_learning(self) -> str:
-        margin = "no margin" if self.spec.margin is None else f"a margin of {self.spec.margin!r}"
-        return f"the rule {self.rule.name}, at rate {self.spec.rate!r} and with {margin} after reset"
-
 
 class FrozenLayer(Layer):
-    def check_buildable(self) -> None:
-        if self.weights is None:
-            raise InputError(
-                "a frozen core is built round a model's weights; give a model, such as build/model.json"
-            )
-
     @cached_property
     def timing(self) -> FrozenTiming:
         return FrozenTiming(frozen_latency(self.spec, self.weights))
@@ -117,5 +124,35 @@ class FrozenLayer(Layer):
         """They are the circuit's wiring."""
         return self.initial_weights.copy()
 
-    def describe_learning(self) -> str:
-        return "none: the weights are constants"
+
+class BareLayer(Layer):
+    """Its margin is built in.
+
+    It has no registers, so only its weights have addresses, and only for a `Host`.
+    """
+
+    @cached_property
+    def timing(self) -> BareTiming:
+        return BareTiming(self.spec)
+
+    def interval(self, frames: int) -> int:
+        return self.timing.interval(frames)
+
+    @cached_property
+    def registers(self) -> RegisterMap | None:
+        return None if self.spec.frozen else dataclasses.replace(register_map(self.spec), registers={})
+
+    @property
+    def blank(self) -> Layer:
+        return self if self.spec.frozen else BareLayer(self.spec, None)
+
+    def circuit(self, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
+        port.refuse_all()
+        return bare_layer(
+            clock, self.timing, self.rule.circuit, self.rule.ranked, self.initial_weights, frames
+        )
+
+    def stored_weights(self, engine: Engine) -> Weights:
+        if self.spec.frozen:
+            return self.initial_weights.copy()
+        return ring_weights(self.spec, engine.get, engine.read)

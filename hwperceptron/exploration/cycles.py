@@ -20,7 +20,8 @@ def _busy(design: Design, updating: float, events: int) -> float:
     if design.behind is not None:
         return _stage_busy(design.stages[0], design.behind, updating, events)
     frames = exemplar_layout(design.spec).frames_for(events)
-    return frames * design.spec.passes + (updating and updating * design.layer.timing.update_penalty(frames))
+    summing = design.layer.interval(frames) if design.spec.bare else frames * design.spec.passes
+    return summing + (updating and updating * design.layer.timing.update_penalty(frames))
 
 
 @functools.singledispatch

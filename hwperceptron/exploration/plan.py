@@ -128,7 +128,7 @@ class Plan:
     def _cores(self, spec: CoreSpec, score: TrialScore) -> list[CoreSpec]:
         """Those that all get this score."""
         spec = spec.replace(margin=score.margin)
-        if "lanes" in self._fixed:
+        if "lanes" in self._fixed or spec.bare:
             return [spec]
         if "passes" in self._fixed:
             return space.possible(spec, "lanes", space.lane_counts(spec))

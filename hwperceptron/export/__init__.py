@@ -10,6 +10,7 @@ Any other netlist with our stream ports is exported with `block_verilog` and `be
 from hwperceptron.export.folder import check_export, core_files, export_core
 from hwperceptron.export.hdl import block_verilog, core_verilog, core_vhdl
 from hwperceptron.export.testbench import Vectors, bench_files
+from hwperceptron.export.tiny_tapeout import export_tiny_tapeout
 
 __all__ = [
     "Vectors",
@@ -20,4 +21,5 @@ __all__ = [
     "core_verilog",
     "core_vhdl",
     "export_core",
+    "export_tiny_tapeout",
 ]

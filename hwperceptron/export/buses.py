@@ -14,4 +14,5 @@ EXPORTS = {
     "axi": BusExport("AXI4-Stream ports", "datasheet_axi.md.j2"),
     "axi-lite": BusExport("an AXI4-Lite port", "datasheet_mailbox.md.j2", "driver_mailbox.h.j2", litex=True),
     "wishbone": BusExport("a Wishbone port", "datasheet_mailbox.md.j2", "driver_mailbox.h.j2", litex=True),
+    "bare": BusExport("byte streams", "datasheet_bare.md.j2", "driver_bare.h.j2"),
 }

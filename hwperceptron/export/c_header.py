@@ -13,7 +13,7 @@ from hwperceptron.export.render import pieces
 from hwperceptron.export.spelling import spelling
 from hwperceptron.model import Model
 from hwperceptron.spec.arrays import Role
-from hwperceptron.spec.layout import exemplar_layout, result_layout
+from hwperceptron.spec.layout import exemplar_layout, result_layout, weight_layout
 from hwperceptron.spec.mailbox import MAILBOX_BUSES, SLOTS, Mailbox
 from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.spec.scaling import GAINS, OFFSETS
@@ -46,7 +46,8 @@ def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[
         summary=describe.summary(design),
         packet=exemplar_layout(inlet),
         result=result_layout(outlet),
-        map=design.registers,
+        map=None if spec.bare else design.registers,
+        weight=weight_layout(spec),
         bus_driver=EXPORTS[spec.bus].driver,
         mailbox=Mailbox.above(design.registers) if spec.bus in MAILBOX_BUSES else None,
         slots=SLOTS,

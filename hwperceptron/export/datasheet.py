@@ -19,7 +19,6 @@ _MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
 
 def datasheet(design: Design, name: str, model: Model | None, block: pyrtl.Block, language: str) -> str:
     spec, inlet, outlet = design.spec, design.inlet, design.outlet
-    summary = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(design))
     return render(
         "datasheet.md",
         name=name,
@@ -30,20 +29,25 @@ def datasheet(design: Design, name: str, model: Model | None, block: pyrtl.Block
         model=model,
         example=example(design),
         tables=tables,
-        summary=tables.table(("Property", "Value"), summary),
+        summary=summary_table(design),
         command=describe.command(spec, name, model is not None, language),
         vhdl=language == "vhdl",
         block=block,
         packet=exemplar_layout(inlet),
         result=result_layout(outlet),
-        map=design.registers,
+        map=None if spec.bare else design.registers,
         mailbox=Mailbox.above(design.registers),
         exported=EXPORTS[spec.bus],
-        model_tables=_model_tables(model) if model else [],
+        model_tables=model_tables(model) if model else [],
     )
 
 
-def _model_tables(model: Model) -> list[str]:
+def summary_table(design: Design) -> str:
+    rows = ((topic, text.replace("*", "\\*")) for topic, text in describe.summary(design))
+    return tables.table(("Property", "Value"), rows)
+
+
+def model_tables(model: Model) -> list[str]:
     shown = itertools.islice(columns(model.encoder, plain=True), _MOST_COLUMNS)
     rows = ((column.number, markdown(column.name), *_rule(column)) for column in shown)
     parts = [tables.table(("Column", "Name", "Input", "Rule", "If missing"), rows)]

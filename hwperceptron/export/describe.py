@@ -6,7 +6,7 @@ import textwrap
 from hwperceptron._support.words import counted
 from hwperceptron.design import Design
 from hwperceptron.spec import CoreSpec
-from hwperceptron.spec.layout import Field, Framing, exemplar_layout, result_layout
+from hwperceptron.spec.layout import Field, Framing, exemplar_layout, result_layout, weight_layout
 from hwperceptron.spec.mailbox import MAILBOX_BUSES, SLOTS, Mailbox
 from hwperceptron.spec.ports import DEFAULT_PORTS
 from hwperceptron.spec.registers import RegisterMap
@@ -54,7 +54,11 @@ def layouts(design: Design) -> list[tuple[str, str]]:
         ("Packet", sent + _beats(packet.framing) + "; a batch is packets end to end" * inlet.batches),
         ("Result", f"one frame: {_listed(fields)}{_beats(result.framing)}"),
     ]
-    if design.registers:
+    if design.registers and design.spec.bare:
+        lines.append(
+            ("Weight", f"a packet with packet_weight high: {_listed([*map(_span, weight_layout(inlet))])}")
+        )
+    elif design.registers:
         lines.append(("Addresses", _addresses(design.registers)))
     if design.spec.bus in MAILBOX_BUSES:
         mailbox = Mailbox.above(design.registers)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from hwperceptron._support import files
-from hwperceptron._support.file_names import MODEL_FILE, RUN_PAGE
+from hwperceptron._support.file_names import MODEL_FILE, PROJECT_INFO, RUN_PAGE
 from hwperceptron._support.ownership import MARK, Ownership, ownership
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
@@ -133,6 +133,10 @@ def _check_belongs(core: CoreSpec | Model, out: Path, name: str) -> None:
         )
     _check_older_exports(out)
     with contextlib.suppress(OSError):  # writing explains a bad folder
+        if ownership(out / PROJECT_INFO) is not Ownership.FOREIGN:
+            raise InputError(
+                f"{out} holds a Tiny Tapeout project, which needs a folder of its own; choose another"
+            )
         if ownership(out / MODEL_FILE) is not Ownership.FOREIGN and not _made_from(core, Model.load(out)):
             raise InputError(
                 f"{out / MODEL_FILE} is another model than the one to export, and would not match the core "

@@ -9,7 +9,7 @@ from hwperceptron.design import Layer
 from hwperceptron.export.ports import ports
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import RegisterArray, Role
-from hwperceptron.spec.layout import Field, exemplar_layout, interval, result_layout
+from hwperceptron.spec.layout import Field, exemplar_layout, result_layout, weight_layout
 from hwperceptron.spec.mailbox import FLAGS, SLOTS, Mailbox
 from hwperceptron.spec.registers import RegisterMap, register_map
 from hwperceptron.values import Weights
@@ -39,6 +39,10 @@ def result_table(spec: CoreSpec) -> str:
     layout = result_layout(spec)
     rows = [_field(field) for field in (layout.updated, layout.bad, layout.winner, layout.fire)]
     return table(("Bits", "Field", "Meaning"), [*rows, _field(layout.z, spec.units)])
+
+
+def weight_table(spec: CoreSpec) -> str:
+    return table(("Bits", "Field", "Meaning"), map(_field, weight_layout(spec)))
 
 
 def register_table(spec: CoreSpec) -> str:
@@ -101,10 +105,11 @@ def array_table(window: RegisterMap) -> str:
 
 def timing_table(spec: CoreSpec, weights: Weights | None = None) -> str:
     """For the shortest and the longest packet, if they differ."""
-    timing, layout = Layer.of(spec, weights).timing, exemplar_layout(spec)
+    layer, layout = Layer.of(spec, weights), exemplar_layout(spec)
+    timing = layer.timing
     frames = sorted({layout.fewest_frames, layout.frames})
     spans = {
-        "Between exemplars, when none updates": [interval(spec, n) for n in frames],
+        "Between exemplars, when none updates": [layer.interval(n) for n in frames],
         "From a packet's first beat to its result's last, in an idle core": [
             timing.latency(n) for n in frames
         ],

@@ -18,12 +18,8 @@ _INDICES = 48  # that an event core is sent, so that exemplars meet each other's
 
 
 def core_vectors(design: Design) -> Vectors:
-    """Inference on the weights after reset, then mostly learning, then inference on what was learnt."""
-    golden = design.golden()
-    count = min(
-        max(_FEWEST, _CYCLES // design.longest_exemplar), *(_count(layer.spec) for layer in golden.layers)
-    )
-    exemplars = _exemplars(design.inlet, design.layer.weights, count, learns=golden.layers[-1].learning)
+    golden, exemplars = design.golden(), core_exemplars(design)
+    count = len(exemplars)
     timeout = design.layer.timing.startup + 2 * design.longest_exemplar + 256
     stimulus, expected = (
         pack(design.inlet, exemplars).beats,
@@ -37,6 +33,13 @@ def core_vectors(design: Design) -> Vectors:
         ):
             beats.reshape(count, -1, beats.shape[1])[inside, -1, layout.framing.tdata_bits // 8] = 0
     return Vectors(stimulus, expected, timeout)
+
+
+def core_exemplars(design: Design) -> Exemplars:
+    """Inference on the weights after reset, then mostly learning, then inference on what was learnt."""
+    layers = design.golden().layers
+    count = min(max(_FEWEST, _CYCLES // design.longest_exemplar), *(_count(layer.spec) for layer in layers))
+    return _exemplars(design.inlet, design.layer.weights, count, learns=layers[-1].learning)
 
 
 def _exemplars(spec: CoreSpec, weights: Weights | None, count: int, learns: bool) -> Exemplars:

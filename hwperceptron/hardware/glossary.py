@@ -77,6 +77,16 @@ _NOTES = {
     "decided_header": "{learn, label}",
     "out_flags": "{bad, updated}; with several units, {winner, bad, updated}",
     "unsent_results": "committed, and not yet taken by the sink",
+    # The bare layer
+    "packet_weight in_weight": "the packet reads or writes a weight, and is no exemplar",
+    "ring_slot": "of the weight at the head of the ring: 0 is a bias, and i + 1 the weight of input i",
+    "plane": "counts the turns of a sum, from the inputs' highest bit down",
+    "turning": "the ring of weights moves on",
+    "keeping doubling": "what becomes of the sum so far; with neither, it is cleared",
+    "taking negating": "the weight at the head is added, or with both, subtracted",
+    "moves rises": "the unit takes a step; and towards firing",
+    "change": "the step of the weight at the head; zero unless its unit takes one",
+    "new_weight": "zero unless a weight is being replaced",
 }
 _WIDTHS = {
     "x_bits": "x factor_x",

@@ -52,6 +52,7 @@ class Frames(NamedTuple):
     faults: Wire  # why: a bit for each of `PACKET_FAULTS`
     busy: Wire  # the sender holds an exemplar, whether or not a frame of it is valid yet
     rehearsal: Wire | None = None  # in a design with a memory: it gets no result, and no counter counts it
+    weight_packet: Wire | None = None  # on the bus bare: it is no exemplar, and has the `weight_layout`
 
     @property
     def moves(self) -> Wire:

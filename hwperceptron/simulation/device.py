@@ -184,7 +184,7 @@ class Device:
                 self._meters.lost += transfer.outstanding
             transfer.outstanding = 0
         if self._host:
-            self._host.control = self._host.map["CONTROL"].reset
+            self._host.reset()
         if self._monitor:
             self._monitor.reset()
         self._engine.set("aresetn", 0)

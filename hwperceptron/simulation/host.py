@@ -15,6 +15,7 @@ from hwperceptron.simulation.bench import HOST_BITS, REQUEST, RESPONSE
 from hwperceptron.simulation.ring import Ring
 from hwperceptron.spec import CoreSpec, registers
 from hwperceptron.spec.arrays import RegisterArray, Role
+from hwperceptron.spec.bare import refusal
 from hwperceptron.spec.formats import Reals
 from hwperceptron.spec.layout import Field
 from hwperceptron.spec.registers import WORD_BITS, RegisterMap
@@ -112,7 +113,11 @@ class Host:
     ) -> None:
         self._env, self._spec, self._bus, self.wake = env, spec, bus, wake
         self.map = window
-        self.control = self.map["CONTROL"].reset  # as a driver would, remember what was last written
+        self.reset()
+
+    def reset(self) -> None:
+        """As a driver would, it remembers what was last written to CONTROL."""
+        self.control = self.map["CONTROL"].reset if self.map.registers else 0
 
     def read(self, *names: str) -> simpy.Event:
         """The value of the named register, or a list of the values of several."""
@@ -213,7 +218,7 @@ class Host:
         """Write every weight, or only those that differ from what the core is known to hold.
 
         Exemplars are held meanwhile, so each is answered on the old weights or the new, and none on a
-        mixture.
+        mixture. A bare core cannot hold them: send it none until this is done.
         """
         weights, was_held = weights.on(self._spec), bool(self.control & registers.HOLD.mask)
         for name, values in weights.arrays.items():
@@ -225,8 +230,11 @@ class Host:
         meant["bank"], meant["unit"], meant["input"] = map(np.concatenate, places)
         meant["value"] = np.concatenate([weights.w[w], weights.bias[bias]])
         addresses = np.concatenate([self.map.weight_address(*w[::-1]), self.map.bias_address(*bias[::-1])])
+        codes = self._spec.weight_format.quantise(meant["value"]).codes
+        if self._spec.bare:
+            return self._submit(addresses, True, codes, meant=meant)
         self.hold()
-        self._submit(addresses, True, self._spec.weight_format.quantise(meant["value"]).codes, meant=meant)
+        self._submit(addresses, True, codes, meant=meant)
         for name, values in weights.arrays.items():
             self.write_array(name, values, held.arrays[name] if held else None)
         return self.hold(was_held)
@@ -261,6 +269,8 @@ class Host:
         return done
 
     def _register(self, name: str) -> registers.Register:
+        if self._spec.bare:
+            raise refusal("has no registers; read and load only its weights")
         if (register := self.map.registers.get(str(name).upper())) is None:
             raise InputError(f"there is no register {name!r}; choose from {', '.join(self.map.registers)}")
         return register

@@ -11,6 +11,7 @@ from typing import Any, Self
 from hwperceptron._support.checks import flag, not_negative, whole
 from hwperceptron._support.words import counted
 from hwperceptron.errors import InputError
+from hwperceptron.spec.bare import check_bare
 from hwperceptron.spec.fitting import Budget, small_fpga
 from hwperceptron.spec.formats import MAX_BITS, MAX_FRACTION, Format, index_bits, signed_bits
 from hwperceptron.spec.memory import describe_memory, memory_options
@@ -48,7 +49,8 @@ class CoreSpec:
     sample. With `horizon` the sample is mostly of that many recent exemplars.
 
     With `framing="batch"`, one TLAST ends a whole buffer of exemplars, and one ends its results. `bus`
-    is one of axi, axi-lite, wishbone, uart and bare.
+    is one of axi, axi-lite, wishbone, uart and bare. A bare core has one datapath, whatever `lanes` and
+    `passes` say.
     """
 
     inputs: int
@@ -117,6 +119,9 @@ class CoreSpec:
         put(**memory_options(memory, rehearse, balance, horizon, self.classes))
         if lanes is not None:
             lanes = whole("lanes", lanes, 1, MAX_MULTIPLIERS)
+        if self.bare:
+            check_bare(vars(self))
+            lanes, passes = self.inputs, 1  # an exemplar is one frame
         if self.events:
             put(lanes=_event_lanes(lanes), max_events=_event_limit(max_events, self.inputs))
         else:
@@ -156,7 +161,7 @@ class CoreSpec:
         if "memory" in changes and not changes["memory"]:  # its settings go with it
             changes = {"rehearse": None, "balance": False, "horizon": None} | changes
         if changes.get("bus", self.bus) != self.bus:
-            changes = DEFAULT_PORTS | changes
+            changes = DEFAULT_PORTS | ({"lanes": None, "passes": None} if self.bare else {}) | changes
         return self.from_options(self.options() | changes)
 
     def describe(self) -> str:
@@ -181,6 +186,8 @@ class CoreSpec:
         return ", ".join(parts)
 
     def describe_intake(self) -> str:
+        if self.bare:
+            return "a bit at a time"
         return f"up to {counted(self.terms, 'event')}" if self.events else counted(self.lanes, "lane")
 
     def describe_learning(self) -> str:
@@ -197,6 +204,10 @@ class CoreSpec:
     def beat_bits(self) -> int | None:
         """The bits that a stream moves at a time, or None for a whole frame."""
         return self.stream_width or BEAT_BITS[self.bus]
+
+    @property
+    def bare(self) -> bool:
+        return self.bus == "bare"
 
     @property
     def batches(self) -> bool:

@@ -74,10 +74,28 @@ class ResultLayout:
     framing: Framing
 
 
+class WeightLayout(NamedTuple):
+    """A bare core's weight packet, which is as long as an exemplar's and has the same header."""
+
+    unit: Field
+    write: Field
+    slot: Field
+    value: Field
+
+
+@functools.cache
+def weight_layout(spec: CoreSpec) -> WeightLayout:
+    unit = Field("unit", 0, _label_bits(spec), "the unit whose weight is written; ignored when reading")
+    write = Field("write", unit.end, 1, "1 to write `value`, 0 only to read")
+    slot_bits = _whole_bytes(index_bits(spec.inputs + 2))
+    slot = Field("slot", write.end, slot_bits, "0 for the bias, or i + 1 for the weight of input i")
+    value = Field("value", slot.end, spec.weight_format.bits, f"the new weight, {spec.weight_format}")
+    return WeightLayout(unit, write, slot, value)
+
+
 @functools.cache
 def exemplar_layout(spec: CoreSpec) -> ExemplarLayout:
-    label_bits = _whole_bytes(index_bits(spec.classes) + 1) - 1
-    label = Field("label", 0, label_bits, "the correct class; ignored when inferring")
+    label = Field("label", 0, _label_bits(spec), "the correct class; ignored when inferring")
     learn = Field("learn", label.end, 1, "1 to learn from this exemplar, 0 only to infer")
     bank = Field("bank", learn.end, _whole_bytes(spec.bank_bits), "the weight set to use")
     form = spec.input_format
@@ -89,7 +107,8 @@ def exemplar_layout(spec: CoreSpec) -> ExemplarLayout:
         frames, fewest_frames = 1 + spec.terms, 1
     index = Field("index", 0 if spec.folded else bank.end, index_width, "which input is active")
     x = Field("x", index.end, x_bits, f"an input, {form}")
-    frame_bits = _whole_bytes(max(bank.end, x.low + spec.lanes * x.bits))
+    least = weight_layout(spec).value.end if spec.bare and not spec.frozen else bank.end
+    frame_bits = _whole_bytes(max(least, x.low + spec.lanes * x.bits))
     framing = Framing(frame_bits, spec.beat_bits or frame_bits)
     body = Field("body", index.low, index.bits + spec.lanes * x.bits)
     return ExemplarLayout(label, learn, bank, index, x, frames, fewest_frames, framing, body)
@@ -113,6 +132,10 @@ def interval(spec: CoreSpec, frames: int) -> int:
     """The cycles that the two streams and the passes need for a packet of `frames` frames and its result."""
     each_frame = max(exemplar_layout(spec).framing.beats, spec.passes)
     return max(frames * each_frame, result_layout(spec).framing.beats)
+
+
+def _label_bits(spec: CoreSpec) -> int:
+    return _whole_bytes(index_bits(spec.classes) + 1) - 1
 
 
 def _whole_bytes(bits: int) -> int:

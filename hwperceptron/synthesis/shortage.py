@@ -27,7 +27,7 @@ class Shortage(NamedTuple):
 
 
 def shortages(spec: CoreSpec, area: Area, part: Part) -> list[Shortage]:
-    """From the bare core's cells."""
+    """From the cells of the core alone."""
     return [
         Shortage(name, needed, available, _remedy(spec, area, part, name, available / needed))
         for name, needed, available in zip(RESOURCES.values(), area, part.capacity, strict=True)
@@ -49,6 +49,8 @@ def _remedy(spec: CoreSpec, area: Area, part: Part, resource: str, share: float)
     if resource == RESOURCES["rams"]:
         options += ["fewer --banks"] * (spec.banks > 1) + ["a lower --max-events"] * spec.events
         options += ["fewer --lanes"] * (spec.lanes > 1) + [narrower]
+    elif spec.bare:
+        options += [narrower, "another --bus, whose weights go into RAM"]
     elif spec.frozen:
         options += [narrower, "a learning core with few --lanes"]
     elif spec.lanes * share >= 1:

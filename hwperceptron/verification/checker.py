@@ -69,7 +69,9 @@ class Checker(Scoreboard):
         """Stop the golden model wherever the hardware wrote, and compare the weights there."""
         golden = self.layer
         if self._value_coverage:
-            margin = np.nan if golden.margin is None else golden.margin
+            margin = (
+                np.nan if golden.margin is None else self.spec.margin_code(golden.margin) * self.spec.z_step
+            )
             self._settings += [(margin, golden.learning)] * len(rows)
         if self._coverage and self._coverage.stage_bins:
             before, results = Moment(self.design, self._golden), super()._present(exemplars, rows, numbers)

@@ -18,11 +18,11 @@ FAULT_BINS = {fault: f"bad_{str(fault.name).lower()}" for fault in PACKET_FAULTS
 
 _ANY = (*SUM_BINS, "highest_sum", "lowest_sum", "lowest_input", "highest_input", "no_unit_fires")
 _UNITS = ("several_units_fire", "tied_winners")
+UPPER_MARGIN = ("on_upper_margin", "above_upper_margin")
+LOWER_MARGIN = ("on_lower_margin", "below_lower_margin")
 _LEARNING = (
-    "on_upper_margin",
-    "above_upper_margin",
-    "on_lower_margin",
-    "below_lower_margin",
+    *UPPER_MARGIN,
+    *LOWER_MARGIN,
     "weight_saturates_high",
     "weight_saturates_low",
     "bias_saturates_high",
@@ -40,7 +40,6 @@ _LEARNING = (
     "host_read_and_write_wait",
     "reset_during_replay",
 )
-_LOWER_MARGIN = ("on_lower_margin", "below_lower_margin")
 _EVENTS = ("no_events", "most_events")
 _BANKS = ("same_bank_after_update", "other_bank_after_update")
 _STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
@@ -93,7 +92,7 @@ class Coverage:
             (["host_flush_in_mid_packet"], whole_beats, "each exemplar of a batch is one beat"),
             (_UNITS, spec.units == 1, "the core has one unit"),
             (_LEARNING, spec.frozen, "the core is frozen"),
-            (_LOWER_MARGIN, self.by_lead, "the rule has a margin only on the label's lead"),
+            (LOWER_MARGIN, self.by_lead, "the rule has a margin only on the label's lead"),
             (_EVENTS, not spec.events, "the core is dense"),
             (_BANKS, spec.banks == 1, "the core has one bank"),
             (impossible, True, "no packet for this core can have that fault"),
@@ -113,7 +112,9 @@ class Coverage:
                 if entry.name in _IN_NETWORKS:
                     yield entry._replace(name=f"{self.network_name}_{entry.name}")
             yield from (Bin(name, whole.hits[name], None) for name in whole.stage_bins)
-            yield from (Bin(f"bus_{name}", whole.hits[name], None) for name in whole.bus_bins)
+        at_the_pins = self.network or self
+        for name in at_the_pins.bus_bins:
+            yield Bin(f"bus_{name}", at_the_pins.hits[name], at_the_pins._unreachable.get(name))
 
     @property
     def missed(self) -> list[str]:

@@ -21,30 +21,32 @@ _ACCESS_CYCLES = 10  # more than lie between one register read and the next
 _MOST_WAITING = 500  # exemplars sent to a slow sink
 _SLOW = 1 << 12  # cycles that a design may take over one exemplar, beyond which it is struck less often
 
+Writer = Callable[[Script], Pauses | None]
+
 
 def directed(design: Design, seed: int) -> Iterator[Scenario]:
     """For a layer alone: also those that choose its inputs, or count its cycles."""
-    chosen = (
-        [_thresholds, _margins, _leads, _saturation, _extreme_sums, _counters] if design.registers else []
-    )
+    chosen = _for_host(design, [_thresholds, _margins, _leads, _saturation, _extreme_sums, _counters])
     yield from written(design, [seed, 10], [*chosen, _cycle_counts])
     yield from at_the_ports(design, seed)
 
 
 def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
     """Those that any design can be given."""
-    host = (
-        [_registers, _addresses, _interruptions, _holds, _overlaps, _flags, _flushes]
-        if design.registers
-        else []
-    )
+    host = _for_host(design, [_registers, _addresses, _interruptions, _holds, _overlaps, _flags, _flushes])
     bus = [] if design.spec.bus == "axi" else [_careless_driver]
     return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus])
 
 
-def written(
-    design: Design, seed: list[int], writers: list[Callable[[Script], Pauses | None]]
-) -> Iterator[Scenario]:
+def _for_host(design: Design, writers: list[Writer]) -> list[Writer]:
+    """Those of them that the design has the registers for."""
+    lacking = (
+        (_margins, _saturation, _counters, _registers, _holds, _flags, _flushes) if design.spec.bare else ()
+    )
+    return [write for write in writers if design.registers and write not in lacking]
+
+
+def written(design: Design, seed: list[int], writers: list[Writer]) -> Iterator[Scenario]:
     for number, write in enumerate(writers):
         script = Script(design, np.random.default_rng([*seed, number]))
         pauses = write(script)
@@ -58,7 +60,7 @@ def _one_input(script: Script, code: int) -> Indices:
     return x
 
 
-def _one_step(spec: CoreSpec) -> int:
+def one_step(spec: CoreSpec) -> int:
     """An input code of magnitude 1."""
     return 1 if spec.input_format.max_code else -1
 
@@ -68,7 +70,7 @@ def _place(script: Script, w: ArrayLike, bias: ArrayLike, margin: int | None = N
     spec, units = script.spec, np.arange(script.spec.units)
     script.drain()
     if spec.resting_input:  # no input is ever zero, so updates move every weight
-        script.write("CONTROL", registers.CLEAR.mask)
+        script.clear()
     script.access(script.map.weight_address(spec.inputs - 1, units, spec.banks - 1), True, w)
     script.access(script.map.bias_address(units, spec.banks - 1), True, bias)
     script.set_margin(margin)
@@ -82,8 +84,8 @@ def _teach(script: Script, code: int, label: int) -> None:
 
 def _thresholds(script: Script) -> None:
     """Sums of 0 and one step either side, alike in every unit and with one unit ahead."""
-    spec, one = script.spec, _one_step(script.spec)
-    script.write("CONTROL", registers.CLEAR.mask)
+    spec, one = script.spec, one_step(script.spec)
+    script.clear()
     for w, label in itertools.product((0, 1, -1), (0, 1)):
         _place(script, w, 0)
         _teach(script, one, label)
@@ -94,8 +96,8 @@ def _thresholds(script: Script) -> None:
 
 def _margins(script: Script) -> None:
     """Sums on the margin and one step outside it, on the right side and on the wrong one."""
-    spec, one = script.spec, _one_step(script.spec)
-    script.write("CONTROL", registers.CLEAR.mask)
+    spec, one = script.spec, one_step(script.spec)
+    script.clear()
     cases = [(1, 0, one), (-1, 0, one), (0, 0, one)]
     for _ in range(3):
         w, bias = script.codes(spec.weight_format, (2,)).tolist()
@@ -109,8 +111,8 @@ def _margins(script: Script) -> None:
 
 def _leads(script: Script) -> None:
     """One unit ahead of all others by the margin, by one step more, and by nothing."""
-    spec, one = script.spec, _one_step(script.spec)
-    script.write("CONTROL", registers.CLEAR.mask)
+    spec, one = script.spec, one_step(script.spec)
+    script.clear()
     for label in sorted({0, spec.classes // 2, spec.classes - 1}):
         for lead, margin in ((1, 1), (1, 0), (0, None), (0, 0), (-1, None)):
             _place(script, np.where(np.array(spec.unit_labels) == label, lead * one, 0), 0, margin)
@@ -120,10 +122,10 @@ def _leads(script: Script) -> None:
 def _saturation(script: Script) -> None:
     """Updates that end on a limit, one step past it and far past it, both ways."""
     spec, form, x = script.spec, script.spec.weight_format, script.spec.input_format
-    script.write("CONTROL", registers.CLEAR.mask)
+    script.clear()
     for code, past in [
-        (_one_step(spec), 0),
-        (_one_step(spec), 1),
+        (one_step(spec), 0),
+        (one_step(spec), 1),
         (x.min_code or x.max_code, 1 << form.bits),
     ]:
         for limit, inward in ((form.max_code, -1), (form.min_code, 1)):
@@ -190,7 +192,7 @@ def _addresses(script: Script) -> Pauses:
     script.drain()
     _stream(script, 8)
     script.drain()
-    script.write("CONTROL", registers.CLEAR.mask)
+    script.clear()
     script.read("STATUS", "CONTROL")
     script.access(good)
     return Pauses(host=0.5, seed=1)
@@ -306,7 +308,7 @@ def _counters(script: Script) -> None:
     def count() -> None:
         _place(script, 0, spec.weight_format.max_code, (1 << spec.z_bits) - 1)
         labels = [spec.classes - 1] * 2 + [0]
-        script.send([_one_input(script, _one_step(spec))] * 3, labels, True, spec.banks - 1)
+        script.send([_one_input(script, one_step(spec))] * 3, labels, True, spec.banks - 1)
 
     for value in (0x55555555, 0xAAAAAAAA, 0xFFFF0000, *((1 << bits) - 1 for bits in (12, 16, 24, 31, 32))):
         script.steps.append(Preset(value))
@@ -364,7 +366,7 @@ def _cycle_counts(script: Script) -> None:
     """Latency and interval; and the update penalty, where no narrow stream hides part of it."""
     spec, random, rows = script.spec, script.random, 40
     x = np.zeros((rows, len(script.columns)), np.int64)
-    x[:, : min(spec.terms, 3)] = _one_step(spec)
+    x[:, : min(spec.terms, 3)] = one_step(spec)
     script.send(x, timed=True)
     if exemplar_layout(spec).framing.beats == result_layout(spec).framing.beats == 1:
         script.send(x, random.integers(spec.classes, size=rows), True, spec.banks - 1, timed=True)

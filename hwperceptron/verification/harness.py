@@ -16,7 +16,7 @@ from hwperceptron.golden.layer import COUNTS
 from hwperceptron.packets import Packets
 from hwperceptron.simulation import Traffic
 from hwperceptron.simulation.recorder import Probe
-from hwperceptron.spec.layout import exemplar_layout, interval
+from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.spec.registers import COUNTERS, FLUSH, WORD_BITS
 from hwperceptron.values import Indices
 from hwperceptron.verification.buses import bus_rules
@@ -47,7 +47,12 @@ class Subject:
     def of(cls, design: Design, engine: str = "jit", netlist: pyrtl.Block | None = None) -> Self:
         """`netlist` stands in for the design's own."""
         circuit = netlist or design.netlist()
-        return cls(design, engine, tapped(design.spec, circuit) if design.open_pipeline else circuit)
+        return cls(design, engine, tapped(design.spec, circuit) if _shows_weights(design) else circuit)
+
+
+def _shows_weights(design: Design) -> bool:
+    """Whether they can be compared after every update."""
+    return bool(design.open_pipeline) or (design.spec.bare and not design.spec.frozen)
 
 
 class ScenarioResult(NamedTuple):
@@ -70,6 +75,7 @@ def run_scenario(
     rules, watch = bus_rules(design), None
     if pipeline := design.open_pipeline:
         rules.append(PipelineRules(pipeline))
+    if _shows_weights(design):
         watch = WeightWatch(design.spec, watched)
     checker = Checker(design, watch, coverage) if watched else Checker(design, None, None)
     probes = (CycleChecker(rules, coverage, watched), *([watch] if watch else []), *probes)
@@ -166,14 +172,14 @@ def _timed(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, Non
     yield device.check_state()
     yield device.env.timeout(_AFTERMATH)
     start, sent = device.env.now, device.send(send.packets, send.order)
-    if device.design.registers:  # these accesses promise not to disturb the stream
+    if device.design.open_pipeline:  # these accesses promise not to disturb the stream
         addresses = [device.host.map[name].address for name in ("ERRORS", "CONTROL", "EXEMPLARS")]
         yield device.host.access(addresses * 4, [True, False, False] * 4)
     delivery = yield sent
     frames = len(send.packets.beats) // len(send.packets) // exemplar_layout(spec).framing.beats
     latency = timing.latency(frames)
     updated = delivery.results.updated
-    due = latency + interval(spec, frames) * np.arange(len(updated))
+    due = latency + device.design.layer.interval(frames) * np.arange(len(updated))
     due += timing.update_penalty(frames) * (np.cumsum(updated) - updated)
     taken = delivery.cycles - start + 1
     for k in np.flatnonzero(taken != due)[:1]:

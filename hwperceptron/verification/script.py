@@ -39,13 +39,16 @@ class Script:
     """Inputs are given as codes, a column for each of `columns`: every input of a dense core.
 
     Accesses are for the layer, `spec`, and packets for the design's `inlet`. A design with no registers is
-    spared the accesses.
+    spared the accesses. A bare core is given them, and must refuse all but those to its weights.
     """
 
     def __init__(self, design: Design, random: np.random.Generator) -> None:
         spec = design.spec
         self.design, self.spec, self.inlet = design, spec, design.inlet
-        self.random, self.map = random, design.registers or register_map(spec)
+        self.random, self.map = (
+            random,
+            register_map(spec) if spec.bare else design.registers or register_map(spec),
+        )
         self.steps: list[Step] = []
         self.layout = exemplar_layout(self.inlet)
         self.slow_to_clear = spec.rows * spec.banks > _QUICK_ROWS  # then resets and clears are kept rare
@@ -144,6 +147,14 @@ class Script:
 
     def write(self, name: str, value: int) -> None:
         self.access(self.map[name].address, True, value)
+
+    def clear(self) -> None:
+        """Zero every weight and bias."""
+        if not self.spec.bare:
+            return self.write("CONTROL", registers.CLEAR.mask)
+        units = np.arange(self.spec.units)
+        self.access(self.map.bias_address(units), True, 0)
+        self.access(self.map.weight_address(self.columns[:, None], units), True, 0)
 
     def set_margin(self, code: int | None) -> None:
         for number, word in enumerate(self.map.margin_words):

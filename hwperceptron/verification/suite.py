@@ -21,6 +21,7 @@ from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.values import Weights
+from hwperceptron.verification.bare import bare_scenarios, bare_unreachable
 from hwperceptron.verification.buses import CHECKS
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
@@ -129,7 +130,7 @@ def verify(
 
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one is
     given. A frozen core with no weights gets random ones. The last layer is checked alone on AXI ports, and
-    then any stages and other bus with it, for which `netlist` stands in.
+    then any stages and other bus with it, for which `netlist` stands in. A bare core is checked as it is.
     """
     whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
     whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
@@ -163,10 +164,13 @@ def plan(
 ) -> tuple[Coverage, Iterator[Scenario]]:
     """Empty coverage for a layer alone, and the scenarios that `verify` plays on it."""
     spec = design.spec
-    coverage, first = Coverage(spec), []
+    z_range, unreachable, first = None, bare_unreachable(spec) if spec.bare else {}, []
     if spec.frozen:
         corners = frozen_corners(spec, design.layer.initial_weights, seed)
-        coverage, first = Coverage(spec, corners.z_range, corners.unreachable), [corners.scenario]
+        z_range, unreachable, first = corners.z_range, unreachable | corners.unreachable, [corners.scenario]
+    if spec.bare:
+        first += bare_scenarios(design, seed)
+    coverage = Coverage(spec, z_range, unreachable, bus_bins=CHECKS[spec.bus].bins)
     if exemplars is None:
         exemplars = _default_exemplars(design, engine)
     return coverage, itertools.chain(
@@ -188,7 +192,7 @@ def _default_exemplars(design: Design, engine: str) -> int:
     """Most packets of events are short, and stages seldom take as long as they may."""
     layout, usual = exemplar_layout(design.inlet), _DEFAULT_EXEMPLARS.get(engine, 0)
     beats = max(layout.framing.beats, design.spec.passes) * max(layout.fewest_frames, layout.frames // 16)
-    cycles = max(_USUAL_BEATS, beats, design.stage_cycles // 4)
+    cycles = max(_USUAL_BEATS, beats, design.stage_cycles // 4, design.spec.bare * design.longest_exemplar)
     return max(_FEWEST, usual * _USUAL_BEATS // cycles)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hwperceptron.hardware.interfaces import RegisterPort, Stream
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.wires import Wire
+from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import Framing
 from hwperceptron.spec.registers import RegisterMap
 
@@ -15,6 +16,7 @@ class Sizes(NamedTuple):
     results: Framing
     window: RegisterMap | None  # None for a design with no registers
     patience: int  # more cycles than a sound design ever keeps a beat or an access waiting
+    spec: CoreSpec  # of its layer
 
 
 class Attachment(NamedTuple):
@@ -26,6 +28,7 @@ class Attachment(NamedTuple):
     port: RegisterPort
     flush: Wire | None  # pulse: end a packet that has begun
     holding: Wire | None = None  # the adapter has a beat that the design has not taken yet
+    weight_packet: Wire | None = None  # as in `Frames`
 
 
 Adapter = Callable[[Clock, Sizes], Attachment]

@@ -47,7 +47,8 @@ def adapter(clock: Clock, sizes: Sizes) -> Attachment:
     port = registers(
         clock, lite_ports("s_axil", address_bits(window.address_bits), False), window.address_bits
     )
-    return Attachment(clock, exemplars, results, port, flush_command(window, port))
+    flush = flush_command(window, port) if window.registers else None
+    return Attachment(clock, exemplars, results, port, flush)
 
 
 @section(_LITE_HEADING)

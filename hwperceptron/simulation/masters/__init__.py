@@ -12,13 +12,13 @@ from hwperceptron.hardware.buses import axi
 from hwperceptron.hardware.buses.attachment import Attachment, Sizes
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.wires import new_block
-from hwperceptron.simulation.masters import axi_lite, wishbone
+from hwperceptron.simulation.masters import axi_lite, bare, wishbone
 from hwperceptron.simulation.masters.whims import Whims
 
 Master = Callable[[Attachment, Sizes, Whims], None]
 """Takes the bench's streams and register accesses, as a design would."""
 
-MASTERS: dict[str, Master] = {"axi-lite": axi_lite.master, "wishbone": wishbone.master}
+MASTERS: dict[str, Master] = {"axi-lite": axi_lite.master, "wishbone": wishbone.master, "bare": bare.master}
 
 
 def master_blocks(bus: str, sizes: Sizes, pauses: bool = False, host: bool = True) -> list[pyrtl.Block]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hwperceptron.design import Design
-from hwperceptron.verification.buses import axi, axi_lite, mailbox, wishbone
+from hwperceptron.verification.buses import axi, axi_lite, bare, mailbox, wishbone
 from hwperceptron.verification.cycle_rules import Rules
 
 
@@ -17,6 +17,7 @@ CHECKS = {
     "axi": BusChecks(lambda design: [axi.BusyRules()] if design.registers else []),
     "axi-lite": BusChecks(axi_lite.rules, mailbox.BINS),
     "wishbone": BusChecks(wishbone.rules, (*mailbox.BINS, *wishbone.BINS)),
+    "bare": BusChecks(bare.rules, bare.BINS),
 }
 
 

@@ -14,7 +14,7 @@ Channels = Mapping[str, Sequence[str]]
 
 _STREAMS = {"s_axis_t": ("data", "last"), "m_axis_t": ("data", "last")}
 _LITE = {"aw": ("addr",), "w": ("data", "strb"), "b": ("resp",), "ar": ("addr",), "r": ("data", "resp")}
-_FROM_CORE = ("m_axis_t", "_b", "_r")  # how those channels' prefixes end
+_FROM_CORE = ("m_axis_t", "result_", "_b", "_r")  # how those channels' prefixes end
 _ANSWERS = (("b", "aw"), ("b", "w"), ("r", "ar"))
 
 
@@ -22,7 +22,7 @@ def _signals(channels: Channels) -> list[str]:
     return [prefix + name for prefix, held in channels.items() for name in ("valid", "ready", *held)]
 
 
-def _handshakes(cycles: Cycles, channels: Channels) -> Broken:
+def handshakes(cycles: Cycles, channels: Channels) -> Broken:
     broken = {}
     for prefix, held in channels.items():
         valid, waiting = prefix + "valid", cycles.waiting(prefix)
@@ -63,7 +63,7 @@ class StreamRules:
         owed = cycles.level("results", cycles.ended, packet_ends(cycles, "m_axis_t"))
         cycles.in_flight = begun | (owed > 0)
         stray = cycles.now["m_axis_tvalid"] & (owed + begun < 1)
-        return _handshakes(cycles, _STREAMS) | {"m_axis_tvalid is high with no packet to answer": stray}
+        return handshakes(cycles, _STREAMS) | {"m_axis_tvalid is high with no packet to answer": stray}
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:
         coverage.count(
@@ -76,7 +76,7 @@ class StreamRules:
 
     def _flushed(self, cycles: Cycles) -> Flags:
         """A write of CONTROL.flush was being answered with OKAY."""
-        if not self._window:
+        if not (self._window and self._window.registers):
             return np.zeros_like(cycles.now["aresetn"])
         word = cycles.number("s_axil_awaddr") & (1 << self._window.address_bits) - 4
         asks = (word == self._window["CONTROL"].address) & (cycles.number("s_axil_wdata") & FLUSH.mask != 0)
@@ -94,7 +94,7 @@ class LiteRules:
         self.signals: Sequence[str] = _signals(self._channels)
 
     def broken(self, cycles: Cycles) -> Broken:
-        port, was, now, broken = self._port, cycles.was, cycles.now, _handshakes(cycles, self._channels)
+        port, was, now, broken = self._port, cycles.was, cycles.now, handshakes(cycles, self._channels)
         for answer, request in ((port + answer, port + request) for answer, request in _ANSWERS):
             early = cycles.level(request, cycles.taken(request), cycles.taken(answer)) < 1
             broken[f"{answer}valid is high before the {request} handshake"] = now[answer + "valid"] & early
