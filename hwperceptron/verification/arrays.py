@@ -16,6 +16,7 @@ from hwperceptron.verification.stimulus import Pauses, Scenario
 
 _SAMPLE = 48  # elements that are tried, where an array has more
 _MOST_FILLED = 1024
+_ROUNDINGS = 16
 
 
 def some_addresses(script: Script, array: RegisterArray, count: int) -> Indices:
@@ -91,6 +92,25 @@ def scaler_edges(script: Script) -> None:
         codes = np.clip(middle + np.arange(-3, 4), raw.min_code, raw.max_code)
         x = np.zeros((len(codes), len(script.columns)), np.int64)
         x[:, : script.inlet.terms] = codes[:, None]
+        script.send(x)
+        script.drain()
+    for _ in range(_ROUNDINGS):
+        _barely_rounded(script, columns[: script.inlet.terms])
+
+
+def _barely_rounded(script: Script, columns: Indices) -> None:
+    """Gains that only just take random inputs past a half, or only just fail to, so that each bit counts."""
+    offsets, gains = script.map.array(scaling.OFFSETS), script.map.array(scaling.GAINS)
+    raw, form = script.inlet.input_format, script.design.without_scaler.inlet.input_format
+    codes, offset = script.random.integers(raw.min_code, raw.max_code + 1, (2, len(columns)))
+    halves = (script.random.integers(max(1, form.max_code), size=len(columns)) + 0.5) * form.step
+    least = np.ceil(halves / (np.maximum(abs(codes - offset), 1) * raw.step * gains.form.step))
+    x = np.zeros((1, len(script.columns)), np.int64)
+    x[0, : len(columns)] = codes
+    script.access(offsets.address_of(columns), True, offset)
+    for gain in (least, least - 1):
+        script.access(gains.address_of(columns), True, np.minimum(gain, gains.max_code))
+        script.drain()
         script.send(x)
         script.drain()
 

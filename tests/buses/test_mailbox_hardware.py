@@ -88,6 +88,16 @@ def test_a_register_that_is_stuck_breaks_a_rule(monkeypatch, register, value, wo
     assert re.search(words, first_mismatch(SMALL))
 
 
+def test_an_interrupt_in_reset_breaks_a_rule(monkeypatch):
+    load = Clock.load
+
+    def raised(clock, target, given, reset=None):
+        load(clock, target, given, 1 if target.name == "interrupt" else reset)
+
+    monkeypatch.setattr(Clock, "load", raised)
+    assert "irq is high after a cycle of reset" in first_mismatch(SMALL)
+
+
 @pytest.mark.parametrize(
     ("module", "pin", "words"), [(wishbone, "wb_err_o", "wb_err_o"), (mailbox, "irq", "irq is high")]
 )

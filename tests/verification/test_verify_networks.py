@@ -1,16 +1,20 @@
 """`verify` on whole networks: sound ones pass, and faults outside the last layer are found."""
 
+import dataclasses
 import json
 import shlex
 
 import numpy as np
 import pytest
-from evidence.mutants import STUCK, Mutant, mutate
+from evidence.mutants import SELECT, STUCK, Mutant, mutate
 
-from hwperceptron import CoreSpec, feed_forward, layer, recurrent, symmetric, train
+from hwperceptron import CoreSpec, engines, feed_forward, layer, recurrent, symmetric, train
 from hwperceptron.cli.main import main
+from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.verification import replay, verify
+from hwperceptron.verification.arrays import array_scenarios
+from hwperceptron.verification.harness import Subject, run_scenario
 
 W = np.random.default_rng(0).integers(-7, 8, (4, 6))
 UPPER = np.triu(W[:, :4], 1)
@@ -76,3 +80,19 @@ def test_the_command_covers_the_whole_network(tmp_path, capsys):
 @pytest.mark.parametrize("options", [{}, {"lanes": 2, "stream_width": 8}, {"memory": 8, "rehearse": 2}])
 def test_a_core_that_takes_batches_passes(options):
     assert verify(CoreSpec(3, 3, framing="batch", **options), exemplars=100).mismatches == 0
+
+
+@pytest.mark.parametrize("value", [0, 1])
+def test_every_bit_of_a_gain_is_seen_though_the_scaled_inputs_are_coarse(value):
+    design = Design.of(CoreSpec(3, 1, 2, "s3/1", "s5/1", raw_format="u4/0"))
+    faults = [Mutant(STUCK, "scaler_factor_1", bit=bit, value=value) for bit in range(14)]
+    scenario = next(each for each in array_scenarios(design, 0) if each.name == "scaler edges")
+    netlist = design.netlist()
+    (register,) = (
+        net for net in engines.link([netlist]).logic if net.dests and net.dests[0].name == faults[0].wire
+    )
+    mutated = Subject.of(
+        design, "jit", mutate(netlist, [f._replace(wire=register.args[0].name) for f in faults])
+    )
+    verdicts = [run_scenario(dataclasses.replace(mutated, straps={SELECT: k}), scenario) for k in range(15)]
+    assert [bool(verdict.mismatch) for verdict in verdicts] == [False] + [True] * 14

@@ -90,6 +90,7 @@ class MailboxRules:
             "FLAGS.missed is wrong": polls & (shown(mailbox.MISSED) != missed),
             "INTERRUPTS does not hold what was written": reads[mailbox.INTERRUPTS]
             & (bus.read_data != enabled),
+            "irq is high after a cycle of reset": cycles.now[INTERRUPT] & ~cycles.was["aresetn"],
             "irq is low, though FLAGS shows a flag that is enabled": due & ~cycles.now[INTERRUPT],
             "irq is high, though FLAGS then shows no flag that is enabled": polls & asked & ~due,
             "the core has half a packet but is not busy": half & ~cycles.now["trace_busy"] & self._has_status,
