@@ -1,7 +1,7 @@
 """`analyze`: what one core can learn of one data set."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,26 +26,13 @@ MAX_WINNER_WEIGHTS = 256
 MAX_WINNER_VALUES = 1 << 24
 
 
-def analyze(
-    data: Any,
-    y: ArrayLike | None = None,
-    *,
-    label: str | int | None = None,
-    drop: Iterable[str | int] | str = (),
-    include: Iterable[str | int] | str = (),
-    categories: Iterable[str | int] | str = (),
-    encoding: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    scale: str = "auto",
-    **core: Any,
-) -> Analysis:
-    """Find out what the core that `train` would build can learn of this data, from the same options."""
+def analyze(data: Any, y: ArrayLike | None = None, *, scale: str = "auto", **options: Any) -> Analysis:
+    """Find out what a core can learn of this data. It takes `train`'s data options and core options."""
     from hwperceptron.training.derive import features_of, new_model
-    from hwperceptron.training.tables import read_data
+    from hwperceptron.training.tables import DataOptions, read_data
 
-    of_file = {"encoding": encoding, "decimal": decimal, "header": header}
-    table = read_data(data, y, label, drop, None, include=include, categories=categories, **of_file)
+    reading, core = DataOptions.split(options)
+    table = read_data(data, y, reading)
     model, rows = new_model(table, core, scale, None, None)
     features = features_of(table, model.spec.events)
     unscaled = Encoder.fit(features, "none", keep_zeros=model.spec.events).transform(features)

@@ -1,5 +1,6 @@
 """How training read its source, and finding those columns again in another."""
 
+import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,4 +117,6 @@ class Layout:
 
 def column_list(columns: Columns | None) -> list[str | int]:
     """One column, several or none, as a list."""
-    return [columns] if isinstance(columns, str | int) else list(columns or ())
+    if columns is None:
+        return []
+    return [columns] if isinstance(columns, str | int | numbers.Integral) else list(columns)

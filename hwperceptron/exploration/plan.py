@@ -14,14 +14,14 @@ from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.exploration import space
 from hwperceptron.exploration.cycles import estimate_cycles
+from hwperceptron.exploration.folds import assign_folds, sample, splits
 from hwperceptron.exploration.result import Candidate, hidden_layer
-from hwperceptron.exploration.trials import Study, TrialScore, assign_folds, splits
+from hwperceptron.exploration.trials import Study, TrialScore
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Format
 from hwperceptron.training import Run
 from hwperceptron.training.derive import new_model
 from hwperceptron.training.holdout import first_copies
-from hwperceptron.training.tables import sample
 from hwperceptron.values import Indices
 
 ScoresBySpec = Mapping[CoreSpec, list[TrialScore]]

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ from hwperceptron.synthesis import synthesize as measure
 from hwperceptron.synthesis.toolchain import find_program
 from hwperceptron.training import train
 from hwperceptron.training.learning_hidden import HiddenOptions
-from hwperceptron.training.tables import read_data
+from hwperceptron.training.tables import DataOptions, read_data
 
 CORE_FILE, JOURNAL_FILE = Path("core.toml"), Path("trials.json")
 _RESULT_FILES = (CORE_FILE, MODEL_FILE, EXPLORATION_PAGE)
@@ -40,13 +40,6 @@ def explore(
     data: Any,
     y: ArrayLike | None = None,
     *,
-    label: str | int | None = None,
-    drop: Iterable[str | int] | str = (),
-    include: Iterable[str | int] | str = (),
-    categories: Iterable[str | int] | str = (),
-    encoding: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
     min_accuracy: float | None = None,
     max_luts: int | None = None,
     max_dsps: int | None = None,
@@ -65,18 +58,19 @@ def explore(
     out: str | os.PathLike[str] | None = None,
     progress: TrialProgress | None = None,
     page: Callable[[Exploration], str] | None = None,
-    **core: Any,
+    **options: Any,
 ) -> Exploration:
     """Search formats, margin and lanes by training on the simulated core, and recommend one core.
 
-    `data` is what `train` takes. `core` takes the options of `CoreSpec`, and `train`'s for hidden units
-    that learn; one that is given is not searched.
+    `data` is what `train` takes. `options` are its data options, its options for hidden units that learn,
+    and those of `CoreSpec`; one that is given is not searched.
     The rest are the options of `hwperceptron explore`. With `out`, finished trials are kept in that folder,
     and the result is written there in one step, together with the HTML that `page` makes of it.
     """
     started, needs = time.perf_counter(), Needs(min_accuracy, max_luts, max_dsps, min_throughput)
     if not 0 < clock_mhz < 1e6:
         raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock_mhz:g}")
+    reading, core = DataOptions.split(options)
     of_hidden = HiddenOptions().by_name()
     core = {name: value for name, value in core.items() if value is not None or name not in of_hidden}
     if unknown := sorted(core.keys() - {*OPTIONS, *of_hidden}):
@@ -96,8 +90,7 @@ def explore(
         training["balance"] = True
     kind = NetworkPlan if "hidden" in core else FrozenPlan if core.get("frozen") else Plan
     learning = kind.learning_options(core)
-    of_file = {"encoding": encoding, "decimal": decimal, "header": header}
-    table = read_data(data, y, label, drop, None, include=include, categories=categories, **of_file)
+    table = read_data(data, y, reading)
     start = train(table, epochs=0, details=False, **training, **learning)
     plan = kind(
         start, core, training | {"epochs": epochs, "keep": start.state.keep}, folds, max_rows, clock_mhz

@@ -10,13 +10,12 @@ import numpy as np
 from hwperceptron.area import estimate_area
 from hwperceptron.data import Table
 from hwperceptron.errors import InputError
+from hwperceptron.exploration.folds import splits
 from hwperceptron.model import Model, Score, formats
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Format
 from hwperceptron.spec.ports import DEFAULT_PORTS
 from hwperceptron.training import Run, train
-from hwperceptron.training.holdout import first_copies
-from hwperceptron.training.tables import by_class
 from hwperceptron.values import Indices
 
 
@@ -78,20 +77,6 @@ class Study:
                     )
                 )
         return scores
-
-
-def assign_folds(table: Table, folds: int, seed: int) -> Indices:
-    """Each row's fold. Classes are dealt out evenly, and a row's copies follow it so that none is learnt."""
-    fold_of_row = np.empty(len(table), np.int64)
-    fold_of_row[by_class(table, seed)[0]] = np.arange(len(table)) % folds
-    return np.unique(fold_of_row[first_copies(table)], return_inverse=True)[1]
-
-
-def splits(table: Table, fold_of_row: Indices) -> list[tuple[Table, Table]]:
-    """Training and test rows for each fold. A single fold is both."""
-    if not fold_of_row.any():
-        return [(table, table)]
-    return [(table.take(fold_of_row != k), table.take(fold_of_row == k)) for k in np.unique(fold_of_row)]
 
 
 def _as_if_frozen(model: Model, form: Format) -> Model:

@@ -14,9 +14,9 @@ from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Origin, Rows, State, formats, scaling
 from hwperceptron.spec.core import MAX_BANKS, MAX_DENSE_INPUTS, MAX_EVENTS, MAX_UNITS, CoreSpec
 from hwperceptron.spec.formats import MAX_BITS, Format
+from hwperceptron.training.banks import split_bank
 from hwperceptron.training.defaults import auto_margin
 from hwperceptron.training.outliers import without_outliers
-from hwperceptron.training.tables import split_bank
 from hwperceptron.training.tails import with_tails
 from hwperceptron.values import Weights
 

@@ -28,17 +28,16 @@ def draw_holdout(table: Table, classes: Classes, share: float, seed: int) -> tup
     ignored = _unused_columns(table, encoder)
     hashes, labels = row_hashes(table, encoder, ignored), classes.indices(table.labels)
     members = [np.flatnonzero(labels == label) for label in range(len(classes))]
-    # Rounding the running total, not each class's share, makes the whole come out right.
-    wanted = np.diff(np.rint(np.cumsum([len(rows) for rows in members]) * share), prepend=0)
+    sizes = np.array([len(rows) for rows in members])
+    wanted = share_of_each(sizes, share)
+    possible = np.minimum(wanted, np.maximum(sizes - 1, 0))
 
     draws = []
     for salt in np.random.default_rng([seed, 0]).integers(2**53, size=_DRAWS).tolist():
         keys = _keys(hashes, salt)
-        cuts, counts = zip(
-            *(_cut(keys[rows], count, share) for rows, count in zip(members, wanted, strict=True)),
-            strict=True,
-        )
-        missed = np.abs(np.minimum(wanted, [max(0, len(rows) - 1) for rows in members]) - counts).sum()
+        by_class = [_cut(keys[rows], count, share) for rows, count in zip(members, wanted, strict=True)]
+        cuts, counts = zip(*by_class, strict=True)
+        missed = np.abs(possible - counts).sum()
         draws.append((missed, Holdout(share, seed, salt, cuts, ignored)))
         if missed <= _NEAR * wanted.sum():
             break
@@ -50,6 +49,11 @@ def draw_holdout(table: Table, classes: Classes, share: float, seed: int) -> tup
             "use more"
         )
     return holdout, held
+
+
+def share_of_each(sizes: Indices, share: float) -> Indices:
+    """That share of each class's rows. Rounding the running total makes the sum come out right."""
+    return np.asarray(np.diff(np.rint(np.cumsum(sizes) * share), prepend=0), np.int64)
 
 
 def held_rows(table: Table, model: Model, holdout: Holdout) -> Flags:

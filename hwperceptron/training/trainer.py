@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from hwperceptron._support.checks import flag, whole
 from hwperceptron.conformance import Runner
 from hwperceptron.data import Classes
-from hwperceptron.data.layout import column_list
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError, for_caller
 from hwperceptron.model import Model, State, formats, runners
@@ -30,7 +29,7 @@ from hwperceptron.training.outliers import outlier_warnings
 from hwperceptron.training.record import Run
 from hwperceptron.training.schedule import Schedule
 from hwperceptron.training.stream import StreamRecord
-from hwperceptron.training.tables import check_columns, numbered, read_data
+from hwperceptron.training.tables import DataOptions, check_columns, read_data
 from hwperceptron.training.tails import clipped_inputs
 from hwperceptron.values import Weights
 
@@ -130,12 +129,11 @@ def train(
         raise InputError("with no host, only a memory can balance the classes; add --memory 1024")
     finish = _freezing(core, before, hidden is not None and hidden_rule in (None, "learn"))
 
-    of_file: dict[str, Any] = {"encoding": encoding, "decimal": decimal, "header": header}
-    included = [*column_list(include), *column_list(bank)]
-    table = read_data(data, y, label, drop, before, include=included, categories=categories, **of_file)
+    reading = DataOptions(label, drop, include, categories, encoding, decimal, header)
+    table = read_data(data, y, reading.including(bank), before)
     test_table = None
-    if before is not None and not table.sparse and (label is not None or drop or included or categories):
-        check_columns(before, *numbered(data, label, drop), bank, include, categories)
+    if before is not None and not table.sparse:
+        check_columns(before, data, reading, bank)
     known = before.classes if before else None if classes is None else Classes.of(classes)
     whole_table, split = table, None
     if before is not None and before.origin.learnt:
@@ -157,9 +155,9 @@ def train(
     warnings = list(table.reading.warnings)
     if test is not None:
         if isinstance(test, tuple):
-            test_table = read_data(test[0], test[1], None, (), model, **of_file)
+            test_table = read_data(test[0], test[1], DataOptions(**reading.of_file), model)
         else:
-            test_table = model.read(test, labelled=True, **of_file)
+            test_table = model.read(test, labelled=True, **reading.of_file)
         if test_table.labels is None:
             raise InputError("the test rows have no labels; give test=(X, y)")
         warnings += test_table.reading.warnings

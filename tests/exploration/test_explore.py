@@ -12,7 +12,7 @@ from hwperceptron.cli.main import main
 from hwperceptron.data import read_table
 from hwperceptron.design import Design
 from hwperceptron.exploration import Candidate, Needs, choice, explore
-from hwperceptron.exploration.trials import assign_folds, splits
+from hwperceptron.exploration.folds import assign_folds, splits
 from hwperceptron.spec.corefile import read_core
 from hwperceptron.synthesis import simulate_pace, synthesize
 from hwperceptron.values import Weights
