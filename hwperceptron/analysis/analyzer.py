@@ -17,6 +17,9 @@ from hwperceptron.data import Encoder
 from hwperceptron.errors import InputError
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes
+from hwperceptron.training.defaults import is_textbook, with_defaults
+from hwperceptron.training.derive import features_of, new_model
+from hwperceptron.training.tables import DataOptions, read_data
 from hwperceptron.values import Exemplars, canonical_csr, real_array
 
 MAX_RANK = 2048
@@ -28,17 +31,19 @@ MAX_WINNER_VALUES = 1 << 24
 
 def analyze(data: Any, y: ArrayLike | None = None, *, scale: str = "auto", **options: Any) -> Analysis:
     """Find out what a core can learn of this data. It takes `train`'s data options and core options."""
-    from hwperceptron.training.derive import features_of, new_model
-    from hwperceptron.training.tables import DataOptions, read_data
-
     reading, core = DataOptions.split(options)
+    if core.get("margin") == "none":
+        core["margin"] = None
     table = read_data(data, y, reading)
     model, rows = new_model(table, core, scale, None, None)
     features = features_of(table, model.spec.events)
     unscaled = Encoder.fit(features, "none", keep_zeros=model.spec.events).transform(features)
     assert rows.labels is not None
     analysis = analyze_inputs(rows.x, rows.labels, model.spec, unscaled, model.classes.labels)
-    return dataclasses.replace(analysis, table=table, encoder=model.encoder)
+    run_spec = (
+        None if is_textbook(model, rows, core, hand_set=False) else with_defaults(model, rows, core).spec
+    )
+    return dataclasses.replace(analysis, table=table, encoder=model.encoder, run_spec=run_spec)
 
 
 def separate(x: Any, fires: ArrayLike) -> Verdict:

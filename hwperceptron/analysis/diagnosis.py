@@ -27,15 +27,15 @@ _CHEAP_TO_SEARCH = 100_000  # rows x inputs x units, for trying other input form
 _FEW_ROWS = 32
 _NEARLY_ALL = 0.95
 
-SETTLE = "--rule winner --margin auto --keep last"
-_HIDDEN = "--hidden H to add hidden units"
+_STEADY = "--rule winner --margin auto --keep last"
+USE_STEADY = f"Use {_STEADY} for steadier weights."
 
 
-def beyond_one_plane(rows: int) -> str:
+def beyond_one_plane(rows: int, steadier: str = USE_STEADY) -> str:
     """Steadier weights help with noisy data. In a truth table every row counts, so they are no remedy."""
     if rows <= _FEW_ROWS:
-        return f"Use {_HIDDEN}, such as --hidden 8."
-    return f"Use {SETTLE} for steadier weights, or {_HIDDEN}."
+        return "Use --hidden H to add hidden units, such as --hidden 8."
+    return f"{steadier} For more than one plane, add hidden units with --hidden H."
 
 
 def explain_run(run: "Run") -> str | None:
@@ -56,7 +56,7 @@ def explain_run(run: "Run") -> str | None:
     assert run.rows.labels is not None
     each_for_itself = spec.banks == 1 and (spec.units == 1 or spec.rule == DEFAULT_RULE)
     why = explain(run.rows.x, run.rows.labels, spec, run.stream.saturations) if each_for_itself else None
-    return why or f"If no plane separates the classes, {SETTLE} gives steadier weights."
+    return why or f"If no plane separates the classes, {_STEADY} gives steadier weights."
 
 
 def _explain_margin(run: "Run") -> str:
@@ -101,7 +101,7 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
     return (
         "The classes are separable, so training only ran out of epochs: from zero weights it must "
         f"converge within {sum(bound.updates for bound in proved):,} updates if no weight saturates. "
-        f"Raise --epochs, or use {SETTLE} for good weights sooner."
+        f"Raise --epochs, or use {_STEADY} for good weights sooner."
     )
 
 
@@ -135,10 +135,8 @@ def _decide(rows: Constraints, fires: Flags) -> Verdict:
 def _blame_data(contradiction: Contradiction, spec: CoreSpec, rows: int) -> str:
     what = "the classes" if spec.units == 1 else "every class from the rest"
     if (count := len(contradiction.rows)) == 2:
-        return (
-            "Two rows have the same inputs and different labels, so nothing can get them all right. "
-            f"Use {SETTLE} for steadier weights."
-        )
+        why = "Two rows have the same inputs and different labels, so nothing can get them all right."
+        return f"{why} {USE_STEADY}"
     return (
         f"No plane separates {what} ({count} rows contradict each other), so more epochs cannot help. "
         + beyond_one_plane(rows)
@@ -149,7 +147,7 @@ def _blame_inputs(x: Any, lost: list[Flags], spec: CoreSpec) -> str:
     finer = separating_format(x, lost, spec) if x.size * len(lost) <= _CHEAP_TO_SEARCH else None
     return (
         f"The classes are separable, but not once the inputs are quantised to {spec.input_format}. "
-        f"Use {SETTLE} for steadier weights, or "
+        f"Use {_STEADY} for steadier weights, or "
         + (f"--input-format {finer}, which keeps them separable," if finer else "a wider --input-format")
         + " with more --epochs."
     )

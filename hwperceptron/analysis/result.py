@@ -40,6 +40,7 @@ class Analysis(Shown):
     truth_table: TruthTable | None
     table: Table | None = None  # what was read, and how it became `x`; None for inputs that came encoded
     encoder: Encoder | None = None
+    run_spec: CoreSpec | None = None  # with `run`'s default rule and margin, unless they are the textbook's
 
     @property
     def separable(self) -> bool | None:

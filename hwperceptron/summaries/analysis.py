@@ -7,10 +7,11 @@ import numpy as np
 
 from hwperceptron._support.words import counted, listed
 from hwperceptron.analysis.convergence import Guarantee
-from hwperceptron.analysis.diagnosis import SETTLE, beyond_one_plane
+from hwperceptron.analysis.diagnosis import USE_STEADY, beyond_one_plane
 from hwperceptron.analysis.proofs import Contradiction, Plane
 from hwperceptron.analysis.result import Analysis, UnitAnalysis
 from hwperceptron.analysis.separability import Verdict
+from hwperceptron.spec.core import DEFAULT_RULE
 
 _ANSWERS = {True: "yes", False: "no", None: "undecided"}
 _MOST_SHOWN = 8
@@ -55,38 +56,68 @@ def lines(analysis: Analysis) -> Iterator[str]:
 
 def advice(analysis: Analysis) -> Iterator[str]:
     """What the findings mean for training, a sentence at a time."""
-    spec = analysis.spec
-    if bits := analysis.safe_weight_bits:
-        yield f"From zero weights, in any order, training converges within {analysis.update_bound:,} updates."
-        safe = analysis.safe_weight_format
-        if bits <= spec.weight_format.bits:
-            spare = f", nor would {safe}" if bits < spec.weight_format.bits and safe else ""
-            yield f"The {spec.weight_format} weights provably never saturate{spare}."
-        elif safe:
-            yield (
-                f"That holds with --weight-format {safe}, which provably never saturates; "
-                f"{spec.weight_format} may do, but has no such proof."
-            )
-        else:
-            yield (
-                f"That holds while no weight saturates. To prove it takes {bits} bits, more than this core "
-                "can have, so watch the saturations that a run counts."
-            )
-    elif analysis.separable_quantised:
-        yield "Training converges if no weight saturates, but the margin is too thin to give a bound."
+    if analysis.separable_quantised:
+        yield from _promises(analysis)
+        yield from _rule_of_the_promises(analysis)
     elif analysis.separable_quantised is None:
         yield "No plane and no contradiction passed the exact check: the classes all but touch."
-    elif analysis.separable:
+    else:
+        yield from _remedies(analysis)
+
+
+def _promises(analysis: Analysis) -> Iterator[str]:
+    """Of the convergence theorem."""
+    form, bits, safe = analysis.spec.weight_format, analysis.safe_weight_bits, analysis.safe_weight_format
+    if not bits:
+        yield "Training converges if no weight saturates, but the margin is too thin to give a bound."
+        return
+    yield f"From zero weights, in any order, training converges within {analysis.update_bound:,} updates."
+    if bits <= form.bits:
+        spare = f", nor would {safe}" if bits < form.bits and safe else ""
+        yield f"The {form} weights provably never saturate{spare}."
+    elif safe:
+        yield (
+            f"That holds with --weight-format {safe}, which provably never saturates; "
+            f"{form} may do, but has no such proof."
+        )
+    else:
+        yield (
+            f"That holds while no weight saturates. To prove it takes {bits} bits, more than this core "
+            "can have, so watch the saturations that a run counts."
+        )
+
+
+def _rule_of_the_promises(analysis: Analysis) -> Iterator[str]:
+    """The theorem is about units that each learn for themselves, with the margin that was given."""
+    spec, run = analysis.spec, analysis.run_spec or analysis.spec
+    if run.margin != spec.margin or (run.units > 1 and run.rule != DEFAULT_RULE):
+        margin = "none" if spec.margin is None else f"{spec.margin:g}"
+        its = f"the rule {run.rule}" + (f" and a margin of {run.margin:.4g}" if run.margin else "")
+        yield f"These promises are for --rule {DEFAULT_RULE} --margin {margin}. As it stands, run has {its}."
+
+
+def _remedies(analysis: Analysis) -> Iterator[str]:
+    """For data in which the core cannot cut some class off from the rest."""
+    spec, run = analysis.spec, analysis.run_spec
+    steady = run is not None and run.rule == "winner" and run.margin
+    steadier = "For steady weights, run already has the rule winner and a margin." if steady else USE_STEADY
+    # The rule `winner` needs only the largest sum to be right.
+    hopeless = spec.units == 1 or analysis.by_winner is False
+    training = "Training" if hopeless else f"The rule {DEFAULT_RULE}"
+    if analysis.separable:
         finer = analysis.separating_format
-        yield f"The format {spec.input_format} costs the data its separability, so training cannot converge."
-        keep = f"--input-format {finer} keeps it" if finer else "try a wider --input-format"
-        yield f"Use {SETTLE} for steadier weights; or {keep}."
+        yield f"The format {spec.input_format} costs the data its separability. {training} cannot converge."
+        yield f"Use --input-format {finer}, which keeps it." if finer else "Try a wider --input-format."
+        yield steadier
     elif any(unit.after.contradiction and len(unit.after.contradiction.rows) == 2 for unit in analysis.units):
         yield "The core sees two rows with the same inputs and different labels, so it cannot converge."
-        yield f"Use {SETTLE} for steadier weights."
+        yield steadier
     else:
-        yield "Training cannot converge, however many epochs it has."
-        yield beyond_one_plane(len(analysis.labels))
+        yield f"{training} cannot converge, however many epochs it has."
+        if analysis.by_winner:
+            yield "The largest sum can name every class, so the rule winner can learn them: --rule winner."
+        else:
+            yield beyond_one_plane(len(analysis.labels), steadier)
 
 
 def _proof(verdict: Verdict) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from hwperceptron import CoreSpec, InputError
+from hwperceptron import CoreSpec, InputError, train
 from hwperceptron.analysis import Contradiction, analyze, analyze_inputs, explain
 from hwperceptron.cli.main import main
 from hwperceptron.summaries import analysis as summary
@@ -149,3 +149,39 @@ def test_explain_does_not_load_scipy():
         "sys.exit('scipy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_classes_that_only_the_largest_sum_tells_apart_are_not_called_hopeless():
+    x, y = [[-2], [0], [2]], [0, 1, 2]  # no threshold cuts the middle class off
+    options = {"scale": "none", "rule": "winner"}
+    assert train(x, y, **options, details=False).state.converged
+    advice = " ".join(summary.advice(analyze(x, y, **options)))
+    assert "Training cannot converge" not in advice
+    assert "The rule rosenblatt cannot converge" in advice and "the rule winner can learn them" in advice
+
+
+@pytest.mark.parametrize("scale", ["auto", "none"])
+def test_the_advice_says_whether_run_is_steady_by_default(scale):
+    x, y = np.arange(40)[:, None] * 0.5, np.arange(40) % 3 == 0
+    run = train(x, y, scale=scale, epochs=0, details=False)
+    steady = (run.spec.rule, bool(run.spec.margin), run.state.keep) == ("winner", True, "last")
+    advice = " ".join(summary.advice(analyze(x, y, scale=scale)))
+    assert steady == (scale == "auto") == ("run already has" in advice) != ("Use --rule winner" in advice)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "differs"),
+    [
+        ("wine", {}, True),
+        ("wine", {"rule": "rosenblatt"}, True),
+        ("wine", {"rule": "winner", "margin": None}, True),
+        ("wine", {"rule": "rosenblatt", "margin": "none"}, False),
+        ("wine", {"margin": 2}, False),
+        ("and", {}, False),
+    ],
+)
+def test_the_bounds_name_their_rule_where_run_has_another(data, options, differs):
+    run = train(data, **options, epochs=0, details=False)
+    analysis = analyze(data, **options)
+    assert (run.spec.rule != "rosenblatt" or run.spec.margin != analysis.spec.margin) == differs
+    assert ("are for --rule rosenblatt --margin none" in " ".join(summary.advice(analysis))) == differs
