@@ -20,6 +20,7 @@ from hwperceptron.exploration.trials import Study, TrialScore
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Format
 from hwperceptron.training import Run
+from hwperceptron.training.defaults import given_options
 from hwperceptron.training.derive import new_model
 from hwperceptron.training.holdout import first_copies
 from hwperceptron.values import Indices
@@ -55,7 +56,7 @@ class Plan:
         whole("max_rows", max_rows, FEWEST_ROWS)
         self._default, self._mhz, learning = start.spec, mhz, self.learning_options(given)
         self._start, self._given = start, dict(given)
-        self._fixed = {name for name, value in learning.items() if value is not None or name == "margin"}
+        self._fixed = set(given_options(learning))
         self.events = max(1, round(start.rows.values.size / len(start.table)))  # in a usual row
         self.folds, self.warnings = folds, list[str]()
 

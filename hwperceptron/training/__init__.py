@@ -8,7 +8,8 @@ Weights from elsewhere come in through `from_weights` and `from_classifier`, and
 """
 
 from hwperceptron.model import Score
-from hwperceptron.training.given import Loaded, from_classifier, from_weights
+from hwperceptron.training.classifier import from_classifier
+from hwperceptron.training.given import Loaded, from_weights
 from hwperceptron.training.loop import Epoch
 from hwperceptron.training.networks import feed_forward, layer, recurrent, store, symmetric
 from hwperceptron.training.record import Run, Scores

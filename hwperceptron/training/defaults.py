@@ -13,6 +13,11 @@ MARGIN_LENGTHS = 8  # the margin `auto` is what so many steps add to a usual exe
 TRUTH_TABLE_ROWS = 256
 
 
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are `None`, which are to be derived. A margin of `None` is given: it is no margin."""
+    return {name: value for name, value in options.items() if value is not None or name == "margin"}
+
+
 def is_textbook(model: Model, rows: Rows, options: Mapping[str, Any], hand_set: bool) -> bool:
     """Whether the run is one that a student would follow by hand, or one that names only a margin."""
     assert model.state is not None

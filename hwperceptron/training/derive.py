@@ -15,7 +15,7 @@ from hwperceptron.model import Model, Origin, Rows, State, formats, scaling
 from hwperceptron.spec.core import MAX_BANKS, MAX_DENSE_INPUTS, MAX_EVENTS, MAX_UNITS, CoreSpec
 from hwperceptron.spec.formats import MAX_BITS, Format
 from hwperceptron.training.banks import split_bank
-from hwperceptron.training.defaults import auto_margin
+from hwperceptron.training.defaults import auto_margin, given_options
 from hwperceptron.training.outliers import without_outliers
 from hwperceptron.training.tails import with_tails
 from hwperceptron.values import Weights
@@ -29,7 +29,7 @@ def new_model(
     table: Table, options: Mapping[str, Any], scale: str, classes: Classes | None, bank: str | int | None
 ) -> tuple[Model, Rows]:
     """An untrained model for these training rows, and the rows encoded."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = given_options(options)
     classes = classes or Classes.fit(table)
     if classes.units > MAX_UNITS:
         raise InputError(
@@ -85,7 +85,7 @@ def resumed_model(model: Model, table: Table, options: Mapping[str, Any]) -> tup
     spec, state = model.spec, model.state or State(model.weights)
     if model.state is None and model.origin.unclipped and not model.stages:
         state = state.replace(scale="none", inputs_widen=True)
-    given = {name: value for name, value in options.items() if value is not None or name == "margin"}
+    given = given_options(options)
     for name in _FIXED:
         check_as_resumed(name, given.get(name), getattr(spec, name))
     for name, option in (("inputs_widen", "input_format"), ("weights_widen", "weight_format")):

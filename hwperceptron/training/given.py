@@ -1,4 +1,4 @@
-"""Weights that were not learnt here: set by hand, or taken from a scikit-learn classifier."""
+"""Weights that were not learnt here: rounding them into a core, and measuring what that costs."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -13,13 +13,12 @@ from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Origin, Rows, Score, State, formats
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes, Reals
+from hwperceptron.training.defaults import given_options
 from hwperceptron.training.derive import new_model
 from hwperceptron.training.learners import float_classes
 from hwperceptron.values import Weights
 
 _UNKNOWN_INPUTS = "s16/8"  # when there are no rows to derive a format from
-_MOST_PROBES = 4096
-_TIE = 1e-5  # of the largest sum: nearer to a boundary than this, a row may fall either way
 _MOST_PLACES = 4  # of decimals that someone typed
 
 
@@ -66,7 +65,7 @@ def from_weights(
 
     Rows `X` choose the input format and measure the loss. `core` takes the options of `CoreSpec`.
     """
-    w = np.atleast_2d(reals("weights", weights))
+    w, core = np.atleast_2d(reals("weights", weights)), given_options(core)
     units, inputs = w.shape[-2:]
     if units == 2:
         raise InputError("two classes take one unit; give the second row of weights less the first")
@@ -82,66 +81,19 @@ def from_weights(
         model = Model(spec, Weights.zeros(spec), encoder, known, origin=origin)
     else:
         model, rows = _blank(Table.from_arrays(X, y, include="all"), known, core)
-    real = shaped(model.spec, w, 0.0 - reals("thresholds", threshold))
-    loaded = _quantised(model, real, "weight_format" not in core)
-    return (
-        loaded
-        if rows is None
-        else _measured(loaded, float_classes(Design.of(model.spec, real), rows), rows, engine)
-    )
-
-
-def from_classifier(
-    classifier: Any,
-    X: Any,
-    y: ArrayLike | None = None,
-    *,
-    scale: str = "auto",
-    engine: str = "jit",
-    **core: Any,
-) -> Loaded:
-    """A fitted scikit-learn linear classifier, alone or in a pipeline behind linear steps such as scalers.
-
-    Rows `X` fit the scaling and the input format, and measure the loss. Weights that a given
-    `weight_format` cannot hold are scaled together to fill it.
-    """
-    if not hasattr(classifier, "classes_") or not hasattr(classifier, "decision_function"):
-        raise InputError(
-            "this is not a fitted linear classifier; give one such as LogisticRegression().fit(X, y)"
-        )
-    table = Table.from_arrays(X, y, include="all")
-    if table.words:
-        raise InputError("X has text columns; encode them as numbers, and fit the classifier on those")
-    predicted = classifier.predict(X)
-    # Scales are chosen to keep the boundaries in range that the classifier draws.
-    labelled = dataclasses.replace(table, labels=np.asarray(predicted))
-    model, rows = new_model(labelled, core, scale, Classes.of(classifier.classes_), None)
-    rows = rows._replace(labels=None if table.labels is None else model.classes.indices(table.labels))
-    real = shaped(model.spec, *_plane(classifier, model.encoder, X))
-    theirs = model.classes.indices(predicted)
-    z = np.reshape(classifier.decision_function(X), (len(table), -1))
-    ours = rows.x @ real.w[0].T + real.bias[0]
-    if z.shape != ours.shape or not np.allclose(ours, z, atol=1e-3 * np.abs(z).max()):
-        raise _not_linear()
-    tie = _TIE * np.abs(z).max() + 2 * np.abs(ours - z).max()
-    if model.spec.units == 1 and real.w.any():
-        threshold = _threshold(classifier, model, real, X, tie)
-        real, ours = Weights(real.w, real.bias - threshold), ours - threshold
-    sums = ours if model.spec.units > 1 else np.column_stack([np.zeros(len(ours)), ours])
-    if (sums.max(axis=1) - sums[np.arange(len(sums)), theirs] > tie).any():
-        raise _not_linear()
-    model = dataclasses.replace(model, origin=dataclasses.replace(model.origin, learnt=True))
-    derived = "weight_format" not in core
-    gain = 1.0 if derived else formats.filling_gain(real, model.spec.weight_format)
-    return _measured(_quantised(model, real, derived, gain), theirs, rows, engine)
+    real = shaped(model.spec, w, biases(threshold))
+    loaded = load_weights(model, real, "weight_format" not in core)
+    if rows is None:
+        return loaded
+    return measured(loaded, float_classes(Design.of(model.spec, real), rows), rows, engine)
 
 
 def starting_from(model: Model, weights: Any, threshold: Any, warnings: list[str]) -> Model:
     """An untrained model with these first weights. `warnings` gets a line if they had to be rounded."""
     assert model.state is not None
     w = reals("weights", np.zeros(model.weights.w.shape) if weights is None else weights)
-    real = shaped(model.spec, w, 0.0 - reals("thresholds", 0 if threshold is None else threshold))
-    loaded = _quantised(model, real, model.state.weights_widen)
+    real = shaped(model.spec, w, biases(0 if threshold is None else threshold))
+    loaded = load_weights(model, real, model.state.weights_widen)
     if loaded.largest_error:
         warnings += loaded.lines()
     return loaded.model
@@ -154,68 +106,22 @@ def _blank(table: Table, classes: Classes, core: dict[str, Any]) -> tuple[Model,
     return model, rows._replace(labels=None) if table.labels is None else rows
 
 
-def _plane(classifier: Any, encoder: Encoder, X: Any) -> tuple[Reals, Reals]:
-    """The classifier's weights and biases on the encoder's inputs."""
-    if hasattr(classifier, "coef_"):
-        coef = classifier.coef_
-        raw = np.atleast_2d(reals("weights", coef.toarray() if hasattr(coef, "toarray") else coef))
-        if raw.shape == (1 if len(classifier.classes_) == 2 else len(classifier.classes_), encoder.inputs):
-            return raw * encoder.scale, raw @ encoder.offset + classifier.intercept_
-        if raw.shape[1] == encoder.inputs:
-            raise _not_linear()
-    if encoder.inputs > _MOST_PROBES:
-        raise InputError(
-            f"a pipeline takes up to {_MOST_PROBES:,} inputs; give its last step, with its own X"
-        )
-    # A linear function is known from its values at the origin and one step along each axis.
-    probes = np.vstack([np.zeros(encoder.inputs), np.eye(encoder.inputs)])
-    z = np.reshape(classifier.decision_function(_raw(probes, encoder, X)), (len(probes), -1))
-    return (z[1:] - z[0]).T, z[0]
-
-
-def _threshold(classifier: Any, model: Model, real: Weights, X: Any, tie: float) -> float:
-    """The sum at which `predict` turns to the second class: 0, unless its threshold was set or tuned."""
-    w, bias = real.w[0, 0], real.bias[0, 0]
-
-    def fires(z: float) -> bool:
-        row = _raw((z - bias) / (w @ w) * w[None], model.encoder, X)
-        return bool(model.classes.indices(classifier.predict(row))[0])
-
-    if fires(tie) and not fires(-tie):
-        return 0.0
-    low, high = -tie / _TIE**2, tie / _TIE**2
-    if fires(low) or not fires(high):
-        raise _not_linear()
-    while high - low > tie * _TIE:
-        middle = (low + high) / 2
-        low, high = (low, middle) if fires(middle) else (middle, high)
-    return high
-
-
-def _raw(inputs: Reals, encoder: Encoder, X: Any) -> Any:
-    """The rows that give these inputs, as a DataFrame if `X` is one."""
-    rows = encoder.offset + inputs * encoder.scale
-    return type(X)(rows, columns=X.columns) if hasattr(X, "iloc") else rows
-
-
-def _not_linear() -> InputError:
-    return InputError(
-        "the classifier does not choose the largest of one linear sum per class; "
-        "give one that does, such as LogisticRegression or LinearSVC"
-    )
-
-
 def reals(name: str, values: Any) -> Reals:
     try:
-        reals = np.asarray(values, np.float64)
+        array = np.asarray(values, np.float64)
     except (ValueError, TypeError):
         raise InputError(f"the {name} must be numbers, as many for each unit") from None
-    if not np.isfinite(reals).all():
+    if not np.isfinite(array).all():
         raise InputError(f"the {name} hold NaN or infinity; give finite numbers")
-    return reals
+    return array
+
+
+def biases(thresholds: Any) -> Reals:
+    return 0.0 - reals("thresholds", thresholds)  # unlike negation, this gives no -0.0
 
 
 def shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
+    """Real weights in the shape of that core's, or an error that says how they differ from it."""
     weights, w = Weights.zeros(spec), np.atleast_2d(w)
     wanted = f"{spec.units} unit(s) of {spec.inputs:,} inputs"
     if w.shape not in (weights.w.shape, weights.w.shape[1:]):
@@ -231,7 +137,8 @@ def shaped(spec: CoreSpec, w: Reals, bias: Reals) -> Weights:
     return weights
 
 
-def _quantised(model: Model, real: Weights, derive: bool, gain: float = 1.0) -> Loaded:
+def load_weights(model: Model, real: Weights, derive: bool, gain: float = 1.0) -> Loaded:
+    """`model` with `gain` times these weights. With `derive`, its weight format is chosen to hold them."""
     spec = formats.holding(model.spec, real) if derive else model.spec
     weights, clipped = formats.rounded(real, spec.weight_format, gain)
     if gain == 1 and not clipped:
@@ -267,7 +174,7 @@ def _keeping_ties(real: Weights, near: Weights, spec: CoreSpec) -> Weights:
     return Weights(near.w, bias + 0.0)
 
 
-def _measured(loaded: Loaded, theirs: Codes, rows: Rows, engine: str) -> Loaded:
+def measured(loaded: Loaded, theirs: Codes, rows: Rows, engine: str) -> Loaded:
     """`theirs` is each row's class according to the source of the weights."""
     against = loaded.model.score(rows._replace(labels=theirs.astype(np.int64)), engine)
     loaded = dataclasses.replace(loaded, agreement=against.accuracy)

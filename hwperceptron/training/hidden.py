@@ -12,7 +12,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Rows, formats
 from hwperceptron.spec.core import MAX_UNITS, CoreSpec
 from hwperceptron.spec.formats import Format, Reals, signed_bits
-from hwperceptron.training.defaults import auto_margin
+from hwperceptron.training.defaults import auto_margin, given_options
 from hwperceptron.training.derive import check_as_resumed, fitted_spec
 from hwperceptron.training.learning_hidden import HiddenOptions, learning_layers
 from hwperceptron.values import Weights
@@ -44,7 +44,7 @@ def with_hidden(
 ) -> Model:
     """An untrained `model` with hidden units. Options other than those of its inputs go to what learns."""
     assert model.state is not None
-    given = {name: value for name, value in options.items() if value is not None or name == "margin"}
+    given = given_options(options)
     plain, rule = model.spec, one_of("hidden_rule", hidden.rule or "learn", RULES)
     units = whole("hidden", hidden.units, 2 if rule == "madaline" else 1, MAX_UNITS)
     if model.bank is not None:

@@ -12,12 +12,13 @@ from hwperceptron.design import Design, Feedback, Hidden, Layer, Stage, Symmetri
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, State, formats
 from hwperceptron.spec.core import MAX_UNITS, CoreSpec
-from hwperceptron.training.given import reals, shaped
+from hwperceptron.training.defaults import given_options
+from hwperceptron.training.given import biases, reals, shaped
 from hwperceptron.training.record import Run
 from hwperceptron.training.trainer import train
 from hwperceptron.values import Weights
 
-_MEMORY_LANES = 16
+_SYMMETRIC_LANES = 16
 
 
 def layer(weights: ArrayLike, threshold: ArrayLike = 0.0, **core: Any) -> Layer:
@@ -27,14 +28,14 @@ def layer(weights: ArrayLike, threshold: ArrayLike = 0.0, **core: Any) -> Layer:
     it has `lanes` or `passes`. Many units then take turns, unless `passes` is 1. Weights that the format does
     not hold exactly are refused.
     """
-    w = np.atleast_2d(reals("weights", weights))
+    w, core = np.atleast_2d(reals("weights", weights)), given_options(core)
     units, inputs = w.shape[-2:]
     defaults = {"inputs": inputs, "units": units, "input_format": formats.BIT}
     defaults["frozen"] = "lanes" not in core and "passes" not in core
     if not core.get("frozen", defaults["frozen"]):
         defaults["passes"] = CoreSpec.from_options(defaults | core | {"lanes": None}).passes
     spec = CoreSpec.from_options(defaults | core)
-    real = shaped(spec, w, 0.0 - reals("thresholds", threshold))
+    real = shaped(spec, w, biases(threshold))
     return _layer(spec, real, core)
 
 
@@ -52,14 +53,14 @@ def recurrent(*layers: Layer) -> Model:
 
 def symmetric(weights: ArrayLike, threshold: ArrayLike = 0.0, sweeps: int = 64, **core: Any) -> Model:
     """A Hopfield memory with these weights. `infer(x).fire` is the state in which each row of `x` settles."""
-    w = reals("weights", weights)
+    w, core = reals("weights", weights), given_options(core)
     if w.ndim != 2 or not np.array_equal(w, w.T) or w.diagonal().any():
         raise InputError("give a square table of weights that equals its transpose, with a diagonal of zeros")
     units = whole("the number of units", len(w), 2, MAX_UNITS)
-    shape = {"inputs": units, "banks": units, "lanes": min(units, _MEMORY_LANES)}
+    shape = {"inputs": units, "banks": units, "lanes": min(units, _SYMMETRIC_LANES)}
     spec = CoreSpec.from_options(shape | {"input_format": formats.BIPOLAR} | core)
     stages = (Symmetric(sweeps),)
-    rows = shaped(Design.of(spec, None, stages).outlet, w, 0.0 - reals("thresholds", threshold))
+    rows = shaped(Design.of(spec, None, stages).outlet, w, biases(threshold))
     real = Weights(rows.w.swapaxes(0, 1), rows.bias.T)
     return _model(Design(_layer(spec, real, core), stages))
 

@@ -1,5 +1,6 @@
 """What the host is asked to do in training: how many epochs, in what order, and which weights to keep."""
 
+import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
@@ -60,11 +61,11 @@ class Schedule(NamedTuple):
 
 def _class_weights(model: Model, given: Mapping[Any, float]) -> list[float]:
     """By class number. A class that is not named weighs 1."""
-    weights, numbers = [1.0] * len(model.classes), model.classes.indices(np.array(list(given)))
-    for (label, weight), number in zip(given.items(), numbers, strict=True):
-        if number < 0 or not weight > 0:
+    weights, indices = [1.0] * len(model.classes), model.classes.indices(np.array(list(given)))
+    for (label, weight), index in zip(given.items(), indices, strict=True):
+        if index < 0 or not isinstance(weight, numbers.Real) or not float(weight) > 0:
             raise InputError(
                 f"the class {label!r} cannot weigh {weight!r}; give weights above 0 to known classes"
             )
-        weights[number] = weight
+        weights[index] = weight
     return weights

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import SVC
 
-from hwperceptron import InputError, Model, from_classifier, from_weights, train
+from hwperceptron import InputError, Model, from_classifier, from_weights, layer, symmetric, train
 
 PAIRS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -87,3 +87,15 @@ def test_kernels_and_pairwise_votes_are_refused(classifier):
     x, y = load_iris(return_X_y=True)
     with pytest.raises(InputError, match="linear sum"):
         from_classifier(classifier.fit(x, y), x)
+
+
+def test_an_option_that_is_none_is_derived():
+    unset = dict.fromkeys(("input_format", "weight_format", "lanes", "passes"))
+    for rows in (None, PAIRS):
+        derived, model = (from_weights([0.3, 1], 1, rows, **core).model for core in ({}, unset))
+        assert (model.spec, model.weights, model.origin) == (derived.spec, derived.weights, derived.origin)
+    x, y = load_iris(return_X_y=True)
+    fitted = RidgeClassifier().fit(x, y)
+    assert from_classifier(fitted, x, **unset).model.spec == from_classifier(fitted, x).model.spec
+    assert layer([0.5, 1], **unset).spec == layer([0.5, 1]).spec
+    assert symmetric([[0, 0.5], [0.5, 0]], **unset).spec == symmetric([[0, 0.5], [0.5, 0]]).spec

@@ -258,3 +258,9 @@ def test_a_number_names_a_column_of_a_data_frame_whose_names_are_numbers():
     assert train(frame, label=4, resume=first, epochs=1).state.epochs == 3
     with pytest.raises(InputError, match="no column 5"):
         train(frame, label=5)
+
+
+@pytest.mark.parametrize("weight", ["2", None, 0, float("nan")])
+def test_a_class_weight_must_be_a_number_above_zero(weight):
+    with pytest.raises(InputError, match="give weights above 0"):
+        train("and", balance={1: weight})
