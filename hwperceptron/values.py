@@ -82,7 +82,7 @@ class Weights:
                 target[...] = values
             except (ValueError, TypeError):
                 raise InputError(f"the {name} must be numbers that fit the shape {target.shape}") from None
-            if (wrong := target[form.real(form.quantise(target).codes) != target]).size:
+            if (wrong := target[form.rounded(target) != target]).size:
                 raise InputError(
                     f"{form} cannot hold {wrong[0]:g}; use {name} from {form.min:g} to {form.max:g} "
                     f"in steps of {form.step:g}, or another weight format"

@@ -20,7 +20,7 @@ def example(design: Design) -> list[str]:
         return []
     form, x = inlet.input_format, np.zeros((1, inlet.inputs))
     count = min(len(_VALUES), inlet.terms)
-    x[0, :count] = form.real(form.quantise(np.array(_VALUES[:count])).codes)
+    x[0, :count] = form.rounded(_VALUES[:count])
     rest = inlet.resting_input
     x[0, count:] = rest
     label, bank, learn = inlet.classes - 1, inlet.banks - 1, not spec.frozen

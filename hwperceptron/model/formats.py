@@ -8,7 +8,7 @@ import numpy as np
 
 from hwperceptron.errors import InputError
 from hwperceptron.spec.core import EXACT_BITS, CoreSpec
-from hwperceptron.spec.formats import MAX_BITS, Format, Reals, index_bits, signed_bits
+from hwperceptron.spec.formats import MAX_BITS, Format, Reals, code_bits, index_bits, signed_bits
 from hwperceptron.values import Weights
 
 BIT, BIPOLAR, STANDARD = Format.parse("u1/0"), Format.parse("bipolar"), Format.parse("s8/5")
@@ -37,8 +37,7 @@ def input_format(values: Reals, scale: str, terms: int) -> Format:
     if fraction is None:
         fraction = max(0, min(_ROUNDED_BITS, most) - whole)
     bottom, top = round(low * 2**fraction), round(high * 2**fraction)
-    bits = signed_bits(bottom, top) - (bottom >= 0)
-    return Format(max(1, min(bits, whole + fraction)), fraction, bottom < 0)
+    return Format(min(code_bits(bottom, top), max(1, whole + fraction)), fraction, bottom < 0)
 
 
 def holding(spec: CoreSpec, weights: Weights) -> CoreSpec:
@@ -59,7 +58,7 @@ def holding(spec: CoreSpec, weights: Weights) -> CoreSpec:
 
 def holds(form: Format, values: Reals) -> bool:
     """Whether quantising these values changes none of them."""
-    return all(np.array_equal(form.real(form.quantise(block).codes), block) for block in _blocks(values))
+    return all(np.array_equal(form.rounded(block), block) for block in _blocks(values))
 
 
 def wider(spec: CoreSpec) -> CoreSpec | None:
@@ -77,7 +76,7 @@ def stretched(form: Format, low: float, high: float) -> Format:
     bottom, top = (round(end / form.step) for end in ends.tolist())
     if form.min_code <= bottom and top <= form.max_code:
         return form
-    return Format(signed_bits(bottom, top) - (bottom >= 0), form.fraction, bottom < 0)
+    return Format(code_bits(bottom, top), form.fraction, bottom < 0)
 
 
 def rounded(weights: Weights, form: Format, gain: float = 1.0) -> tuple[Weights, int]:

@@ -59,7 +59,7 @@ def check_codes(raw: Format, x: Matrix, encoder: Encoder) -> None:
     """Refuse rows whose numbers, which the encoder scaled into `x`, are no codes in `raw`."""
     values = raw_values(x, encoder)
     numbers: Reals = values if isinstance(values, np.ndarray) else values.data
-    wrong = np.abs(raw.real(raw.quantise(numbers).codes) - numbers) > raw.step / 1000
+    wrong = np.abs(raw.rounded(numbers) - numbers) > raw.step / 1000
     if wrong.any():
         first = int(wrong.argmax())
         index = first % encoder.inputs if isinstance(values, np.ndarray) else int(values.indices[first])
@@ -72,7 +72,7 @@ def check_codes(raw: Format, x: Matrix, encoder: Encoder) -> None:
 def _nearest(raw: Format, encoder: Encoder, strict: bool) -> dict[str, Reals]:
     """With `strict`, a scaling that the scaler cannot follow closely is refused."""
     form = gain_format(raw)
-    offsets = raw.real(raw.quantise(encoder.offset).codes)
+    offsets = raw.rounded(encoder.offset)
     gains = form.real(np.maximum(form.quantise(1 / encoder.scale).codes, 1))
     errors = np.maximum(np.abs(gains * encoder.scale - 1), np.abs(offsets - encoder.offset) * gains / 10)
     if strict and errors.max() > _ROUGH:

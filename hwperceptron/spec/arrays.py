@@ -98,7 +98,7 @@ class RegisterArray:
     def check(self, values: Reals) -> None:
         """Refuse values that it cannot hold."""
         form = self.form
-        if values.shape != self.shape or not np.array_equal(form.real(form.quantise(values).codes), values):
+        if values.shape != self.shape or not np.array_equal(form.rounded(values), values):
             raise InputError(
                 f"{self.name} takes an array of shape {self.shape} in {form}; give values that fit"
             )

@@ -112,10 +112,19 @@ class Format:
     def real(self, codes: ArrayLike) -> Reals:
         return np.multiply(codes, self.step, dtype=np.float64)
 
+    def rounded(self, values: ArrayLike) -> Reals:
+        """The real values that these become when they are quantised."""
+        return self.real(self.quantise(values).codes)
+
 
 def signed_bits(low: int, high: int) -> int:
     """Bits of the narrowest two's complement number that holds `low` to `high`."""
     return 1 + max(max(high, 0).bit_length(), max(~low, 0).bit_length())
+
+
+def code_bits(low: int, high: int) -> int:
+    """The same, but with no sign bit if no code is negative."""
+    return max(1, signed_bits(low, high) - (low >= 0))
 
 
 def index_bits(count: int) -> int:

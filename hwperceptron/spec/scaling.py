@@ -18,21 +18,13 @@ def gain_format(raw: Format) -> Format:
 
 def scaler_arrays(raw: CoreSpec, form: Format) -> list[RegisterArray]:
     """Unless a model gives others, they spread the raw range over that of `form`."""
-    codes, gain, axes = (
-        raw.input_format,
-        gain_format(raw.input_format),
-        (Axis("input", raw.inputs, raw.lanes),),
-    )
+    codes, axes = raw.input_format, (Axis("input", raw.inputs, raw.lanes),)
+    gains = gain_format(codes)
     spread = 2.0 ** (form.bits - form.fraction - codes.bits + codes.fraction)
     middle = codes.min + 2 ** (codes.bits - 1) * codes.step if form.signed else codes.min
     return [
         RegisterArray(OFFSETS, "taken from each raw value", Role.MODEL, codes, axes, middle),
         RegisterArray(
-            GAINS,
-            "multiplies the difference",
-            Role.MODEL,
-            gain,
-            axes,
-            float(gain.real(gain.quantise(spread).codes)),
+            GAINS, "multiplies the difference", Role.MODEL, gains, axes, float(gains.rounded(spread))
         ),
     ]

@@ -53,7 +53,7 @@ def with_hidden(
         raise InputError(f"--{name} is for hidden units that learn; leave it out, or leave out --hidden-rule")
     last = {"inputs": units, "units": plain.units, "input_format": formats.BIPOLAR}
     last |= {"lanes": None, "passes": None, "events": False, "max_events": None}
-    fire_bits, widens = Rows(np.ones((1, units)), None, rows.banks[:1]), "weight_format" not in given
+    widens = "weight_format" not in given
     stage: Stage
     if rule == "learn":
         stage, spec, weights = learning_layers(plain, rows, hidden, seed, given, last)
@@ -62,7 +62,7 @@ def with_hidden(
         shape = {name: given.get(name) for name in ("lanes", "passes", "raw_format")}
         stage = Hidden(Design(random_layer(plain, rows.x, units, seed, **shape)))
         defaults = {} if textbook else {"rule": "winner", "margin": "auto"}
-        weights = Weights.zeros(spec := fitted_spec(defaults | given | last, fire_bits))
+        weights = Weights.zeros(spec := fitted_spec(defaults | given | last, _fire_bits(units)))
     else:
         derived = {name: getattr(plain, name) for name in (*_FIRST, "units")}
         stage, spec = Madaline(), fitted_spec(given | derived | {"banks": units}, rows)
@@ -87,10 +87,7 @@ def resumed_options(model: Model, hidden: HiddenOptions, options: Mapping[str, A
         has |= {name: getattr(inlet, name) for name in (*_FIRST, "events")}
         if options.get("margin") == "auto":  # it is fitted to fire bits, which are as they were
             spec = model.spec.replace(rate=options.get("rate") or model.spec.rate, weight_format=None)
-            options = {
-                **options,
-                "margin": auto_margin(spec, Rows(np.ones((1, spec.inputs)), None, np.zeros(1, int))),
-            }
+            options = {**options, "margin": auto_margin(spec, _fire_bits(spec.inputs))}
     if isinstance(first, Hidden):
         has["passes"] = first.design.spec.passes
     if isinstance(first, LearningHidden):
@@ -104,13 +101,18 @@ def resumed_options(model: Model, hidden: HiddenOptions, options: Mapping[str, A
     return given
 
 
+def _fire_bits(units: int) -> Rows:
+    """A row to fit the last layer's margin to. Its inputs are -1 or +1, so all rows are equally long."""
+    return Rows(np.ones((1, units)), None, np.zeros(1, np.int64))
+
+
 def random_layer(plain: CoreSpec, x: Reals, units: int, seed: int, **given: Any) -> Layer:
     """Random planes, each through a gap between two of the rows `x`, so that it tells some apart.
 
     It may be `given` its `lanes` and `passes`, and the `raw_format` of a scaler that shares the multipliers.
     """
     random, form = np.random.default_rng([seed, 0, 1]), plain.input_format
-    sample = form.real(form.quantise(x[random.permutation(len(x))[:_SAMPLE]]).codes)
+    sample = form.rounded(x[random.permutation(len(x))[:_SAMPLE]])
     w = np.rint(random.normal(0, _SPREAD, (_DRAWS * units, plain.inputs))).clip(-_LARGEST, _LARGEST)
     w *= 2.0 ** min(0, _FINEST - form.fraction)
     projected = sample @ w.T

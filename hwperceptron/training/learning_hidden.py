@@ -12,7 +12,7 @@ from hwperceptron.design import LearningHidden
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Rows
 from hwperceptron.spec.core import MAX_MULTIPLIERS, CoreSpec
-from hwperceptron.spec.formats import Format, Reals
+from hwperceptron.spec.formats import Format
 from hwperceptron.spec.hidden import BIASES, DEAD_ZONE, WEIGHTS, WINDOW, hidden_arrays
 from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.training.defaults import MARGIN_LENGTHS, mean_squared_length
@@ -85,11 +85,9 @@ def learning_layers(
         BIASES: random.uniform(-spread, spread, units),
         WEIGHTS: random.uniform(-spread, spread, (units, own.inputs)),
     }
-    first = {array.name: _rounded(array.form, values[array.name]) for array in arrays}
-    w = _rounded(
-        spec.weight_format,
-        spec.rate * random.integers(-_OUTPUT_SPREAD, _OUTPUT_SPREAD + 1, (1, spec.units, units)),
-    )
+    first = {array.name: array.form.rounded(values[array.name]) for array in arrays}
+    steps = random.integers(-_OUTPUT_SPREAD, _OUTPUT_SPREAD + 1, (1, spec.units, units))
+    w = spec.weight_format.rounded(spec.rate * steps)
     return LearningHidden(own, bool(fed_back)), spec, Weights(w, np.zeros((1, spec.units)), first)
 
 
@@ -142,7 +140,3 @@ def _output_spec(own: CoreSpec, given: Mapping[str, Any], last: Mapping[str, Any
         margin=MARGIN_LENGTHS * spec.rate * (units + 1) if margin == "auto" else margin,
         weight_format=given.get("weight_format", step),
     )
-
-
-def _rounded(form: Format, values: Any) -> Reals:
-    return form.real(form.quantise(values).codes)

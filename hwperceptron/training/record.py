@@ -107,10 +107,8 @@ class Run(Shown):
     @property
     def online_accuracy(self) -> float | None:
         """In an online run, the share of rows that were answered rightly before they were learnt."""
-        right = self.stream.right if self.online else None
-        if right is None and self.online and self.stream.exemplars:  # they were counted but not kept
-            return 1 - self.stream.mistakes / self.stream.exemplars
-        return None if right is None else float(right.mean())
+        answered = self.stream.exemplars
+        return (answered - self.stream.mistakes) / answered if self.online and answered else None
 
     @property
     def online_curve(self) -> list[float] | None:

@@ -337,7 +337,5 @@ def _kept_on(design: Design, state: State) -> Weights:
     if state.total is None:
         return weights
     forms = {array.name: array.form for array in design.arrays}
-    arrays = {
-        name: forms[name].real(forms[name].quantise(each).codes) for name, each in weights.arrays.items()
-    }
+    arrays = {name: forms[name].rounded(each) for name, each in weights.arrays.items()}
     return formats.rounded(weights.with_arrays(arrays), design.spec.weight_format)[0]
