@@ -29,9 +29,8 @@ class Column:
         self.words = list(map(cells.clean, words))
         self.counts = np.bincount(self.codes, minlength=len(words))
         self.values: Reals | None = None  # once `numbers` has made them
-        self.marks: set[tuple[str, str]] = (
-            set()
-        )  # each sign that `numbers` met, with the decimal mark it used
+        # Each comma or point that `numbers` met, with the decimal mark by which it read that cell.
+        self.marks: set[tuple[str, str]] = set()
 
     @cached_property
     def _parsed(self) -> dict[str, cells.Number | None]:
@@ -48,17 +47,17 @@ class Column:
             return ""
         if self.declared or not self._has_measurements():
             return None
-        rows: dict[str | None, list[int]] = {None: []}  # of each different word, by its unit
+        counts: dict[str | None, list[int]] = {None: []}  # by unit, the rows that hold each different cell
         for word, count in zip(self.words, self.counts.tolist(), strict=True):
             if word in self._parsed:
-                rows.setdefault(number.unit if (number := self._parsed[word]) else None, []).append(count)
-        words = rows.pop(None)
-        unit = max(rows, key=lambda unit: sum(rows[unit]))
-        numbers = rows.pop(unit)
-        words += map(sum, rows.values())
-        if words and unit and "" not in rows and len(self._parsed) <= FEW:  # such as 1st, 2nd and 3rd
+                counts.setdefault(number.unit if (number := self._parsed[word]) else None, []).append(count)
+        word_counts = counts.pop(None)
+        unit = max(counts, key=lambda unit: sum(counts[unit]))
+        number_counts = counts.pop(unit)
+        word_counts += map(sum, counts.values())  # each other unit counts as one word
+        if word_counts and unit and "" not in counts and len(self._parsed) <= FEW:  # such as 1st, 2nd and 3rd
             return None
-        return None if _are_levels(words, numbers) else unit
+        return None if _are_levels(word_counts, number_counts) else unit
 
     def _has_measurements(self) -> bool:
         """`adc 412` is one, unlike `room 4`, if there are many values, which recur and do not start at 1."""
@@ -117,18 +116,18 @@ class Column:
 
     def labels(self, as_words: bool = False) -> NDArray[Any]:
         """Numbers if all are, and no two that are written differently would be one; otherwise words."""
-        words, self.grid.reading.label = self.words, self.name
-        for word in filter(self.missing.__contains__, words):
-            raise self.refusal(word, "the label is missing; fill it in or delete the row")
+        self.grid.reading.label = self.name
+        words = self.words
+        if missing := [word for word in words if word in self.missing]:
+            raise self.refusal(missing[0], "the label is missing; fill it in or delete the row")
         if self.grid.reading.format == "DataFrame" and set(words) <= {"False", "True"}:
             return np.asarray(np.array([word == "True" for word in words])[self.codes])
         if all(word.removeprefix("-").removeprefix("+").isdecimal() and len(word) < 99 for word in words):
             whole = list(map(int, words))  # exact beyond 2^53
             as_words |= len(set(whole)) < len({word.lstrip("+") for word in words})
             if not as_words:
-                return np.asarray(
-                    np.array(whole, np.int64 if max(map(abs, whole)) < 2**63 else object)[self.codes]
-                )
+                dtype = np.int64 if max(map(abs, whole)) < 2**63 else object
+                return np.asarray(np.array(whole, dtype)[self.codes])
         if as_words or self.declared or self._has_word_classes():
             codes, classes = self.categories(exact=as_words or self.declared)
             if not (as_words or self.declared or self.hints.trained):

@@ -84,15 +84,9 @@ def read_for(
             return Table(grid.numbers, None, layout, grid.reading)  # numbers, with nothing to look for
         places, label = _placed(grid, layout, hints, classes, is_file or labelled)
         table = read_rows(grid, layout, places, hints)
-        last = cells.word_key(grid.text[0].words[grid.text[0].codes[-1]].strip()) if 0 in grid.text else ""
-        if last in ("total", "totals", "grand total", "sum") and last not in hints.categories:
-            raise InputError(f"{grid.locate(len(table) - 1)} holds totals, not an example; delete it")
+        _refuse_totals(grid, hints)
         if labelled:
-            if label is None and layout.label is None and grid.source.width - 1 not in places:
-                label = None if grid.no_label else grid.source.width - 1
-            if label is None:
-                name = "" if layout.label is None else f" ({layout.name(layout.label)})"
-                raise InputError(f"the label column{name} is missing; add it, or use predict")
+            label = _label_place(grid, layout, places) if label is None else label
             column = Column(grid, label, hints, layout.label in layout.declared or label in grid.declared)
             table = dataclasses.replace(table, labels=column.labels(layout.label in layout.text))
         unused = sorted(set(range(grid.source.width)) - {label, *places})
@@ -101,18 +95,37 @@ def read_for(
         return table
 
 
+def _refuse_totals(grid: Grid, hints: Hints) -> None:
+    """A spreadsheet's last row may add the others up."""
+    if 0 in grid.text:
+        codes, words = grid.text[0]
+        last = cells.word_key(words[codes[-1]].strip())
+        if last in ("total", "totals", "grand total", "sum") and last not in hints.categories:
+            raise InputError(f"{grid.locate(len(codes) - 1)} holds totals, not an example; delete it")
+
+
+def _label_place(grid: Grid, layout: Layout, features: list[int]) -> int:
+    """Where training's label column was not found. If it had none, a spare last column is the label."""
+    last = grid.source.width - 1
+    if layout.label is None and last not in features and not grid.no_label:
+        return last
+    name = "" if layout.label is None else f" ({layout.name(layout.label)})"
+    raise InputError(f"the label column{name} is missing; add it, or use predict")
+
+
 def _placed(
     grid: Grid, layout: Layout, hints: Hints, classes: Classes | None, may_have_label: bool
 ) -> tuple[list[int], int | None]:
-    """Without names, the label and a column that was left out may be taken for each other."""
+    """Where the features stand, and the label.
+
+    Without names, the label and a column that was left out may be taken for each other, so their cells decide.
+    """
 
     def could_be(word: str, at: int | None) -> bool:
+        if at == layout.label and classes:
+            return bool(classes.indices([word])[0] != UNSEEN)
         if at == layout.label:
-            return (
-                classes.indices([word])[0] != UNSEEN
-                if classes
-                else cells.is_word(word) == (at in layout.text)
-            )
+            return cells.is_word(word) == (at in layout.text)
         return cells.word_key(word) in hints.categories if at in layout.text else cells.is_value(word)
 
     def holds(place: int, at: int | None) -> bool:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -88,60 +88,76 @@ class Table:
         return dataclasses.replace(self, values=self.values.toarray())
 
 
+class _Finding(NamedTuple):
+    """What one column of the training rows holds."""
+
+    unit: str | None  # the text around its numbers, which is mostly none; None if it holds words
+    why_not: str | None  # why it could teach nothing
+    column: Column | None  # if it was read from text
+
+
 def decide(
     grid: Grid, hints: Hints, label: int | None, drop: set[int], include: Columns, categories: Columns
 ) -> Table:
     """The training table: each column's kind is settled, and those that could teach nothing are left out."""
     source, reading, included = grid.source, grid.reading, grid.source.find_all(include, "--include")
     declared = {*grid.declared, *source.find_all(categories, "--categories")}
-    reasons = dict.fromkeys({*grid.dates} - {label, *included, *declared}, identifiers.DATES)
-    reasons |= dict.fromkeys(drop, "--drop")
-    columns, units, text = dict[int, Column](), [""] * source.width, set()
-    for at in sorted(set(range(source.width)) - {label, *reasons}):
-        values, unit = grid.numbers[:, at], ""
-        if at in grid.text or at in declared:
-            column = columns[at] = Column(grid, at, hints, at in declared)
-            if (found := column.unit()) is None:
-                text.add(at)
-            else:
-                values = column.numbers(unit := found)
-        if at in text:
-            why = identifiers.why_not_text(columns[at])
-        elif not grid.image_shape and (grid.names or reading.format != "DataFrame" or at in columns):
-            why = identifiers.why_not_numbers(values, source.names[at] if source.names else None, at == 0)
-        else:
-            why = None
-        if why == "empty" or (why and at not in included):
-            reasons[at] = why
-        elif unit:
-            units[at] = unit
-            reading.notes.append(f"{source.name(at)} holds numbers written like {example(unit)}")
-    if len(reasons) + (label is not None) == source.width:  # a number that is all there is must be the input
-        reasons = {at: why for at, why in reasons.items() if why != identifiers.IDS or at in columns}
-    reading.left_out = {source.name(at): reasons[at] for at in sorted(reasons)}
-    if len(reasons) + (label is not None) == source.width:
+    left_out = dict.fromkeys({*grid.dates} - {label, *included, *declared}, identifiers.DATES)
+    left_out |= dict.fromkeys(drop, "--drop")
+    others = sorted(set(range(source.width)) - {label, *left_out})
+    found = {at: _examine(grid, at, hints, at in declared) for at in others}
+    for at, finding in found.items():
+        if finding.why_not and (finding.why_not == identifiers.EMPTY or at not in included):
+            left_out[at] = finding.why_not
+
+    features = source.width - (label is not None)
+    if len(left_out) == features:  # a number that is all there is must be the input
+        left_out = {at: why for at, why in left_out.items() if why != identifiers.IDS or found[at].column}
+    reading.left_out = {source.name(at): left_out[at] for at in sorted(left_out)}
+    if len(left_out) == features:
         why = listed([f"{name}: {why}" for name, why in reading.left_out.items()])
         raise InputError(f"no column is left to learn from ({why}); add one, or keep one with --include")
 
-    labels = None
+    kept = {at: finding for at, finding in found.items() if at not in left_out}
+    columns = {at: finding.column for at, finding in kept.items() if finding.column}
+    units = {at: finding.unit for at, finding in kept.items() if finding.unit}
+    reading.notes += [f"{source.name(at)} holds numbers written like {example(units[at])}" for at in units]
+    text, labels = {at for at, finding in kept.items() if finding.unit is None}, None
     if label is not None:
         labels = Column(grid, label, hints, label in declared).labels()
-        text |= {label} if isinstance(labels[0], str) else set()
-    signs = {pair for at, column in columns.items() if at not in reasons for pair in column.marks}
+        if isinstance(labels[0], str):
+            text.add(label)
+
+    signs = {pair for column in columns.values() for pair in column.marks}
     marks = {DECIMALS[hints.decimal]} if hints.decimal else grid.marks | {mark for _, mark in signs}
     layout = dataclasses.replace(
         source,
         label=label,
-        left_out=tuple(sorted(reasons)),
-        text=tuple(sorted(text - {*reasons})),
-        declared=tuple(sorted(declared & text - {*reasons})),
-        units=tuple(units) if any(units) else (),
+        left_out=tuple(sorted(left_out)),
+        text=tuple(sorted(text)),
+        declared=tuple(sorted(declared & text)),
+        units=tuple(units.get(at, "") for at in range(source.width)) if units else (),
         decimal=min(marks) if len(marks) == 1 else None,
         thousands=any(sign != mark for sign, mark in signs),
         subheader=grid.subheader,
     )
-    reading.notes += ["numbers have decimal commas"] * (layout.decimal == ",")
+    if layout.decimal == ",":
+        reading.notes.append("numbers have decimal commas")
     return dataclasses.replace(read_rows(grid, layout, layout.kept, hints, columns), labels=labels)
+
+
+def _examine(grid: Grid, at: int, hints: Hints, declared: bool) -> _Finding:
+    values, unit, column = grid.numbers[:, at], "", None
+    if at in grid.text or declared:
+        column = Column(grid, at, hints, declared)
+        if (shared := column.unit()) is None:
+            return _Finding(None, identifiers.why_not_text(column), column)
+        values, unit = column.numbers(shared), shared
+    like_an_array = grid.reading.format == "DataFrame" and not grid.names and column is None
+    if grid.image_shape or like_an_array:  # every column of these is an input
+        return _Finding(unit, None, column)
+    name = grid.names[at] if grid.names else None
+    return _Finding(unit, identifiers.why_not_numbers(values, name, first=at == 0), column)
 
 
 def read_rows(

@@ -14,7 +14,10 @@ TRUTH_TABLE_ROWS = 256
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that are `None`, which are to be derived. A margin of `None` is given: it is no margin."""
+    """Without those that are `None`, which are to be derived.
+
+    A margin of `None` is given: it is no margin.
+    """
     return {name: value for name, value in options.items() if value is not None or name == "margin"}
 
 

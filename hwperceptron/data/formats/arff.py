@@ -20,9 +20,8 @@ _ATTRIBUTE = re.compile(
     rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|numeric|real|integer|string|date)", re.I
 )
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
-_SPACED = re.compile(
-    rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}](?:[^,\t%{{}}]*[^\s,%{{}}])?"
-)  # such as: dark red, blue
+# The same, where a value may hold spaces, as in: dark red, blue
+_SPACED = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}](?:[^,\t%{{}}]*[^\s,%{{}}])?")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 
 
@@ -55,7 +54,8 @@ def read_arff(raw: Contents, hints: Hints) -> Grid:
     grid = parse_regular(raw, ",", head, r"""['"%{\\\t\r\n]""") or parse_rows(_rows(lines, zeros), head)
     grid.declared, grid.dates = declared, {at for at, kind in enumerate(kinds) if kind == "date"}
     for column in (Column(grid, at, hints, True) for at in sorted(declared)):
-        for word in sorted({*column.words} - {*map(cells.clean, levels[column.at]), *column.missing}):
+        if undeclared := {*column.words} - {*map(cells.clean, levels[column.at]), *column.missing}:
+            word = min(undeclared)
             raise column.refusal(word, f"{cells.quoted(word)} is not declared; add it to the @attribute")
     return grid
 
@@ -89,9 +89,6 @@ def _values(line: str, token: re.Pattern[str]) -> list[str]:
 
 def _unquoted(value: str) -> str:
     if len(value) > 1 and value[0] == value[-1] in "'\"":
-        return (
-            re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), value[1:-1])
-            if "\\" in value
-            else value[1:-1]
-        )
+        inside = value[1:-1]
+        return re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), inside) if "\\" in inside else inside
     return value

@@ -13,7 +13,8 @@ from hwperceptron.data.formats.parse import parse_regular, parse_rows
 from hwperceptron.data.grid import Grid, Hints, Reading
 from hwperceptron.errors import InputError
 
-_ALONE, _MARKS = "line ends", "spaces and marks"
+_ALONE = "line ends"  # there is one column
+_MARKS = "spaces and marks"  # a truth table such as `0 1 -> 1`
 _SINGLE = {"tabs": "\t", "semicolons": ";", "commas": ",", "bars": "|", _ALONE: "\x1f"}
 _RUNS = {"runs of tabs": re.compile(r'"([^"]*)"|([^\t]+)'), "spaces": re.compile(r'"([^"]*)"|(\S+)')}
 
@@ -35,16 +36,10 @@ _MARK = re.compile(
 
 
 def read_delimited(raw: Contents, hints: Hints) -> Grid:
-    top = list(itertools.islice((line for line in filled_lines(raw) if not is_comment([line[1]], 1)), 60))
-    top = top or list(itertools.islice(filled_lines(raw), 60))
-    top = top[: max(4, 20_000 // max([1, *(len(text) for _, text in top)]))]
+    top = _first_lines(raw)
     ruled = any(_RULE.fullmatch(text) for _, text in top[:4])
-    plain = (bare := list(_unwrapped(top, ruled))) == top
-    marked = sum(bool(_MARK.search(text) and _BITS.fullmatch(" ".join(_bits(text)))) for _, text in bare)
-    if 2 * marked >= max(1, len(bare)) and not any(map(_GAP.search, hints.categories)):
-        separator = _MARKS
-    else:
-        separator = max((*_SINGLE, *_RUNS), key=lambda separator: _fit(bare, separator, hints))
+    bare = list(_unwrapped(top, ruled))
+    plain, separator = bare == top, _separator(bare, hints)
 
     def rows() -> Iterator[Row]:
         return _rows(filled_lines(raw) if plain else _unwrapped(filled_lines(raw), ruled), separator)
@@ -52,6 +47,22 @@ def read_delimited(raw: Contents, hints: Hints) -> Grid:
     head = read_head(rows(), hints, Reading("", "text", separator=separator))
     grid = parse_regular(raw, _SINGLE[separator], head) if plain and separator in _SINGLE else None
     return grid or parse_rows(rows(), head)
+
+
+def _first_lines(raw: Contents) -> list[Line]:
+    """Enough to judge the separator by: fewer if they are long, and comments only if there is nothing else."""
+    top = list(itertools.islice((line for line in filled_lines(raw) if not is_comment([line[1]], 1)), 60))
+    top = top or list(itertools.islice(filled_lines(raw), 60))
+    longest = max((len(text) for _, text in top), default=1)
+    return top[: max(4, 20_000 // longest)]
+
+
+def _separator(lines: list[Line], hints: Hints) -> str:
+    """By the name that a summary gives it."""
+    marked = sum(bool(_MARK.search(text) and _BITS.fullmatch(" ".join(_bits(text)))) for _, text in lines)
+    if 2 * marked >= max(1, len(lines)) and not any(map(_GAP.search, hints.categories)):
+        return _MARKS
+    return max((*_SINGLE, *_RUNS), key=lambda separator: _fit(lines, separator, hints))
 
 
 def _unwrapped(lines: Iterable[Line], ruled: bool) -> Iterator[Line]:

@@ -10,7 +10,7 @@ from hwperceptron.data.layout import Layout
 from hwperceptron.errors import InputError
 
 _LABEL_NAMES = frozenset({"label", "labels", "class", "target", "y", "category", "outcome"})
-_SURE = 6  # so many cells are the names of training, or count the columns, by no chance
+_SURE = 6  # so many cells do not match training's names, or count 0, 1, 2, by chance
 
 
 def is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
@@ -29,7 +29,8 @@ def _stands_out(row: list[str], below: list[list[str]]) -> bool:
     if 10 * below.count(row) < len(below):  # the header again, as in files that were joined
         below = [other for other in below if other != row]
     shift = int(len(row) == len(below[0]) - 1 and any(other[-1] for other in below))
-    named = numbers = fresh = recurs = 0
+    named = numbers = 0  # cells above numbers: those unlike them, and those like them
+    fresh = recurs = 0  # cells above words: those that are none of the categories, and those that are
     for cell, column in zip(row, list(zip(*below, strict=True))[shift:], strict=False):
         if cells.is_blank(cell):
             continue
@@ -71,10 +72,8 @@ def _is_later_header(row: list[str], below: list[list[str]], trained: Layout, hi
         return not (measured or cells.is_value(cell) or cells.word_key(cell) in hints.categories)
 
     names, filled = trained.names or (), [cell for cell in row if cell not in cells.MISSING]
-    strange, known = (
-        sum(map(is_strange, filled)),
-        {*map(cells.name_key, names)} & {*map(cells.name_key, filled)},
-    )
+    strange = sum(map(is_strange, filled))  # cells that could not be data
+    known = {*map(cells.name_key, names)} & {*map(cells.name_key, filled)}
     same = any(row == [names[at] for at in its if at < len(names)] for its in trained.arrangements)
     if strange and (same or 2 * len(known) > min(len(trained.kept), len(filled))):
         return True

@@ -42,13 +42,9 @@ def read_libsvm(raw: Contents, hints: Hints) -> Grid:
             lines.append(number)
             rows.append(_QUERY.sub("", " ".join(fields)))
     if not (pairs := _parse(rows)):
-        low, high = 0, len(rows)
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if _parse(rows[low:middle]) else (low, middle)
-        pair = next((pair for pair in rows[low].split() if not _parse([pair])), rows[low])
+        row, pair = _first_fault(rows)
         raise InputError(
-            f"line {lines[low]}: {cells.quoted(pair)} is not index:value, with an index of up to "
+            f"line {lines[row]}: {cells.quoted(pair)} is not index:value, with an index of up to "
             f"{limits.MAX_SPARSE_COLUMNS:,} and a finite value; correct it"
         )
     (indices, data), starts = pairs, np.cumsum([0, *(row.count(":") for row in rows)], dtype=np.int32)
@@ -56,12 +52,10 @@ def read_libsvm(raw: Contents, hints: Hints) -> Grid:
     def line_of(event: Any) -> str:
         return f"line {lines[np.searchsorted(starts, event, side='right') - 1]}"
 
-    lowest = first = min(1, int(indices.min(initial=1)))
-    if (
-        hints.trained
-        and hints.trained.first_index is not None
-        and lowest < (first := hints.trained.first_index)
-    ):
+    lowest = min(1, int(indices.min(initial=1)))
+    trained = hints.trained
+    first = lowest if trained is None or trained.first_index is None else trained.first_index
+    if lowest < first:
         raise InputError(
             f"{line_of(indices.argmin())} has feature 0, but training counted from 1; renumber it"
         )
@@ -70,7 +64,8 @@ def read_libsvm(raw: Contents, hints: Hints) -> Grid:
     matrix = csr_array((data, indices, starts), shape=(len(lines), width))
     if not matrix.has_canonical_format:
         matrix.sort_indices()
-        for event in np.setdiff1d(np.flatnonzero(np.diff(matrix.indices) == 0) + 1, starts):
+        if len(repeated := np.setdiff1d(np.flatnonzero(np.diff(matrix.indices) == 0) + 1, starts)):
+            event = repeated[0]
             raise InputError(
                 f"{line_of(event)} gives feature {matrix.indices[event] + first} twice; keep one"
             )
@@ -79,6 +74,15 @@ def read_libsvm(raw: Contents, hints: Hints) -> Grid:
     return Grid(
         reading, matrix, text if any(labels) else {}, None, lambda k: f"line {lines[k]}", first_index=first
     )
+
+
+def _first_fault(rows: list[str]) -> tuple[int, str]:
+    """The first row that does not parse, by bisection since Arrow does not say, and the pair at fault."""
+    low, high = 0, len(rows)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if _parse(rows[low:middle]) else (low, middle)
+    return low, next((pair for pair in rows[low].split() if not _parse([pair])), rows[low])
 
 
 def _parse(rows: list[str]) -> tuple[Any, Any] | None:

@@ -20,6 +20,7 @@ IDX = re.compile(b"\0\0([\x08\x09\x0b-\x0e])([\x01-\x04])")  # the type of the v
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _FEATURES = ("x", "xtrain", "trainx", "data", "features", "inputs", "images", "trainimages")
 _LABELS = ("y", "ytrain", "trainy", "target", "targets", "labels", "label", "trainlabels")
+_SPARSE_INDICES = {"indices", "row", "coords", "offsets"}  # each of SciPy's formats saves one of these
 _Array = NDArray[Any]
 
 
@@ -44,28 +45,30 @@ def read_idx(images: Contents, labels: Contents | None, hints: Hints) -> Grid:
 def read_npz(raw: Contents, hints: Hints) -> Grid:
     try:
         loaded = np.load(opened(raw), allow_pickle=False)
-        arrays = (
-            {"data": loaded} if isinstance(loaded, np.ndarray) else {n: _member(loaded, n) for n in loaded}
-        )
-        if {"format", "shape", "data"} <= arrays.keys() and arrays.keys() & {
-            "indices",
-            "row",
-            "coords",
-            "offsets",
-        }:
-            from scipy.sparse import load_npz
-
-            matrix = load_npz(opened(raw))
-            getattr(matrix, "check_format", int)()
-            limits.check_dense(matrix.shape[0], 1)
-            numbers, y = array_grid(matrix, hints).numbers, _choose(arrays, _LABELS, [])[1]
-            text = {} if y is None else {-1: Text.of_numbers(label_array(y, numbers.shape[0]))}
-            return Grid(Reading("", "sparse npz"), numbers, text)
+        lone = isinstance(loaded, np.ndarray)
+        arrays = {"data": loaded} if lone else {name: _member(loaded, name) for name in loaded}
+        if {"format", "shape", "data"} <= arrays.keys() and arrays.keys() & _SPARSE_INDICES:
+            return _sparse_grid(raw, arrays, hints)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, SyntaxError, RuntimeError, tokenize.TokenError) as error:
         raise InputError(f"the arrays cannot be loaded ({error}); save numbers with numpy.savez") from None
+    return _dense_grid(arrays, hints)
 
+
+def _sparse_grid(raw: Contents, arrays: Mapping[str, _Array], hints: Hints) -> Grid:
+    from scipy.sparse import load_npz
+
+    matrix = load_npz(opened(raw))
+    if hasattr(matrix, "check_format"):  # only the compressed formats have it
+        matrix.check_format()
+    limits.check_dense(matrix.shape[0], 1)
+    numbers, y = array_grid(matrix, hints).numbers, _choose(arrays, _LABELS, [])[1]
+    text = {} if y is None else {-1: Text.of_numbers(label_array(y, numbers.shape[0]))}
+    return Grid(Reading("", "sparse npz"), numbers, text)
+
+
+def _dense_grid(arrays: Mapping[str, _Array], hints: Hints) -> Grid:
     tables = [name for name, array in arrays.items() if array.ndim > 1]
     features, x = _choose(arrays, _FEATURES, [n for n in tables if arrays[n].shape[1:] != (1,)] or tables)
     if x is None or not x.ndim:
@@ -73,7 +76,8 @@ def read_npz(raw: Contents, hints: Hints) -> Grid:
     others = {name: array for name, array in arrays.items() if name != features}
     labels, y = _choose(others, _LABELS, [n for n in others if others[n].shape in ((len(x),), (len(x), 1))])
     notes = [f"features from array {features}" + (f", labels from {labels}" if labels else "")]
-    notes += [f"arrays not read: {listed(unread)}"] if (unread := [n for n in others if n != labels]) else []
+    if unread := [name for name in others if name != labels]:
+        notes.append(f"arrays not read: {listed(unread)}")
     grid = _grid(x, y, hints, Reading("", "NumPy arrays", notes=notes))
     # Settings and column names may come with a table that has its label last. Anything else may be labels.
     doubtful = [
