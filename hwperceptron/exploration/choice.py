@@ -40,11 +40,11 @@ def smoothed(candidates: Sequence[Candidate]) -> list[Candidate]:
 
     rows = [levels(core) for core in candidates]
     names = sorted({name for row in rows for name in row})
-    design = np.array([[name in row for name in names] for row in rows], float)
-    effects = np.linalg.lstsq(design, np.array([core.accuracy for core in candidates]))[0]
+    has_level = np.array([[name in row for name in names] for row in rows], float)
+    effects = np.linalg.lstsq(has_level, np.array([core.accuracy for core in candidates]))[0]
     return [
         dataclasses.replace(core, smoothed_accuracy=round(float(fitted), 9))
-        for core, fitted in zip(candidates, design @ effects, strict=True)
+        for core, fitted in zip(candidates, has_level @ effects, strict=True)
     ]
 
 

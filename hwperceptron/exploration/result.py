@@ -151,13 +151,15 @@ class Exploration(Shown):
         """`options` as `hwperceptron run` takes them."""
         words = []
         for name, value in (self.options or {}).items():
-            if name == "margin" and value is None:
-                value = "none"
             option = name.replace("_", "-")
-            if name == "events" and value is False:
+            if name == "margin" and value is None:
+                words += ["--margin", "none"]
+            elif name == "events" and value is False:
                 words.append("--no-events")
+            elif value is True:
+                words.append(f"--{option}")
             elif value is not None and value is not False:
-                words += [f"--{option}", *[str(value)] * (value is not True)]
+                words += [f"--{option}", str(value)]
         return shlex.join(words)
 
     def to_json(self) -> dict[str, Any]:

@@ -71,18 +71,16 @@ def explore(
     if not 0 < clock_mhz < 1e6:
         raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock_mhz:g}")
     reading, core = DataOptions.split(options)
-    of_hidden = HiddenOptions().by_name()
-    core = {name: value for name, value in core.items() if value is not None or name not in of_hidden}
-    if unknown := sorted(core.keys() - {*OPTIONS, *of_hidden}):
-        raise InputError(f"{unknown[0]!r} is neither an option of explore nor a core option; leave it out")
+    core = _checked_core(core)
     if epochs == 0:
         raise InputError("a search must train its cores; use 1 epoch or more")
     if out is not None:
         check_model_folder(Path(out), [*_RESULT_FILES, JOURNAL_FILE])
-    for program in ["yosys"] * (synthesize or place) + ["nextpnr-ecp5"] * place:
-        find_program(program)  # a missing tool is found before the search, not after it
+    if synthesize or place:  # a missing tool is found before the search, not after it
+        find_program("yosys")
+    if place:
+        find_program("nextpnr-ecp5")
 
-    # No epochs: this only reads the rows, checks the options and derives what `run` would.
     training: dict[str, Any] = {"keep": keep, "scale": scale, "seed": seed}
     if balance := core.pop("balance", None):  # of the host's epochs as well as of any memory
         if balance is not True:
@@ -91,6 +89,7 @@ def explore(
     kind = NetworkPlan if "hidden" in core else FrozenPlan if core.get("frozen") else Plan
     learning = kind.learning_options(core)
     table = read_data(data, y, reading)
+    # No epochs: this only checks the options and derives what `run` would.
     start = train(table, epochs=0, details=False, **training, **learning)
     plan = kind(
         start, core, training | {"epochs": epochs, "keep": start.state.keep}, folds, max_rows, clock_mhz
@@ -131,13 +130,27 @@ def explore(
         seconds=time.perf_counter() - started,
     )
     if out is not None:
-        contents = {MODEL_FILE: model.text()} if model else {}
-        if model and not model.stages:  # a core file holds no hidden layer
-            contents = {CORE_FILE: core_text(model.spec)} | contents
-        if page:
-            contents[EXPLORATION_PAGE] = page(found)
-        found.files.extend(write_model_folder(Path(out), contents, _RESULT_FILES))
+        found.files.extend(write_model_folder(Path(out), _contents(found, page), _RESULT_FILES))
     return found
+
+
+def _checked_core(core: dict[str, Any]) -> dict[str, Any]:
+    """The options of a core, and those of hidden units that were given."""
+    of_hidden = HiddenOptions().by_name()
+    if unknown := sorted(core.keys() - {*OPTIONS, *of_hidden}):
+        raise InputError(f"{unknown[0]!r} is neither an option of explore nor a core option; leave it out")
+    return {name: value for name, value in core.items() if value is not None or name not in of_hidden}
+
+
+def _contents(found: Exploration, page: Callable[[Exploration], str] | None) -> dict[Path, str]:
+    contents = {}
+    if model := found.model:
+        if not model.stages:  # a core file holds no hidden layer
+            contents[CORE_FILE] = core_text(model.spec)
+        contents[MODEL_FILE] = model.text()
+    if page:
+        contents[EXPLORATION_PAGE] = page(found)
+    return contents
 
 
 class _Models:

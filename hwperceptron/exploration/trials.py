@@ -2,6 +2,7 @@
 
 import dataclasses
 import statistics
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -49,34 +50,47 @@ class Study:
 
     def trial(self, spec: CoreSpec) -> list[TrialScore]:
         """Train a learning core at each margin; score it, and its weights frozen in each format."""
-        options, balanced, scores = self.options(spec), bool(self.training.get("balance")), []
+        classes, scores = np.unique(np.asarray(self.table.labels)), []
         for margin in self.margins:
-            settings: dict[str, Any] = options | self.training | {"margin": margin, "details": False}
+            options = self.options(spec) | self.training | {"margin": margin}
             runs = [
-                train(rows, test=test, classes=np.unique(np.asarray(self.table.labels)), **settings)
+                train(rows, test=test, classes=classes, details=False, **options)
                 for rows, test in splits(self.table, self.fold_of_row)
             ]
-            updating = sum(run.stream.updates + run.stream.rehearsal_updates for run in runs) / sum(
-                run.stream.exemplars + run.stream.rehearsals for run in runs
-            )
-            scores.append(
-                TrialScore(
-                    margin, None, *_figures(runs, [run.model for run in runs], balanced), updating, None
-                )
-            )
-            for form in self.frozen_formats:
-                try:
-                    first = runs[0].model.freeze(form).with_core(**spec.ports)
-                    area = estimate_area(first)
-                except InputError:  # past a frozen core's limits
-                    continue
-                models = [_as_if_frozen(run.model, form) for run in runs]
-                scores.append(
-                    TrialScore(
-                        margin, str(form), *_figures(runs, models, balanced), 0.0, area.luts, area.dsps
-                    )
-                )
+            figures = self._figures(runs, [run.model for run in runs])
+            scores.append(TrialScore(margin, None, *figures, _share_updating(runs), None))
+            scores += self._frozen_scores(spec, margin, runs)
         return scores
+
+    def _frozen_scores(self, spec: CoreSpec, margin: float | None, runs: list[Run]) -> Iterator[TrialScore]:
+        for form in self.frozen_formats:
+            try:
+                area = estimate_area(runs[0].model.freeze(form).with_core(**spec.ports))
+            except InputError:  # past a frozen core's limits
+                continue
+            figures = self._figures(runs, [_as_if_frozen(run.model, form) for run in runs])
+            yield TrialScore(margin, str(form), *figures, 0.0, area.luts, area.dsps)
+
+    def _figures(self, runs: list[Run], models: list[Model]) -> tuple[list[float], list[float | None]]:
+        """The accuracy in each fold, and each class's recall over them all."""
+        classes, scores = len(models[0].classes), []
+        for run, model in zip(runs, models, strict=True):
+            assert run.test_rows is not None
+            scores.append(model.score(run.test_rows))
+        labels = np.concatenate([score.labels for score in scores])
+        recall = Score(labels, np.concatenate([score.predicted for score in scores])).recall(classes)
+        if self.training.get("balance"):  # plain accuracy rewards ignoring a rare class
+            return [_mean_recall(score, classes) for score in scores], recall
+        return [score.accuracy for score in scores], recall
+
+
+def _mean_recall(score: Score, classes: int) -> float:
+    return statistics.fmean(share for share in score.recall(classes) if share is not None)
+
+
+def _share_updating(runs: list[Run]) -> float:
+    updates = sum(run.stream.updates + run.stream.rehearsal_updates for run in runs)
+    return updates / sum(run.stream.exemplars + run.stream.rehearsals for run in runs)
 
 
 def _as_if_frozen(model: Model, form: Format) -> Model:
@@ -86,21 +100,3 @@ def _as_if_frozen(model: Model, form: Format) -> Model:
         return frozen
     weights = formats.rounded(frozen.weights, own, own.step / form.step)[0]
     return dataclasses.replace(model, weights=weights)
-
-
-def _figures(runs: list[Run], models: list[Model], balanced: bool) -> tuple[list[float], list[float | None]]:
-    """The accuracy in each fold, and each class's recall over them all.
-
-    The `balanced` accuracy is the mean recall, since the plain one rewards ignoring a rare class.
-    """
-    scores = []
-    for run, model in zip(runs, models, strict=True):
-        assert run.test_rows is not None
-        scores.append(model.score(run.test_rows))
-    whole = Score(
-        np.concatenate([each.labels for each in scores]), np.concatenate([each.predicted for each in scores])
-    )
-    classes = len(runs[0].model.classes)
-    recalls = ([share for share in each.recall(classes) if share is not None] for each in scores)
-    accuracies = map(statistics.fmean, recalls) if balanced else (each.accuracy for each in scores)
-    return list(accuracies), whole.recall(classes)

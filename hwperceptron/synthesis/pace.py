@@ -16,6 +16,7 @@ UPDATE_SHARES = (0.0, 0.05, 0.25)
 
 _MOST_EXEMPLARS, _FEWEST_EXEMPLARS, _BEATS = 4000, 100, 1 << 18
 _SETTLING = 4  # exemplars after which a blank design gives their label
+_LABEL_0, _LABEL_1, _INFER = range(3)  # the packets of `_contradictory_packets`
 
 
 class Pace(NamedTuple):
@@ -46,12 +47,12 @@ def simulate_pace(design: Design, shares: Sequence[float] = UPDATE_SHARES, event
     if design.gated:
         return _labelled_pace(design, packets, shares, count)
     with Runner(design.blank) as runner:
-        latency, updates = runner.present(packets, [2]).cycles, 0
+        latency, updates = runner.present(packets, [_INFER]).cycles, 0
         for share in shares:
             # A last exemplar that only infers shows what the one before it cost.
-            order = np.full(count + 1, 2)
+            order = np.full(count + 1, _INFER)
             updating = np.sort(np.random.default_rng(0).permutation(count)[: round(share * count)])
-            order[updating] = (updates + np.arange(len(updating))) % 2
+            order[updating] = (updates + np.arange(len(updating))) % 2  # the two labels in turn
             updates += len(updating)
             run = runner.present(packets, order, keep=False)
             runner.weights()  # waits until the last update has been stored
@@ -67,14 +68,15 @@ def _labelled_pace(design: Design, packets: Packets, shares: Sequence[float], co
     """
     cycles = {}
     with Runner(design.blank) as runner:
-        latency = runner.present(packets, [2]).cycles
+        latency = runner.present(packets, [_INFER]).cycles
         for share in shares:
             runner.load_memory(None)
             runner.load(design.blank.weights)
-            runner.present(packets, [0] * _SETTLING, keep=False)
+            runner.present(packets, [_LABEL_0] * _SETTLING, keep=False)
             runner.weights()
-            order = np.append(np.zeros(count, int), 2)
-            order[2 * np.random.default_rng(0).permutation(count // 2)[: round(share * count / 2)]] = 1
+            order = np.append(np.full(count, _LABEL_0), _INFER)
+            pairs = np.random.default_rng(0).permutation(count // 2)[: round(share * count / 2)]
+            order[2 * pairs] = _LABEL_1
             run = runner.present(packets, order, keep=False)
             runner.weights()
             updating = (run.updates + run.rehearsal_updates) / (count + run.rehearsals)
