@@ -37,10 +37,8 @@ def stream_advice(run: "Run") -> Iterator[str]:
     if count < _FEWEST_ROWS or run.model.design.keeps_state or (now := _tried(run, count, {})) is None:
         return
     assert run.rows.labels is not None
-    labels, where = (
-        run.rows.labels[:count],
-        "" if count == len(run.table) else f" on the first {count:,} rows",
-    )
+    labels = run.rows.labels[:count]
+    where = "" if count == len(run.table) else f" on the first {count:,} rows"
     repeating = float(np.mean(labels[1:] == labels[:-1]))
     recent: dict[str, Any] = {"rule": run.spec.rule, **_RECENT}
     if not run.model.design.is_network:

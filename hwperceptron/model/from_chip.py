@@ -10,9 +10,7 @@ from hwperceptron.values import Weights
 
 
 def from_words(design: Design, words: ArrayLike) -> Weights:
-    """In the order of the C driver's `read_model`: each unit's weights and then its bias, and then the
-    arrays.
-    """
+    """In the order of the C driver's `read_model`: each unit's weights and bias, and then the arrays."""
     spec, arrays = design.spec, [array for array in design.arrays if array.role is Role.MODEL]
     sizes = [spec.banks * spec.units * (spec.inputs + 1), *(len(array.addresses) for array in arrays)]
     given = np.asarray(words)

@@ -65,11 +65,9 @@ class Rows(NamedTuple):
         """A few at a time, since packing them takes working memory."""
         count = len(self.banks)
         step = max(1, BLOCK * count // max(1, self.values.size))
-        return (
-            iter([self])
-            if step >= count
-            else (self.take(slice(at, at + step)) for at in range(0, count, step))
-        )
+        if step >= count:
+            return iter([self])
+        return (self.take(slice(at, at + step)) for at in range(0, count, step))
 
     def _count(self, flags: Flags) -> Indices:
         """For each row, of flags that are laid out as `values` is."""

@@ -111,14 +111,13 @@ def _memory(inlet: CoreSpec, data: Any) -> Remembered:
             _numbers(data["indices"], (len(x),), "i"),
             _numbers(data["starts"], (rows + 1,), "i"),
         )
-        (x := csr_array(parts, shape=(rows, inlet.inputs))).check_format()
+        x = csr_array(parts, shape=(rows, inlet.inputs))
+        x.check_format()
     else:
         x = _numbers(x, (rows, inlet.inputs))
     checked = Exemplars.quantise(inlet, x, data["labels"], banks=data["banks"])
-    seen, turn = (
-        _numbers(data["seen"], (len(data["seen"]),)),
-        whole("turn", data["turn"], 0, len(data["seen"]) - 1),
-    )
+    seen = _numbers(data["seen"], (len(data["seen"]),))
+    turn = whole("turn", data["turn"], 0, len(seen) - 1)
     _require((seen >= 0).all() and (seen % 1 == 0).all())
     return Remembered(dataclasses.replace(checked, x=x * 1.0, step=1.0, clipped=0), seen * 1.0, turn)
 
@@ -221,12 +220,12 @@ def _require(sound: Any) -> None:
         raise ValueError
 
 
-def _fields(data: Any, kind: Any) -> None:
+def _require_fields(data: Any, kind: Any) -> None:
     _require(data.keys() == {field.name for field in dataclasses.fields(kind)})
 
 
 def _spec(data: Any) -> CoreSpec:
-    _fields(data, CoreSpec)
+    _require_fields(data, CoreSpec)
     return CoreSpec.from_options(data)
 
 
@@ -243,7 +242,7 @@ def stages_from_json(data: Any) -> tuple[Stage, ...]:
     stages = []
     for saved in data:
         kind, fields = STAGES[saved["kind"]], {name: value(saved[name]) for name in saved.keys() - {"kind"}}
-        _fields(fields, kind)
+        _require_fields(fields, kind)
         stages.append(kind(**fields))
     return tuple(stages)
 
@@ -285,7 +284,7 @@ def _on_grid(design: Design, weights: Weights) -> Weights:
 def _state(design: Design, kept: Weights, data: Any) -> State:
     fields = dict(data)
     crc = fields.pop(_CRC)
-    _fields(fields, State)
+    _require_fields(fields, State)
     for name in ("last", "best", "total"):
         if data[name] == _SAME:
             fields[name] = kept

@@ -27,10 +27,8 @@ class State:
     best_epoch: int = 0
     total: Weights | None = None  # the sum of the weights at the end of `summed` epochs
     summed: int = 0
-    class_weights: tuple[float, ...] | None = (
-        None  # how often the host presents each row of a class, relatively
-    )
-    balance: bool = False  # those follow from the rows, so that each class comes equally often
+    class_weights: tuple[float, ...] | None = None  # by class, how often the host presents each row
+    balance: bool = False  # class weights are derived, so that each class comes equally often
     memory: Remembered | None = None  # what the core's memory holds
     inputs_widen: bool = False  # the format was derived, so it may grow to fit what comes later
     weights_widen: bool = False

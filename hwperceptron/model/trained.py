@@ -167,8 +167,7 @@ class Model(Shown):
         return dataclasses.replace(model, state=state)
 
     def with_weights(self, weights: Weights | ArrayLike) -> Self:
-        """With what a chip has learnt: the `Weights` that a host has read, or the words of the C driver's
-        dump.
+        """With what a chip has learnt: `Weights` that a host has read, or the words of the C driver's dump.
 
         The columns and classes stay. So does the scaling, unless the chip's own scaler has other values.
         """
@@ -328,10 +327,8 @@ class Model(Shown):
 
     def sums_of(self, results: Results) -> Columns:
         """The same table for results that it has given."""
-        columns, labels = (
-            Columns(label=self.classes.decode(results.predicted)),
-            self.design.outlet.unit_labels,
-        )
+        columns = Columns(label=self.classes.decode(results.predicted))
+        labels = self.design.outlet.unit_labels
         for unit, label in enumerate(labels):
             for name, values in (("z", results.z[:, unit]), ("fire", results.fire[:, unit].astype(int))):
                 columns[of_unit(name, self.classes.labels[label], len(labels))] = values

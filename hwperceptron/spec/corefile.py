@@ -33,9 +33,8 @@ def read_core(source: str | Path) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
         raise InputError(f"{source} is over {MAX_BYTES:,} bytes; a core file has lines such as lanes = 4")
     options = checked_options(table, f" in {source}")
-    if (
-        "rule" not in options and MARK.encode() in raw[:100]
-    ):  # format 1 had one rule, and left out "no margin"
+    written_by_us = MARK.encode() in raw[:100]
+    if written_by_us and "rule" not in options:  # format 1 had one rule, and left out "no margin"
         options = {"rule": DEFAULT_RULE, "margin": "none"} | options
     for key, value in options.items():
         if not isinstance(value, str | int | float):

@@ -49,9 +49,9 @@ def memory_options(memory: Any, rehearse: Any, balance: Any, horizon: Any, class
         raise InputError(f"a balanced memory has a share for each class; use --memory {classes} or more")
     return {
         "memory": slots,
-        "rehearse": DEFAULT_REHEARSALS
-        if rehearse is None
-        else whole("rehearse", rehearse, 0, MAX_REHEARSALS),
+        "rehearse": whole(
+            "rehearse", DEFAULT_REHEARSALS if rehearse is None else rehearse, 0, MAX_REHEARSALS
+        ),
         "balance": balance,
         "horizon": None if horizon is None else whole("horizon", horizon, slots, MAX_HORIZON),
     }

@@ -88,8 +88,10 @@ def resumed_model(model: Model, table: Table, options: Mapping[str, Any]) -> tup
     given = given_options(options)
     for name in _FIXED:
         check_as_resumed(name, given.get(name), getattr(spec, name))
-    for name, option in (("inputs_widen", "input_format"), ("weights_widen", "weight_format")):
-        state = state.replace(**{name: False}) if option in given else state
+    if "input_format" in given:
+        state = state.replace(inputs_widen=False)
+    if "weight_format" in given:
+        state = state.replace(weights_widen=False)
     if (most := given.pop("max_events", None)) or rows.most_events > model.inlet.terms:
         model = model.with_core(max_events=most or _event_buffer(rows))
         spec = model.spec

@@ -6,14 +6,11 @@ from hwperceptron.training.record import Run
 
 def host_share(run: Run) -> str:
     state, encoder, parts = run.state, run.model.encoder, []
-    scaled = encoder.offset.any() or (encoder.scale != 1).any()
-    if scaled:
-        where = (
-            "fitted the offsets and gains that the core scales by"
-            if run.spec.raw_format
-            else "scaled the inputs"
-        )
-        parts.append(f"{where}, from all the training rows")
+    if encoder.offset.any() or (encoder.scale != 1).any():
+        if run.spec.raw_format:
+            parts.append("fitted the offsets and gains that the core scales by, from all the training rows")
+        else:
+            parts.append("scaled the inputs, from all the training rows")
     if state.balance or state.class_weights:
         parts.append("repeated the rows of some classes")
     if state.shuffle and run.history:

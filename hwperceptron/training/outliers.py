@@ -25,7 +25,7 @@ def without_outliers(encoder: Encoder, table: Table, x: Matrix) -> Encoder:
         cells_each = len(table) * encoder.inputs
     else:
         uneven = np.flatnonzero((_mean_sizes(x) < _EVEN) & (scale != 1)).tolist()
-        found = columns(table.values, [encoder.input(at).column for at in uneven])
+        found = filled_cells(table.values, [encoder.input(at).column for at in uneven])
         suspects = [(slice(at, at + 1), values) for at, (_, values) in zip(uneven, found, strict=True)]
         cells_each = len(table)
     for inputs, values in suspects:
@@ -39,7 +39,7 @@ def without_outliers(encoder: Encoder, table: Table, x: Matrix) -> Encoder:
 def outlier_warnings(table: Table, suspects: Sequence[int]) -> list[str]:
     """A warning that names the furthest outlier in each of these columns, if there is one."""
     named, count = [], 0
-    for at, (rows, values) in zip(suspects, columns(table.values, suspects), strict=True):
+    for at, (rows, values) in zip(suspects, filled_cells(table.values, suspects), strict=True):
         if (far := _outliers(values, table.sparse * (len(table) - len(values)))).any():
             count += int(far.sum())
             worst = np.where(far, np.abs(values - np.median(values)), -1).argmax()
@@ -52,7 +52,7 @@ def outlier_warnings(table: Table, suspects: Sequence[int]) -> list[str]:
 def clip_outliers(x: Matrix, suspects: Sequence[int], form: Format) -> tuple[Matrix, Flags]:
     """Scaled inputs with the outliers of these columns, and nothing else, clipped; and the rows with one."""
     clipped, affected = x, np.zeros(x.shape[0], bool)
-    for at, (rows, values) in zip(suspects, columns(x, suspects), strict=True):
+    for at, (rows, values) in zip(suspects, filled_cells(x, suspects), strict=True):
         if (far := _outliers(values, x.shape[0] - len(values))).any():
             clipped = x.copy() if clipped is x else clipped
             clipped[rows[far], np.full(far.sum(), at)] = values[far].clip(form.min, form.max)
@@ -60,7 +60,7 @@ def clip_outliers(x: Matrix, suspects: Sequence[int], form: Format) -> tuple[Mat
     return clipped, affected
 
 
-def columns(x: Matrix, numbers: Sequence[int]) -> Iterator[tuple[Indices, Reals]]:
+def filled_cells(x: Matrix, numbers: Sequence[int]) -> Iterator[tuple[Indices, Reals]]:
     """For each of these columns, the rows that have a value in it, and those values."""
     if isinstance(x, np.ndarray):
         for at in numbers:

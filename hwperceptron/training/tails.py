@@ -12,7 +12,7 @@ import numpy as np
 from hwperceptron.data import Encoder, Matrix, limits
 from hwperceptron.model import Rows, formats
 from hwperceptron.spec.formats import Reals
-from hwperceptron.training.outliers import columns
+from hwperceptron.training.outliers import filled_cells
 from hwperceptron.values import Indices
 
 _RANGE = formats.STANDARD.max
@@ -36,7 +36,7 @@ def with_tails(encoder: Encoder, rows: Rows) -> Encoder:
         return encoder
     factors = np.ones(encoder.inputs)
     clipped = clipped_inputs(rows.x)
-    for at, (where, values) in zip(clipped, columns(rows.x, clipped), strict=True):
+    for at, (where, values) in zip(clipped, filled_cells(rows.x, clipped), strict=True):
         factors[at] = max(_shrinking(side * values, rows.labels[where]) for side in (1, -1))
     return encoder if factors.max() == 1 else dataclasses.replace(encoder, scale=encoder.scale * factors)
 

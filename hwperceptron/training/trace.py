@@ -47,7 +47,13 @@ class Tracer:
         """Its columns."""
         design = self._design
         answers = 3 * design.outlet.units + 1
-        return 1 + len(self._inputs) + (design.inlet.banks > 1) + answers + len(self._held(design.weights, 0))
+        return (
+            1
+            + len(self._inputs)
+            + (design.inlet.banks > 1)
+            + answers
+            + len(self._weight_row(design.weights, 0))
+        )
 
     def check_size(self, exemplars: int) -> None:
         most = min(MAX_ROWS, MAX_CELLS // self.width)
@@ -66,13 +72,13 @@ class Tracer:
         order = np.concatenate([np.zeros(0, np.int64), *orders])
         with Runner(self._design, engine) as runner:
             runner.load_memory(start.memory)
-            results, held = self._replay(runner, exemplars, order)
+            results, weight_rows = self._one_by_one(runner, exemplars, order)
             compare_weights(runner.weights(), end.last, "at the end of the trace")
         sent = exemplars.take(order)
         x = sent.x[:, self._inputs]
         x = (x if isinstance(x, np.ndarray) else x.toarray()) * sent.step
         own = {"bank": sent.banks.astype(int)} if self._design.inlet.banks > 1 else {}
-        own |= self._answers(x, sent, results) | dict(zip(self._held_names(), held.T, strict=True))
+        own |= self._answers(x, sent, results) | dict(zip(self._weight_names(), weight_rows.T, strict=True))
         columns = Columns(epoch=np.repeat(epochs, [len(each) for each in orders]))
         for index, values in zip(self._inputs.tolist(), x.T, strict=True):
             name = self._model.encoder.input(index).name
@@ -82,17 +88,17 @@ class Tracer:
         columns.update(own)
         return columns
 
-    def _replay(self, runner: Runner, exemplars: Exemplars, order: Indices) -> tuple[Results, Reals]:
+    def _one_by_one(self, runner: Runner, exemplars: Exemplars, order: Indices) -> tuple[Results, Reals]:
         packets, weights = pack(self._design.inlet, exemplars), runner.weights()
         results = [Results.zeros(0, self._design.outlet.units)]
-        held = np.empty((len(order), len(self._held(weights, 0))))
+        weight_rows = np.empty((len(order), len(self._weight_row(weights, 0))))
         for number, row in enumerate(order):
             presented = runner.present(packets, order[number : number + 1])
             if presented.results.updated[0] or self._design.spec.memory:  # rehearsals send no result
                 weights = runner.weights()
             results.append(presented.results)
-            held[number] = self._held(weights, int(exemplars.banks[row]))
-        return Results.join(results), held
+            weight_rows[number] = self._weight_row(weights, int(exemplars.banks[row]))
+        return Results.join(results), weight_rows
 
     def _answers(self, x: Reals, sent: Exemplars, results: Results) -> dict[str, NDArray[Any]]:
         units = self._output_names()
@@ -113,8 +119,8 @@ class Tracer:
             return [self._model.classes.labels[label] for label in self._design.outlet.unit_labels]
         return [f"unit {number + 1}" for number in range(self._design.outlet.units)]
 
-    def _held(self, weights: Weights, bank: int) -> Reals:
-        """Each unit's weights and then its threshold, in the order of `_held_names`."""
+    def _weight_row(self, weights: Weights, bank: int) -> Reals:
+        """Each unit's weights and then its threshold, in the order of `_weight_names`."""
         units = np.s_[:, 0] if self._banks_are_units else np.s_[bank]
         layers = [(weights.w[units][:, self._layer_inputs], weights.bias[units])]
         if self._has_hidden:
@@ -123,7 +129,7 @@ class Tracer:
             )
         return np.concatenate([np.column_stack([w, 0.0 - bias]).ravel() for w, bias in layers])
 
-    def _held_names(self) -> list[str]:
+    def _weight_names(self) -> list[str]:
         spec, units = self._design.spec, self._output_names()
         if self._banks_are_units and self._design.classifies:
             return _hidden_names(spec.banks, self._layer_inputs)
