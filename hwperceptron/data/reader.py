@@ -118,7 +118,8 @@ def _placed(
 ) -> tuple[list[int], int | None]:
     """Where the features stand, and the label.
 
-    Without names, the label and a column that was left out may be taken for each other, so their cells decide.
+    Without names, the label and a column that was left out may be taken for each other, so their cells
+    decide.
     """
 
     def could_be(word: str, at: int | None) -> bool:

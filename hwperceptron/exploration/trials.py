@@ -52,7 +52,7 @@ class Study:
         """Train a learning core at each margin; score it, and its weights frozen in each format."""
         classes, scores = np.unique(np.asarray(self.table.labels)), []
         for margin in self.margins:
-            options = self.options(spec) | self.training | {"margin": margin}
+            options: dict[str, Any] = self.options(spec) | self.training | {"margin": margin}
             runs = [
                 train(rows, test=test, classes=classes, details=False, **options)
                 for rows, test in splits(self.table, self.fold_of_row)

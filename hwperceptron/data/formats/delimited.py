@@ -50,7 +50,7 @@ def read_delimited(raw: Contents, hints: Hints) -> Grid:
 
 
 def _first_lines(raw: Contents) -> list[Line]:
-    """Enough to judge the separator by: fewer if they are long, and comments only if there is nothing else."""
+    """Enough to judge the separator by: fewer if they are long, and comments only if that is all."""
     top = list(itertools.islice((line for line in filled_lines(raw) if not is_comment([line[1]], 1)), 60))
     top = top or list(itertools.islice(filled_lines(raw), 60))
     longest = max((len(text) for _, text in top), default=1)
