@@ -24,7 +24,7 @@ CONSTANTS = {
     "Bits of a format": "spec.formats.MAX_BITS",
     "Fractional bits of a format": "spec.formats.MAX_FRACTION",
     "Bits of the summed input": "spec.core.EXACT_BITS",
-    "Bits of `--stream-width`": "spec.core.MAX_STREAM_WIDTH",
+    "Bits of `--stream-width`": "spec.ports.MAX_STREAM_WIDTH",
     "Signed digits of a frozen core": "hardware.frozen.MAX_DIGITS",
     "Exemplars in a memory": "spec.memory.MAX_MEMORY",
     "Exemplars x inputs in a memory": "spec.memory.MAX_STORED_INPUTS",
