@@ -44,6 +44,8 @@ CONSTANTS = {
     "Saved scenario": "verification.saved.MAX_BYTES",
     "FIFO depth": "simulation.traffic.MAX_FIFO",
     "FIFO size": "simulation.sizing.MAX_FIFO_BYTES",
+    "`run --trace`: exemplars": "training.trace.MAX_ROWS",
+    "`run --trace`: cells": "training.trace.MAX_CELLS",
     "`verify`: exemplars": "verification.suite.MAX_EXEMPLARS",
     "`vectors`: values": "verification.vectors.MAX_VALUES",
     "`analyze`: rows or inputs in use": "analysis.analyzer.MAX_RANK",
