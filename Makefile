@@ -18,7 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Every optional Python package, so that no test skips for want of one.
-tools: .venv/installed-dev .venv/installed-synth .venv/installed-dask
+tools: .venv/installed-dev .venv/installed-board .venv/installed-dask
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later was not found; try: make PYTHON=/path/to/python"; exit 2; }

@@ -18,10 +18,12 @@ _HOMES = {
     "MismatchError": "errors",
     "Model": "model",
     "Rule": "design",
+    "SimulatedBoard": "uart",
     "Traffic": "simulation",
     "Weights": "values",
     "add_rule": "design",
     "analyze": "analysis",
+    "build": "synthesis",
     "compare_vectors": "verification",
     "explore": "exploration",
     "export_core": "export",
@@ -68,6 +70,7 @@ if TYPE_CHECKING:
     from hwperceptron.spec import CoreSpec as CoreSpec
     from hwperceptron.spec.corefile import read_core as read_core
     from hwperceptron.spec.formats import Format as Format
+    from hwperceptron.synthesis import build as build
     from hwperceptron.synthesis import synthesize as synthesize
     from hwperceptron.training import feed_forward as feed_forward
     from hwperceptron.training import from_classifier as from_classifier
@@ -77,6 +80,7 @@ if TYPE_CHECKING:
     from hwperceptron.training import store as store
     from hwperceptron.training import symmetric as symmetric
     from hwperceptron.training import train as train
+    from hwperceptron.uart import SimulatedBoard as SimulatedBoard
     from hwperceptron.values import Exemplars as Exemplars
     from hwperceptron.values import Weights as Weights
     from hwperceptron.verification import compare_vectors as compare_vectors

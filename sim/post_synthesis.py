@@ -23,7 +23,7 @@ from hwperceptron.cli import options
 from hwperceptron.spec import CoreSpec
 from hwperceptron.synthesis import Area, flow
 from hwperceptron.synthesis.parts import Part, find_part
-from hwperceptron.synthesis.toolchain import find_program
+from hwperceptron.synthesis.toolchain import Program, find_program
 
 CELLS = Path(__file__).with_name("cells")
 LIBRARIES = {"ice40": "ice40", "ecp5": "ecp5", "xc7": "xilinx"}  # Yosys's folder for each family
@@ -47,26 +47,32 @@ def cell_models(path: Path, included: set[Path]) -> str:
     return re.sub(r'`include "(.*)"', lambda found: cell_models(path.with_name(found[1]), included), text)
 
 
+def write_cells(mapped: flow.Mapped, part: Part, yosys: Program, folder: Path) -> list[str]:
+    """Write the netlist and the models of its cells as Verilog, and give the files' names."""
+    top = mapped.top
+    library = Path(yosys.path).resolve().parents[1] / "share" / "yosys" / LIBRARIES[part.family]
+    (folder / "mapped.json").write_bytes(mapped.netlist)
+    renames = "; ".join(f"chtype -map {cell} model_{cell}" for cell in OUR_MODELS)
+    # What synthesis leaves open, a bitstream sets to zero.
+    script = f"read_json mapped.json; hierarchy -top {top}; setundef -zero -params {top}; {renames}"
+    script += f"; opt_clean -purge; splitnets; select {top}; write_verilog -noattr -selected mapped.v"
+    tools.run([yosys.path, "-q", "-p", script], folder)
+    template = jinja2.Template((CELLS / "hard_blocks.v.j2").read_text(encoding="utf-8"))
+    (folder / "hard_blocks.v").write_text(template.render(), encoding="utf-8")
+    shutil.copy(CELLS / "block_ram.v", folder)
+    (folder / "cells.v").write_text(cell_models(library / "cells_sim.v", set()), encoding="utf-8")
+    return ["mapped.v", "hard_blocks.v", "block_ram.v", "cells.v"]
+
+
 def simulate(core: CoreSpec | Model, part: Part) -> tuple[Area, str]:
     """The netlist's area, and what the bench printed."""
     yosys = find_program("yosys", "native")
-    library = Path(yosys.path).resolve().parents[1] / "share" / "yosys" / LIBRARIES[part.family]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         export_core(core, folder, TOP)
         mapped = flow.map_cells((folder / f"{TOP}.v").read_text(encoding="utf-8"), TOP, part, yosys)
         bench = folder / "tb"
-        (bench / "mapped.json").write_bytes(mapped.netlist)
-        renames = "; ".join(f"chtype -map {cell} model_{cell}" for cell in OUR_MODELS)
-        # What synthesis leaves open, a bitstream sets to zero.
-        script = f"read_json mapped.json; hierarchy -top {TOP}; setundef -zero -params {TOP}; {renames}"
-        script += f"; opt_clean -purge; splitnets; select {TOP}; write_verilog -noattr -selected mapped.v"
-        tools.run([yosys.path, "-q", "-p", script], bench)
-        template = jinja2.Template((CELLS / "hard_blocks.v.j2").read_text(encoding="utf-8"))
-        (bench / "hard_blocks.v").write_text(template.render(), encoding="utf-8")
-        shutil.copy(CELLS / "block_ram.v", bench)
-        (bench / "cells.v").write_text(cell_models(library / "cells_sim.v", set()), encoding="utf-8")
-        sources = [f"{TOP}_tb.v", "mapped.v", "hard_blocks.v", "block_ram.v", "cells.v"]
+        sources = [f"{TOP}_tb.v", *write_cells(mapped, part, yosys, bench)]
         flags = [
             "-g2012",
             "-DNO_ICE40_DEFAULT_ASSIGNMENTS",

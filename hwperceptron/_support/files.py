@@ -29,7 +29,10 @@ def write_file(path: Path, text: Contents) -> None:
 
 
 def write_folder(
-    folder: Path, files: Mapping[Path, Contents], outdated: Iterable[Path] = (), ours: Container[Path] = ()
+    folder: Path,
+    files: Mapping[Path, Contents | bytes],
+    outdated: Iterable[Path] = (),
+    ours: Container[Path] = (),
 ) -> list[Path]:
     """Write `files` and remove the `outdated` ones in one step, and return what was written.
 
@@ -40,7 +43,11 @@ def write_folder(
         drafts = {}
         for name, text in files.items():
             drafts[name] = stack.enter_context(draft(folder))
-            drafts[name].writelines([text] if isinstance(text, str) else text)
+            if isinstance(text, bytes):
+                with open(drafts[name].fileno(), "wb", closefd=False) as target:
+                    target.write(text)
+            else:
+                drafts[name].writelines([text] if isinstance(text, str) else text)
             drafts[name].flush()
         return publish(folder, drafts, outdated, ours)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hwperceptron._support.words import counted
+from hwperceptron.area.buses import bus_parts
 from hwperceptron.area.parts import Parts
 from hwperceptron.area.stages import circuit_parts, gate_parts
 from hwperceptron.design import Design
@@ -31,5 +32,6 @@ def estimate_area(core: Any, weights: Weights | None = None) -> Estimate:
 
 def design_parts(design: Design) -> Iterator[Parts]:
     yield from circuit_parts(design)
+    yield from bus_parts(design)
     if design.gated:
         yield from gate_parts(design)

@@ -36,6 +36,8 @@ COMMANDS = {
     "vectors": "write stimulus and golden results for your own perceptron RTL",
     "compare": "find the first difference between your RTL's results and the vectors",
     "synth": "measure a core's area and clock rate on an FPGA, with Yosys and nextpnr",
+    "build": "make a bitstream for an FPGA board, to be used over its serial port",
+    "board": "simulate such a board on a pseudo-terminal, for --port",
     "analyze": "prove whether one unit can learn DATA, and with what word widths",
     "explore": "search for the smallest core that learns DATA well enough",
 }

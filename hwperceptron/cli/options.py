@@ -68,6 +68,9 @@ _CORE_OPTIONS = {
 }
 
 
+BUS_OPTIONS = ("bus", "stream_width", "framing")  # a board has no choice of these
+
+
 def add_core_options(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     """Add `--core` and an option for each field of `CoreSpec` but those named in `without`."""
     group = parser.add_argument_group("core options", "Whatever is not given is derived.")
@@ -118,7 +121,7 @@ def hidden_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _HIDDEN_OPTIONS}
 
 
-def add_source_options(parser: argparse.ArgumentParser) -> None:
+def add_source_options(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     """For a command that takes a model or core options, and no data."""
     parser.add_argument(
         "model",
@@ -126,7 +129,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         help="the core and its weights after reset; without one, give core options",
     )
-    add_core_options(parser)
+    add_core_options(parser, without)
 
 
 def source_from(args: argparse.Namespace, loaded: "Model | None" = None) -> "CoreSpec | Model":
@@ -152,6 +155,14 @@ def add_name_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default="perceptron", help="of the top module (default: %(default)s)")
 
 
+def add_toolchain_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--toolchain",
+        default="auto",
+        help="native, yowasp, or auto (default): native programs that are recent enough, else YoWASP's",
+    )
+
+
 def add_keep_option(add: Callable[..., Any]) -> None:
     add(
         "--keep",
@@ -165,6 +176,17 @@ def add_engine_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--engine", choices=ENGINES, default="jit", help="what runs the netlist (default: jit)"
     )
+
+
+def add_port_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("board options", "A board takes the place of an engine.").add_argument
+    add("--port", metavar="DEVICE", help="its serial port, such as /dev/ttyUSB1 or COM4")
+    add("--baud", **_option("N", whole, "the speed that it was built for (default: 115200)"))
+    add("--timeout", **_option("SECONDS", float, "give up on one that is silent for so long (default: 3)"))
+
+
+def port_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("port", "baud", "timeout")}
 
 
 def add_seed_option(parser: argparse.ArgumentParser) -> None:

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_file_options(parser)
     options.add_engine_option(parser)
+    options.add_port_options(parser)
 
 
 def execute(args: argparse.Namespace) -> Outcome:
@@ -30,7 +31,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     table = model.read(args.data, **options.file_options(args))
     if missing := sum(table.reading.missing.values()):
         warn(f"missing cells, read as in training: {missing:,}")
-    results, clipped, warnings = model.answer(table, args.engine)
+    results, clipped, warnings = model.answer(table, args.engine, **options.port_options(args))
     for warning in dict.fromkeys(table.reading.warnings + warnings):
         warn(warning)
     predicted, labels = results.predicted.tolist(), model.classes.labels

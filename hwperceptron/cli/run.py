@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_hidden_options(parser)
     options.add_seed_option(parser)
     options.add_engine_option(parser)
+    options.add_port_options(parser)
     options.add_core_options(parser)
     add_traffic_options(parser)
     parser.add_argument(
@@ -68,7 +69,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     trace_file = None if args.trace in (None, "-") else Path(args.trace)
     if trace_file:
         unmarked.check_file(trace_file)
-    names = "bank test holdout epochs shuffle seed keep online weights threshold engine"
+    names = "bank test holdout epochs shuffle seed keep online weights threshold engine port baud timeout"
     settings = {name: getattr(args, name) for name in names.split()}
     settings |= options.data_options(args) | options.hidden_options(args) | options.core_options(args)
     settings["trace"], interrupted = args.trace is not None, False

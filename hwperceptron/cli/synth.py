@@ -39,11 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="share of exemplars that update; may be repeated (default: 0, 0.05 and 0.25)",
     )
-    add(
-        "--toolchain",
-        default="auto",
-        help="native, yowasp, or auto (default): native programs that are recent enough, else YoWASP's",
-    )
+    options.add_toolchain_option(parser)
 
 
 def execute(args: argparse.Namespace) -> Outcome:
@@ -78,6 +74,8 @@ def _with_stages(design: "Design", lines: Iterator[str]) -> Iterator[str]:
     yield from lines
     if design.spec.rehearse:
         yield _line("", f"for a labelled exemplar with its {design.spec.rehearse:,} rehearsals")
+    if design.spec.bus == "uart":
+        yield _line("", "behind the serial line, which is far slower and sets the pace")
 
 
 def _fpga_lines(result: "Synthesis") -> Iterator[str]:

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_seed_option(parser)
     options.add_engine_option(parser)
+    options.add_port_options(parser)
     parser.add_argument("--junit", metavar="FILE.xml", type=Path, help="write the results as JUnit XML")
     parser.add_argument(
         "--out",
@@ -34,7 +35,9 @@ def execute(args: argparse.Namespace) -> Outcome:
     source = options.source_from(args)
     if args.junit:
         check_file(args.junit)
-    report = verify(source, None, args.engine, args.exemplars, args.seed, out=args.out)
+    report = verify(
+        source, None, args.engine, args.exemplars, args.seed, out=args.out, **options.port_options(args)
+    )
     if args.junit:
         write_file(args.junit, junit_text(report))
     if report.failure:

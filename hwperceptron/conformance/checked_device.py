@@ -1,5 +1,6 @@
-"""A device with the scoreboard as its monitor."""
+"""Devices with the scoreboard as their monitor."""
 
+import abc
 import functools
 from collections.abc import Generator
 from typing import Any
@@ -12,40 +13,31 @@ from hwperceptron.design import Design, Stage
 from hwperceptron.errors import HangError
 from hwperceptron.golden.sample import Remembered
 from hwperceptron.simulation import Device, Traffic, memory_driver
+from hwperceptron.simulation.sink import UNKNOWN_CYCLE
 from hwperceptron.spec import CoreSpec, registers
+from hwperceptron.uart import SerialDevice
+from hwperceptron.uart.client import Line
 from hwperceptron.values import Exemplars, Indices, Weights
 
 _MOST_POLLS = 1000
 
 
-class CheckedDevice(Device):
-    """A `Device` whose every result and register read is checked. A difference raises `MismatchError`."""
+class _Checked(memory_driver.Driven, abc.ABC):
+    """What a host can check and do on any bus."""
 
-    def __init__(
-        self,
-        env: simpy.Environment,
-        spec: CoreSpec | Design,
-        engine: str = "jit",
-        weights: Weights | None = None,
-        traffic: Traffic | None = None,
-        *,
-        topology: tuple[Stage, ...] = (),
-        scoreboard: Scoreboard | None = None,
-        **options: Any,
-    ) -> None:
-        design = Design.given(spec, weights, topology)
-        self.scoreboard = scoreboard or Scoreboard(design)
-        super().__init__(env, design, engine, None, traffic, monitor=self.scoreboard, **options)
+    scoreboard: Scoreboard
+
+    @abc.abstractmethod
+    def _stored_weights(self) -> Generator[simpy.Event, Any, tuple[Weights, int]]:
+        """Those of an idle core, and the cycle."""
 
     def check_state(self) -> simpy.Process:
         """With nothing more to send: wait for the core, check its counters, and give its checked weights."""
 
         def check() -> Generator[simpy.Event, Any, Weights]:
             yield from self._until_idle()
-            weights = self.peek_weights()
-            if self.design.gated:
-                weights = weights.with_arrays((yield from self.host.read_model_arrays()))
-            self.scoreboard.check_weights(weights, self.cycle)
+            weights, cycle = yield from self._stored_weights()
+            self.scoreboard.check_weights(weights, cycle)
             return weights
 
         return self.env.process(check())
@@ -74,11 +66,52 @@ class CheckedDevice(Device):
     def _until_idle(self) -> Generator[simpy.Event, Any, None]:
         if not self.design.registers:
             return
-        if self.spec.bare:  # it does one thing at a time
+        if self.design.spec.bare:  # it does one thing at a time
             yield self.host.access(self.host.map.bias_address())
             return
         for _ in range(_MOST_POLLS):
             responses = yield self.host.access(self._polled)
             if not responses["value"][1]:  # STATUS. The scoreboard has checked every one
                 return
-        raise HangError(f"the core hangs: STATUS still says busy in cycle {self.cycle:,}")
+        raise HangError(f"the core hangs: STATUS still says busy after {_MOST_POLLS:,} reads")
+
+
+class CheckedDevice(Device, _Checked):
+    """A `Device` whose every result and register read is checked. A difference raises `MismatchError`."""
+
+    def __init__(
+        self,
+        env: simpy.Environment,
+        spec: CoreSpec | Design,
+        engine: str = "jit",
+        weights: Weights | None = None,
+        traffic: Traffic | None = None,
+        *,
+        topology: tuple[Stage, ...] = (),
+        scoreboard: Scoreboard | None = None,
+        **options: Any,
+    ) -> None:
+        design = Design.given(spec, weights, topology)
+        self.scoreboard = scoreboard or Scoreboard(design)
+        super().__init__(env, design, engine, None, traffic, monitor=self.scoreboard, **options)
+
+    def _stored_weights(self) -> Generator[simpy.Event, Any, tuple[Weights, int]]:
+        weights = self.peek_weights()
+        if self.design.gated:
+            weights = weights.with_arrays((yield from self.host.read_model_arrays()))
+        return weights, self.cycle
+
+
+class CheckedSerialDevice(SerialDevice, _Checked):
+    """The same on a serial line, which every weight must cross to be seen."""
+
+    def __init__(
+        self, env: simpy.Environment, design: Design, line: Line, scoreboard: Scoreboard | None = None
+    ) -> None:
+        self.scoreboard = scoreboard or Scoreboard(design)
+        super().__init__(env, design, line, self.scoreboard)
+
+    def _stored_weights(self) -> Generator[simpy.Event, Any, tuple[Weights, int]]:
+        if not self.design.registers:  # they are constants, and the fingerprint covers them
+            return self.design.weights.copy(), UNKNOWN_CYCLE
+        return (yield self.host.read_weights()), UNKNOWN_CYCLE

@@ -7,6 +7,7 @@ import numpy as np
 
 from hwperceptron.errors import MismatchError
 from hwperceptron.packets import Bytes, pack_results
+from hwperceptron.simulation.sink import UNKNOWN_CYCLE
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import result_layout
 from hwperceptron.values import Results, Weights
@@ -46,6 +47,10 @@ def compare_weights(hardware: Weights, golden: Weights, when: str) -> None:
             bank, unit, *index = at = tuple(np.argwhere(ours != theirs)[0])
             where = f"{when}, unit {unit}" + (f" of bank {bank}" if len(ours) > 1 else "")
             raise mismatch(where, f"weight {index[0]}" if index else "the bias", ours[at], theirs[at])
+
+
+def at_cycle(cycle: Any) -> str:
+    return "" if cycle == UNKNOWN_CYCLE else f", cycle {cycle}"
 
 
 def mismatch(where: str, what: str, hardware: Any, golden: Any) -> MismatchError:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hwperceptron.conformance.array_model import array_accesses
-from hwperceptron.conformance.compare import mismatch
+from hwperceptron.conformance.compare import at_cycle, mismatch
 from hwperceptron.golden import GoldenLayer
 from hwperceptron.packets import Bytes
 from hwperceptron.simulation.bench import RESPONSE
@@ -241,4 +241,4 @@ def _check_code(request: Record, response: Record, good: bool) -> None:
 
 def _place(request: Record, response: Record) -> str:
     address, _, writes, *_ = request
-    return f"host {'write' if writes else 'read'} of {address:#x}, cycle {response[_CYCLE]}"
+    return f"host {'write' if writes else 'read'} of {address:#x}{at_cycle(response[_CYCLE])}"

@@ -1,14 +1,16 @@
-"""`Runner`: one design on an engine, behind calls that return when the work is done and has been checked."""
+"""`Runner`: one design on an engine or a board, behind calls that return when the work is done and has been
+checked.
+"""
 
 import time
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import simpy
 from numpy.typing import ArrayLike
 
-from hwperceptron.conformance.checked_device import CheckedDevice
+from hwperceptron.conformance.checked_device import CheckedDevice, CheckedSerialDevice
 from hwperceptron.conformance.tally import Tally
 from hwperceptron.design import Design, Stage
 from hwperceptron.errors import InputError
@@ -17,6 +19,8 @@ from hwperceptron.packets import Packets
 from hwperceptron.simulation import Statistics, Traffic
 from hwperceptron.simulation.memory_driver import clear_memory, load_memory, read_memory
 from hwperceptron.spec import CoreSpec
+from hwperceptron.uart import Port, Target, on_uart, open_line, target
+from hwperceptron.uart.client import Line, LineUse
 from hwperceptron.values import Indices, Results, Weights
 
 
@@ -25,29 +29,34 @@ class Presentation(Tally):
     """One stream of exemplars through a design."""
 
     results: Results  # empty if they were not kept, as are `result_cycles`
-    result_cycles: Indices  # from the first beat offered to each result taken, both included
-    cycles: int  # the same for the last result
+    result_cycles: (
+        Indices  # from the first beat offered to each result taken, both included; none on a serial line
+    )
+    cycles: int  # the same for the last result; 0 on a board, which does not tell
     seconds: float  # spent simulating; checking is left out
+    line: LineUse = field(default_factory=LineUse)
 
 
 class Runner:
     """A design, its simulation and its scoreboard. `options` are those of `CheckedDevice`.
 
     It builds the blank design, and has the host load the margin and the weights, so that other weights need
-    no new circuit. With `built_in`, it builds the design as it is exported.
+    no new circuit. With `built_in`, it builds the design as it is exported. A board needs a design with
+    the bus uart, and is reset and given its margin and weights.
     """
 
     def __init__(
         self,
         design: Design,
-        engine: str = "jit",
+        engine: Target = "jit",
         traffic: Traffic | None = None,
         built_in: bool = False,
         **options: Any,
     ) -> None:
         started = time.perf_counter()
+        built_in = built_in or isinstance(engine, Port)
         self.engine, self.design = engine, design if built_in else design.blank
-        self.device = CheckedDevice(simpy.Environment(), self.design, engine, None, traffic, **options)
+        self.device = _device(self.design, engine, traffic, **options)
         self.close = weakref.finalize(self, self.device.close)
         self._scoreboard = self.device.scoreboard
         self._held: Weights | None = None  # known to be in the stores, so that millions need not be compared
@@ -103,9 +112,10 @@ class Runner:
         if self._arrivals:
             times = self._arrivals(len(packets) if order is None else len(order))  # type: ignore[arg-type]
             arrivals = times - times[:1] + device.cycle
-        if device.traffic and self._statistics is None:
-            device.restart_statistics()
-        before, start = self._scoreboard.tally(), device.cycle
+        timed = device if isinstance(device, CheckedDevice) and device.traffic else None
+        if timed and self._statistics is None:
+            timed.restart_statistics()
+        before, start, use = self._scoreboard.tally(), device.cycle, self._line_use()
         started = self._unchecked_time()
         delivery = self.wait(device.send(packets, order, arrivals, keep))
         done = Presentation(
@@ -114,15 +124,17 @@ class Runner:
             result_cycles=delivery.cycles - (start - 1),
             cycles=device.cycle - start,
             seconds=self._unchecked_time() - started,
+            line=self._line_use(),
         )
         done.add(before, times=-1)
+        done.line.add(use, times=-1)
         if done.updates:
             self._held = None
         if self.spec.memory and packets.exemplars.learn.any():
             self._held = None  # they hold the state of its generator
             self._remembered = Sample(self._scoreboard.layer.arrays, self.design.inlet.inputs).remembered()
-        if device.traffic:
-            self._statistics = device.statistics()
+        if timed:
+            self._statistics = timed.statistics()
         return done
 
     def weights(self) -> Weights:
@@ -143,6 +155,9 @@ class Runner:
         """Run the simulation until an event of `device` has happened, and return its value."""
         return self.device.env.run(event)
 
+    def _line_use(self) -> LineUse:
+        return self.device.use if isinstance(self.device, CheckedSerialDevice) else LineUse()
+
     def _unchecked_time(self) -> float:
         """A clock that stands still while the scoreboard works."""
         return time.perf_counter() - self._scoreboard.seconds
@@ -154,8 +169,22 @@ class Runner:
         self.device.__exit__(*error)
 
 
+def _device(
+    design: Design, engine: Target, traffic: Traffic | None, line: Line | None = None, **options: Any
+) -> CheckedDevice | CheckedSerialDevice:
+    if design.spec.bus != "uart" and not isinstance(engine, Port):
+        return CheckedDevice(simpy.Environment(), design, engine, None, traffic, **options)
+    scoreboard = options.pop("scoreboard", None)
+    if traffic or options:
+        raise InputError(
+            "a serial line sets its own pace, so it takes no traffic options and gives no waveform; "
+            "leave them out, or simulate another --bus"
+        )
+    return CheckedSerialDevice(simpy.Environment(), design, line or open_line(design, engine), scoreboard)
+
+
 class CheckedCore(Runner):
-    """A `Runner` for a spec or a model, whose `weights()` may be changed."""
+    """A `Runner` for a spec or a model, whose `weights()` may be changed. With a `port`, it is a board."""
 
     def __init__(
         self,
@@ -165,9 +194,13 @@ class CheckedCore(Runner):
         traffic: Traffic | None = None,
         *,
         topology: tuple[Stage, ...] = (),
+        port: str | None = None,
+        baud: int | None = None,
+        timeout: float | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(Design.given(spec, weights, topology), engine, traffic, **options)
+        design, where = Design.given(spec, weights, topology), target(engine, port, baud, timeout)
+        super().__init__(on_uart(design) if isinstance(where, Port) else design, where, traffic, **options)
 
     def weights(self) -> Weights:
         return super().weights().copy()

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from hwperceptron.conformance.compare import compare_results, compare_weights
+from hwperceptron.conformance.compare import at_cycle, compare_results, compare_weights
 from hwperceptron.conformance.host_model import Check, HostModel, runs
 from hwperceptron.conformance.tally import Tally
 from hwperceptron.design import Design
@@ -98,7 +98,7 @@ class Scoreboard:
 
             def place(k: int) -> str:
                 row = transfer.rows(answers.batch.positions)[k]
-                return f"exemplar {self.checked + k} (row {row}), cycle {answers.cycles[k]}"
+                return f"exemplar {self.checked + k} (row {row}){at_cycle(answers.cycles[k])}"
 
             compare_results(results, expected, place)
             k = int((tlast != ends).argmax()) // each
@@ -110,7 +110,7 @@ class Scoreboard:
     def check_weights(self, hardware: Weights, cycle: int) -> None:
         """Compare an idle core's weights with the golden model's."""
         started = time.perf_counter()
-        compare_weights(hardware, self.layer.weights, f"after exemplar {self.checked - 1}, cycle {cycle}")
+        compare_weights(hardware, self.layer.weights, f"after exemplar {self.checked - 1}{at_cycle(cycle)}")
         self.seconds += time.perf_counter() - started
 
     def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:

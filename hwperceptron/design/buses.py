@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hwperceptron.hardware.buses import axi, axi_lite, bare, wishbone
+from hwperceptron.hardware.buses import axi, axi_lite, bare, uart, wishbone
 from hwperceptron.hardware.buses.attachment import Adapter
 
 
@@ -17,4 +17,5 @@ BUSES = {
     "axi-lite": Bus(axi_lite.adapter, axi_lite.PORTS),
     "wishbone": Bus(wishbone.adapter, wishbone.PORTS),
     "bare": Bus(bare.adapter, bare.PORTS),
+    "uart": Bus(uart.adapter, uart.PORTS),
 }

@@ -8,6 +8,7 @@ from typing import Any, Self
 import pyrtl
 
 from hwperceptron.design.buses import BUSES
+from hwperceptron.design.fingerprint import fingerprint
 from hwperceptron.design.layer import Layer
 from hwperceptron.design.memory import Memory
 from hwperceptron.design.scaler import Scaler
@@ -31,6 +32,7 @@ from hwperceptron.spec.bare import refusal
 from hwperceptron.spec.formats import Reals, index_bits
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.spec.registers import RegisterMap
+from hwperceptron.spec.uart import Identity
 from hwperceptron.values import Weights
 
 _MOST_INSIDE_BITS = 4  # of the count of exemplars that a gate lets in
@@ -186,7 +188,14 @@ class Design:
         """What a bus needs to know of it."""
         exemplars, results = exemplar_layout(self.inlet).framing, result_layout(self.outlet).framing
         patience = _LEAST_PATIENCE + self.layer.timing.startup + 3 * self.longest_exemplar
-        return Sizes(exemplars, results, self.registers, patience, self.spec)
+        return Sizes(exemplars, results, self.registers, patience, self.spec, self.identity)
+
+    @cached_property
+    def identity(self) -> Identity | None:
+        """What it tells a host on a serial line. Designs with the same `blank` have the same `circuit`."""
+        if self.spec.bus != "uart":
+            return None
+        return Identity(fingerprint(self.blank), fingerprint(self.spec.margin, self.weights))
 
     @property
     def stage_cycles(self) -> int:

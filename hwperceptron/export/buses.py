@@ -15,4 +15,5 @@ EXPORTS = {
     "axi-lite": BusExport("an AXI4-Lite port", "datasheet_mailbox.md.j2", "driver_mailbox.h.j2", litex=True),
     "wishbone": BusExport("a Wishbone port", "datasheet_mailbox.md.j2", "driver_mailbox.h.j2", litex=True),
     "bare": BusExport("byte streams", "datasheet_bare.md.j2", "driver_bare.h.j2"),
+    "uart": BusExport("a serial port", "datasheet_uart.md.j2", "driver_uart.h.j2"),
 }

@@ -12,6 +12,7 @@ from hwperceptron.export.columns import bank_names, columns
 from hwperceptron.export.render import pieces
 from hwperceptron.export.spelling import spelling
 from hwperceptron.model import Model
+from hwperceptron.spec import uart
 from hwperceptron.spec.arrays import Role
 from hwperceptron.spec.layout import exemplar_layout, result_layout, weight_layout
 from hwperceptron.spec.mailbox import MAILBOX_BUSES, SLOTS, Mailbox
@@ -50,6 +51,8 @@ def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[
         weight=weight_layout(spec),
         bus_driver=EXPORTS[spec.bus].driver,
         mailbox=Mailbox.above(design.registers) if spec.bus in MAILBOX_BUSES else None,
+        uart=uart,
+        identity=design.identity,
         slots=SLOTS,
         most_words=design.capacity * result_layout(outlet).framing.beats,
         patience=design.sizes.patience,

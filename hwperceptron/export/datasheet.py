@@ -11,6 +11,7 @@ from hwperceptron.export.columns import Column, bank_names, columns
 from hwperceptron.export.example import example
 from hwperceptron.export.render import markdown, render
 from hwperceptron.model import Model
+from hwperceptron.spec import uart
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.spec.mailbox import Mailbox
 
@@ -37,6 +38,7 @@ def datasheet(design: Design, name: str, model: Model | None, block: pyrtl.Block
         result=result_layout(outlet),
         map=None if spec.bare else design.registers,
         mailbox=Mailbox.above(design.registers),
+        uart=uart,
         exported=EXPORTS[spec.bus],
         model_tables=model_tables(model) if model else [],
     )

@@ -7,7 +7,7 @@ import pyrtl
 from hwperceptron._support.words import counted
 from hwperceptron.design import Layer
 from hwperceptron.export.ports import ports
-from hwperceptron.spec import CoreSpec
+from hwperceptron.spec import CoreSpec, uart
 from hwperceptron.spec.arrays import RegisterArray, Role
 from hwperceptron.spec.layout import Field, exemplar_layout, result_layout, weight_layout
 from hwperceptron.spec.mailbox import FLAGS, SLOTS, Mailbox
@@ -75,6 +75,19 @@ def mailbox_table(place: Mailbox) -> str:
 
 def mailbox_field_table() -> str:
     return table(("Bit of `FLAGS`", "Field", "Meaning"), map(_field, FLAGS.fields))
+
+
+def command_table() -> str:
+    """Of the bus uart, as is the next."""
+    rows = ((c.code, f"`{c.name}`", c.operands, c.reply, c.meaning) for c in uart.COMMANDS)
+    return table(("Code", "Command", "Then", "Reply", "Meaning"), rows)
+
+
+def status_table() -> str:
+    rows = [(ending.value, f"`{ending.name}`", meaning) for ending, meaning in uart.ENDINGS.items()]
+    return table(
+        ("Status", "Name", "Meaning"), [*rows, (f"+ {uart.FIRST.mask}", "`FIRST`", uart.FIRST.meaning)]
+    )
 
 
 def address_table(spec: CoreSpec) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import RandomState  # unlike a Generator's, its stream is the same in every NumPy
 
 from hwperceptron.design import Design
+from hwperceptron.export.serial_vectors import serial_vectors
 from hwperceptron.export.testbench import Vectors
 from hwperceptron.packets import pack, pack_results
 from hwperceptron.spec import CoreSpec
@@ -14,6 +15,7 @@ from hwperceptron.values import Exemplars, Indices, Weights, widened
 
 _FEWEST, _MOST = 8, 256  # exemplars
 _BEATS, _BYTES, _PRODUCTS, _CYCLES = 4096, 1 << 18, 1 << 18, 1 << 16  # budgets, which keep Icarus to seconds
+_SLOWER_BY_LINE = 8
 _INDICES = 48  # that an event core is sent, so that exemplars meet each other's weights
 
 
@@ -32,13 +34,16 @@ def core_vectors(design: Design) -> Vectors:
             (expected, result_layout(design.outlet)),
         ):
             beats.reshape(count, -1, beats.shape[1])[inside, -1, layout.framing.tdata_bits // 8] = 0
-    return Vectors(stimulus, expected, timeout)
+    vectors = Vectors(stimulus, expected, timeout)
+    return serial_vectors(design, vectors) if design.spec.bus == "uart" else vectors
 
 
 def core_exemplars(design: Design) -> Exemplars:
     """Inference on the weights after reset, then mostly learning, then inference on what was learnt."""
     layers = design.golden().layers
     count = min(max(_FEWEST, _CYCLES // design.longest_exemplar), *(_count(layer.spec) for layer in layers))
+    if design.spec.bus == "uart":
+        count = max(_FEWEST, count // _SLOWER_BY_LINE)
     return _exemplars(design.inlet, design.layer.weights, count, learns=layers[-1].learning)
 
 

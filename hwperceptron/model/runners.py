@@ -5,13 +5,14 @@ import weakref
 
 from hwperceptron.conformance import Runner
 from hwperceptron.design import Design
+from hwperceptron.uart import Port, Target
 
 _MOST_IDLE = 8
 _idle: weakref.WeakKeyDictionary[object, Runner] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def take(owner: object, design: Design, engine: str) -> Runner:
+def take(owner: object, design: Design, engine: Target) -> Runner:
     """A runner of `design` for the caller alone: the one kept for `owner` if it serves, or a new one."""
     with _lock:
         runner = _idle.pop(owner, None)
@@ -23,6 +24,9 @@ def take(owner: object, design: Design, engine: str) -> Runner:
 
 def keep(owner: object, runner: Runner) -> None:
     """Hold on to it while `owner` exists and is among the last few. One that is not kept closes itself."""
+    if isinstance(runner.engine, Port):  # others may use the board before its next caller does
+        runner.close()
+        return
     if runner.design.keeps_state:  # its next caller must start from reset
         return
     with _lock:

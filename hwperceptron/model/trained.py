@@ -30,6 +30,7 @@ from hwperceptron.model.state import State
 from hwperceptron.packets import pack
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Format, Reals
+from hwperceptron.uart import Port, Target, on_uart, target
 from hwperceptron.values import Exemplars, Indices, Results, Weights, real_array
 
 
@@ -209,12 +210,21 @@ class Model(Shown):
         """The simulated core's answer to each row, checked against the golden model."""
         return self._told(self.answer(data, engine, **options))
 
-    def answer(self, data: Any, engine: str = "jit", **options: Any) -> Answers:
-        """`infer`, with its warnings returned and not issued.
+    def answer(
+        self,
+        data: Any,
+        engine: Target = "jit",
+        *,
+        port: str | None = None,
+        baud: int | None = None,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> Answers:
+        """`infer`, with its warnings returned and not issued. With a `port`, the core is on that board.
 
         Rows that the model's own core has no room for are run on one that has, and a warning names it.
         """
-        form, told = self.input_format, list[str]()
+        form, told, engine = self.input_format, list[str](), target(engine, port, baud, timeout)
         if not isinstance(data, Rows):
             data, was_read = self.read(data, **options), isinstance(data, Table)
             told += self.encoder.warnings(data) if was_read else data.reading.warnings
@@ -222,6 +232,7 @@ class Model(Shown):
         if self.inlet.terms < self.inlet.inputs:
             data = self.encode(data)
             if (most := int(self._events(data).max(initial=0))) > self.inlet.terms:
+                _refuse_on_board(engine, f"--max-events {most}")
                 model = self.with_core(max_events=most)
                 told.append(
                     f"the model's core refuses rows of over {counted(self.inlet.terms, 'event')}; "
@@ -232,6 +243,7 @@ class Model(Shown):
             outside = f"{counted(clipped, 'input')} outside {form} ({form.min:g} to {form.max:g})"
             if self.origin.unclipped:
                 wider = self._stretched(model.spec, data)
+                _refuse_on_board(engine, f"--input-format {wider.input_format}")
                 results = self._simulate(Design.of(wider, self.weights, self.stages), data, engine)[0]
                 told.append(
                     f"the model's core would clip {outside}; these answers are those of one exported with "
@@ -241,7 +253,7 @@ class Model(Shown):
                 told.append(f"the core clipped {outside}")
         return Answers(results, clipped, [for_caller(warning) for warning in told])
 
-    def score(self, rows: Rows, engine: str = "jit") -> Score:
+    def score(self, rows: Rows, engine: Target = "jit") -> Score:
         """Of this very core, on labelled rows. One that it has no room for counts as wrong."""
         assert rows.labels is not None
         form, taken = self.input_format, np.ones(len(rows.labels), bool)
@@ -267,8 +279,9 @@ class Model(Shown):
             raw, clipped=max(raw.clipped, self.input_format.quantise(rows.values).clipped)
         )
 
-    def _simulate(self, design: Design, data: Table | Rows, engine: str) -> tuple[Results, int]:
+    def _simulate(self, design: Design, data: Table | Rows, engine: Target) -> tuple[Results, int]:
         """The results on this core, and how many inputs it clipped."""
+        design = on_uart(design) if isinstance(engine, Port) else design
         runner, results, clipped = runners.take(self, design, engine), [], 0
         runner.expect(len(data.banks if isinstance(data, Rows) else data))
         for rows in self._blocks(data):
@@ -316,7 +329,10 @@ class Model(Shown):
         return (self.encode(data.take(slice(at, at + step))) for at in range(0, len(data), step))
 
     def predict(self, data: Any, engine: str = "jit", **options: Any) -> NDArray[Any]:
-        """The label of each row. The options are those of `read`."""
+        """The label of each row.
+
+        The options are those of `read`, and a board's `port`, `baud` and `timeout`.
+        """
         self.check_classifies()
         return self.classes.decode(self._told(self.answer(data, engine, **options)).predicted)
 
@@ -349,3 +365,8 @@ class Model(Shown):
     def check_classifies(self) -> None:
         if not self.design.classifies:
             raise InputError("this network recalls patterns and gives no label; in Python, use infer(x).fire")
+
+
+def _refuse_on_board(engine: Target, option: str) -> None:
+    if isinstance(engine, Port):
+        raise InputError(f"the core on the board has no room for these rows; build it anew with {option}")

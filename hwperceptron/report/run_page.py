@@ -21,7 +21,7 @@ _MOST_TRACED, _WIDEST_TRACE = 64, 16  # rows, and columns
 
 
 def run_page(run: Run) -> Page:
-    model, statistics = run.model, run.stream.statistics
+    model = run.model
     bank = int(np.bincount(run.rows.banks).argmax())
     if curve := run.online_curve:
         history = learning.online_curve(curve, len(run.table))
@@ -42,7 +42,7 @@ def run_page(run: Run) -> Page:
             "Geometry": geometry(run, bank),
             "Classes": learning.confusion(run.scores, model.classes.labels),
             "Weights": _weights(run, bank),
-            "Timing": timing(statistics) if statistics else pace(_streams(run)),
+            "Timing": _timing(run),
             "Setup": [facts.core_figure(model.design), _data(run)],
         },
         _warnings(run),
@@ -87,8 +87,19 @@ def _streams(run: Run) -> dict[str, StreamRecord]:
     return ({"training": run.stream} if learnt_here else {}) | {"inferring": run.inference}
 
 
+def _timing(run: Run) -> list[Figure]:
+    """A serial line hides when each result was ready."""
+    if statistics := run.stream.statistics:
+        return timing(statistics)
+    return [] if run.spec.bus == "uart" else pace(_streams(run))
+
+
 def _cycles(run: Run) -> Tile:
     doing, stream = next(iter(_streams(run).items()))
+    if line := stream.line.bytes:
+        return Tile(
+            "Bytes per exemplar", f"{line / stream.exemplars:,.1f}", f"on the serial line, in {doing}"
+        )
     detail = f"{stream.cycles:,} cycles of {doing}; latency {run.inference.latency:,} cycles when idle"
     return Tile("Cycles per exemplar", f"{stream.cycles / stream.exemplars:,.2f}", detail)
 
@@ -144,7 +155,7 @@ def _data(run: Run) -> Figure:
     more = [
         ("Rows", f"{len(run.table):,} to learn from{tested}"),
         ("Clipped", f"{clipped} outside {run.model.input_format}"),
-        ("Training", f"{order}; keep {state.keep}; {run.engine} engine"),
+        ("Training", f"{order}; keep {state.keep}; {run.port or f'{run.engine} engine'}"),
         ("The host", host_share(run)),
     ]
     return facts.data_figure(run.table, run.model.encoder, run.model.classes.labels, more)

@@ -17,7 +17,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, unpack_results
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
 from hwperceptron.simulation.clock_process import ClockProcess
-from hwperceptron.simulation.host import Accesses, AccessQueue, Host
+from hwperceptron.simulation.host import Accesses, AccessQueue, Host, Job
 from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.recorder import Probe, Recorder, recorder_block
@@ -38,7 +38,7 @@ _LONGEST_SLOW_BURST = 1 << 10
 _STREAM_CHUNK = 130_000  # just fits the largest window, beside what is left in a FIFO
 
 
-def _closed() -> None:
+def _closed(*_: object) -> None:
     raise InputError("this device has been closed; make a new one")
 
 
@@ -87,6 +87,10 @@ class Device:
         if burst is not None and burst < 1:
             raise InputError(f"a burst must be at least one cycle, not {burst}")
         self.design = design = Design.given(spec, weights, topology)
+        if design.spec.bus == "uart":
+            raise InputError(
+                "a device drives streams, and the bus uart has none; use CheckedCore, or another bus"
+            )
         self.env, self.spec, self.traffic, self._monitor = env, design.spec, traffic, monitor
         self.netlist = netlist or design.netlist()
         self._burst = burst or _LONGEST_BURST.get(engine, _LONGEST_SLOW_BURST)
@@ -109,7 +113,7 @@ class Device:
         self._sink, self._bus = Sink(self._engine, shape, design.outlet), AccessQueue(self._engine)
         self._meters = Meters(self._engine, traffic, self.cycle) if traffic else None
         window = design.registers
-        self._host = Host(env, design.spec, window, self._bus, self._wake) if window else None
+        self._host = Host(env, design.spec, window, self._submit) if window else None
         self._transfers: deque[Transfer] = deque()
         self._resets: list[tuple[int, simpy.Event]] = []
         self._finished: list[tuple[simpy.Event, Any]] = []
@@ -219,7 +223,7 @@ class Device:
             if self._waveform:
                 self._waveform.close()
             if self._host:
-                self._host.wake = _closed  # or the two would keep each other, and the engine's memory
+                self._host.submit = _closed  # or the two would keep each other, and the engine's memory
             self._engine.close()
 
     def __enter__(self) -> Self:
@@ -289,6 +293,10 @@ class Device:
             _closed()
         self._catch_up()
         self._process.wake()
+
+    def _submit(self, job: Job) -> None:
+        self._wake()
+        self._bus.jobs.append(job)
 
     def _catch_up(self) -> None:
         """An idle device is not clocked, so run the cycles that it has missed."""

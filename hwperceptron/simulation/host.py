@@ -48,7 +48,9 @@ class Accesses(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Job:
+class Job:
+    """Accesses that were asked for together."""
+
     done: simpy.Event
     accesses: Accesses  # whose responses are filled in as they come
     convert: Callable[[Records], Any]
@@ -66,7 +68,7 @@ class AccessQueue:
         self._engine = engine
         self._requests = Ring(engine, "requests", HOST_BITS, REQUEST)
         self._responses = Ring(engine, "responses", HOST_BITS, RESPONSE)
-        self.jobs: deque[_Job] = deque()
+        self.jobs: deque[Job] = deque()
         self.done = self._limit = 0
 
     def load(self) -> None:
@@ -108,10 +110,9 @@ class Host:
         env: simpy.Environment,
         spec: CoreSpec,
         window: RegisterMap,
-        bus: AccessQueue,
-        wake: Callable[[], None],
+        submit: Callable[[Job], None],
     ) -> None:
-        self._env, self._spec, self._bus, self.wake = env, spec, bus, wake
+        self._env, self._spec, self.submit = env, spec, submit
         self.map = window
         self.reset()
 
@@ -262,10 +263,7 @@ class Host:
         requests["data"] = np.asarray(data, np.int64).astype(np.uint32)
         if not len(requests):
             return done.succeed(convert(np.zeros(0, RESPONSE)))
-        self.wake()
-        self._bus.jobs.append(
-            _Job(done, Accesses(requests, np.zeros(len(requests), RESPONSE), meant), convert)
-        )
+        self.submit(Job(done, Accesses(requests, np.zeros(len(requests), RESPONSE), meant), convert))
         return done
 
     def _register(self, name: str) -> registers.Register:

@@ -1,15 +1,15 @@
 """What a host does to read, load and clear a design's memory of exemplars."""
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import simpy
 
+from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.golden.sample import Remembered, Sample
-from hwperceptron.packets import pack
-from hwperceptron.simulation.device import Device
+from hwperceptron.packets import Packets, pack
 from hwperceptron.simulation.host import Host
 from hwperceptron.spec import registers
 from hwperceptron.spec.arrays import Role
@@ -19,7 +19,18 @@ from hwperceptron.values import Exemplars
 Steps = Generator[simpy.Event, Any, Any]
 
 
-def read_memory(device: Device) -> simpy.Process:
+class Driven(Protocol):
+    """A device on any bus."""
+
+    env: simpy.Environment
+    design: Design
+
+    @property
+    def host(self) -> Host: ...
+    def send(self, packets: Packets, *, keep: bool) -> simpy.Event: ...
+
+
+def read_memory(device: Driven) -> simpy.Process:
     """Its value is what is `Remembered`. Exemplars are held meanwhile, so it is that of one moment."""
     host = _host(device)
 
@@ -35,14 +46,14 @@ def read_memory(device: Device) -> simpy.Process:
     return device.env.process(read())
 
 
-def clear_memory(device: Device) -> simpy.Event:
+def clear_memory(device: Driven) -> simpy.Event:
     host = _host(device)
     host.write_array(HELD, 0)
     host.write_array(TURN, 0)
     return host.write_array(SEEN, 0)
 
 
-def load_memory(device: Device, remembered: Remembered) -> simpy.Process:
+def load_memory(device: Driven, remembered: Remembered) -> simpy.Process:
     """Put exemplars in place of those that it holds. Send no others meanwhile.
 
     They go in on the stream, which checks them, while learning and rehearsal are off. Each gets a result.
@@ -67,7 +78,7 @@ def load_memory(device: Device, remembered: Remembered) -> simpy.Process:
     return device.env.process(load())
 
 
-def _host(device: Device) -> Host:
-    if not device.spec.memory:
+def _host(device: Driven) -> Host:
+    if not device.design.spec.memory:
         raise InputError("this core has no memory; build it with memory=N")
     return device.host

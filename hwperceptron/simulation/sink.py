@@ -16,6 +16,8 @@ from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import result_layout
 from hwperceptron.values import Indices
 
+UNKNOWN_CYCLE = -1  # of a result or a response that came over a serial line
+
 
 class ResultBeats(NamedTuple):
     """What came out for a batch of packets."""

@@ -9,6 +9,7 @@ from typing import Any
 from hwperceptron._support.words import counted, listed, percent
 from hwperceptron.analysis import explain_run
 from hwperceptron.area import estimate_area
+from hwperceptron.spec.uart import FEWEST_CYCLES_PER_BIT
 from hwperceptron.summaries import model as model_words
 from hwperceptron.summaries.layout import titled
 from hwperceptron.training import Run, Scores
@@ -23,7 +24,8 @@ def headline(run: Run) -> str:
     if run.online_accuracy is not None:
         outcome = f"Learnt in one pass, with {percent(run.online_accuracy)} right as they came"
     work = f"{counted(stream.updates, 'update')} in {counted(stream.exemplars, 'exemplar')}"
-    return f"{outcome}: {work} on the simulated core{' since resuming' * bool(run.start.epochs)}."
+    where = run.port or "the simulated core"
+    return f"{outcome}: {work} on {where}{' since resuming' * bool(run.start.epochs)}."
 
 
 def lines(run: Run) -> Iterator[str]:
@@ -61,7 +63,8 @@ class Summary:
             "Accuracy": self._accuracy(),
             "Host": [host_share(run)] if run.history else [],
             "Numerics": self._numerics(),
-            "Cycles": self._cycles(),
+            "Cycles": [] if run.port else self._cycles(),
+            "Line": self._line(),
             "Traffic": stream.statistics.lines() if stream.statistics else [],
             "Conformance": ["0 mismatches: every result and weight equals the golden model's"],
             "Wrote": [listed([str(path) for path in self._written], 12)] if self._written else [],
@@ -88,7 +91,9 @@ class Summary:
             "interrupted": self._interrupted,
             "explanation": self._why,
             "exemplars": stream.exemplars,
-            "cycles": stream.cycles,
+            "cycles": None if run.port else stream.cycles,
+            "port": run.port and run.port.device,
+            "line": vars(stream.line) if stream.line.requests else None,
             "updates": stream.updates,
             "mistakes": stream.mistakes,
             "rehearsals": stream.rehearsals,
@@ -188,6 +193,17 @@ class Summary:
                 f"{stream.weight_bits} of {run.spec.weight_format.bits} weight bits used in learning"
             )
         yield ", ".join(parts)
+
+    def _line(self) -> Iterator[str]:
+        stream, line, port = self._run.stream, self._run.stream.line, self._run.port
+        if line.requests:
+            requests = f"{counted(line.requests, 'request')}, of which {line.resent:,} were sent again"
+            yield f"{line.bytes / stream.exemplars:,.1f} bytes per exemplar, in {requests}"
+            yield (
+                f"{stream.exemplars / stream.seconds:,.0f} exemplars/s on {port}"
+                if port
+                else f"the cycles are those of a simulated line of {FEWEST_CYCLES_PER_BIT} cycles per bit"
+            )
 
     def _cycles(self) -> Iterator[str]:
         run, stream = self._run, self._run.stream

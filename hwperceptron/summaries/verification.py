@@ -17,8 +17,9 @@ def bins_hit(report: Verification) -> str:
 
 
 def work(report: Verification) -> str:
+    cycles = "" if report.port else f" and {report.cycles:,} cycles"
     return (
-        f"{report.exemplars:,} exemplars and {report.cycles:,} cycles in {len(report.played)} "
+        f"{report.exemplars:,} exemplars{cycles} in {len(report.played)} "
         f"scenarios, on {report.engine} with seed {report.seed}"
     )
 

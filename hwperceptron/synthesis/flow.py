@@ -39,8 +39,10 @@ class Overflow(Exception):
     """nextpnr found too few of some cell. The arguments are its name, the need and the supply."""
 
 
-def map_cells(verilog: str, top: str, part: Part, yosys: Program) -> Mapped:
-    script = f"read_verilog core.v; {part.synth} {part.no_pads} -top {top}; write_json out.json"
+def map_cells(verilog: str, top: str, part: Part, yosys: Program, pads: bool = False) -> Mapped:
+    """With `pads`, its ports are the chip's pins."""
+    synth = part.synth if pads else f"{part.synth} {part.no_pads}"
+    script = f"read_verilog core.v; {synth} -top {top}; write_json out.json"
     netlist = run_yosys(yosys, script, {"core.v": verilog.encode()})
     module = json.loads(netlist)["modules"][top]
     cells = Counter(cell["type"] for cell in module["cells"].values())
@@ -60,30 +62,36 @@ def add_harness(core: Mapped, part: Part, yosys: Program) -> bytes:
 
 def clock_rate(netlist: bytes, part: Part, nextpnr: Program, seed: int) -> float:
     """The MHz of one placed and routed layout."""
-    options = f"{part.place} --json in.json --report out.json --seed {seed} --freq {_ASKED_MHZ}"
+    options = f"{part.place} --seed {seed} --freq {_ASKED_MHZ}"
 
     def route() -> bytes:
-        with _folder({"in.json": netlist, "pins.cst": part.pins.encode()}) as folder:
-            command = [nextpnr.path, *options.split(), "--timing-allow-fail"]
-            try:
-                done = tools.run(command, folder, check=False, timeout=60 * MOST_MINUTES)
-            except subprocess.TimeoutExpired:
-                raise InputError(
-                    f"{nextpnr.version} had not routed the core after {MOST_MINUTES:g} minutes, so its wires "
-                    "are too crowded; try fewer --lanes, more --passes, or --area-only"
-                ) from None
-            for cell, used, available in _USE.findall(done.stdout):
-                if int(used) > int(available):
-                    raise Overflow(cell, int(used), int(available))
-            if done.returncode:
-                errors = re.findall(r"^ERROR: (.*)", done.stdout, re.MULTILINE) or [done.stdout[-300:]]
-                raise InputError(
-                    f"{nextpnr.version} failed ({errors[0]}); try a larger --part, or --area-only"
-                )
-            clocks = json.loads((folder / "out.json").read_bytes())["fmax"]
-        return str(min(clock["achieved"] for clock in clocks.values())).encode()
+        with scratch_folder({"in.json": netlist, "pins.cst": part.pins.encode()}) as folder:
+            return str(place_and_route(folder, nextpnr, options, "--area-only", "a larger --part")).encode()
 
     return round(float(cached("nextpnr", [nextpnr.version, options, netlist.decode()], route)), 1)
+
+
+def place_and_route(folder: Path, nextpnr: Program, options: str, otherwise: str, larger: str) -> float:
+    """Lay out the folder's in.json, and give the MHz that it reaches.
+
+    The last two are remedies to suggest.
+    """
+    command = [nextpnr.path, *f"{options} --json in.json --report out.json --timing-allow-fail".split()]
+    try:
+        done = tools.run(command, folder, check=False, timeout=60 * MOST_MINUTES)
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"{nextpnr.version} had not routed the core after {MOST_MINUTES:g} minutes, so its wires "
+            f"are too crowded; try fewer --lanes, more --passes, or {otherwise}"
+        ) from None
+    for cell, used, available in _USE.findall(done.stdout):
+        if int(used) > int(available):
+            raise Overflow(cell, int(used), int(available))
+    if done.returncode:
+        errors = re.findall(r"^ERROR: (.*)", done.stdout, re.MULTILINE) or [done.stdout[-300:]]
+        raise InputError(f"{nextpnr.version} failed ({errors[0]}); try {larger}, or {otherwise}")
+    clocks = json.loads((folder / "out.json").read_bytes())["fmax"]
+    return float(min(clock["achieved"] for clock in clocks.values()))
 
 
 def _harness(core: Mapped) -> str:
@@ -112,7 +120,7 @@ def run_yosys(yosys: Program, script: str, files: Mapping[str, bytes]) -> bytes:
     """What the script writes to out.json."""
 
     def synthesize() -> bytes:
-        with _folder(files) as folder:
+        with scratch_folder(files) as folder:
             tools.run([yosys.path, "-q", "-p", script], folder)
             return zlib.compress((folder / "out.json").read_bytes())
 
@@ -121,7 +129,7 @@ def run_yosys(yosys: Program, script: str, files: Mapping[str, bytes]) -> bytes:
 
 
 @contextlib.contextmanager
-def _folder(files: Mapping[str, bytes]) -> Iterator[Path]:
+def scratch_folder(files: Mapping[str, bytes]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="hwperceptron-") as name:
         for file, contents in files.items():
             Path(name, file).write_bytes(contents)

@@ -20,7 +20,7 @@ from hwperceptron.synthesis import flow
 from hwperceptron.synthesis.liberty import CellSynthesis, map_cells, read_library
 from hwperceptron.synthesis.pace import UPDATE_SHARES, Pace, simulate_pace
 from hwperceptron.synthesis.parts import DEFAULT_PART, Area, Part, find_part
-from hwperceptron.synthesis.shortage import Shortage, placed_shortage, shortages
+from hwperceptron.synthesis.shortage import Shortage, larger_part, placed_shortage, shortages
 from hwperceptron.synthesis.toolchain import find_program
 from hwperceptron.values import Weights
 
@@ -133,8 +133,9 @@ def synthesize(
             spec, Path(liberty).name, map_cells(verilog, _TOP, library, yosys), pace, [yosys.version]
         )
     mapped = flow.map_cells(verilog, _TOP, target, yosys)
+    larger = larger_part(mapped.area, target)
     result = Synthesis(
-        spec, target, mapped.area, pace, [yosys.version], shortages(spec, mapped.area, target), []
+        spec, target, mapped.area, pace, [yosys.version], shortages(spec, mapped.area, target, larger), []
     )
     if nextpnr is None or not result.fits:
         return result
@@ -145,6 +146,5 @@ def synthesize(
     try:
         return dataclasses.replace(result, mhz_by_seed=list(parallel_map(route, range(1, seeds + 1), jobs)))
     except flow.Overflow as overflow:
-        return dataclasses.replace(
-            result, shortages=[placed_shortage(spec, mapped.area, target, *overflow.args)]
-        )
+        lacking = placed_shortage(spec, mapped.area, overflow, larger, " (with the timing harness)")
+        return dataclasses.replace(result, shortages=[lacking])

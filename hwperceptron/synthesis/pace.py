@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hwperceptron.conformance import Runner
-from hwperceptron.design import Design
+from hwperceptron.design import Design, Layer
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, pack
 from hwperceptron.spec import CoreSpec
@@ -38,7 +38,13 @@ class Pace(NamedTuple):
 
 
 def simulate_pace(design: Design, shares: Sequence[float] = UPDATE_SHARES, events: int | None = None) -> Pace:
-    """Have random exemplars update, if the design can. An event core is sent `events`, or its most."""
+    """Have random exemplars update, if the design can. An event core is sent `events`, or its most.
+
+    A serial line is far slower than any core, so the pace is that of the core behind it.
+    """
+    if design.spec.bus == "uart":
+        streams = design.spec.replace(bus="axi", stream_width=design.spec.beat_bits)
+        design = Design(Layer.of(streams, design.layer.weights), design.stages)
     if not all(0 <= share <= 1 for share in shares):
         raise InputError("a share of exemplars that update must be from 0 to 1, such as 0.05")
     packets, cycles = _contradictory_packets(design.inlet, events or design.inlet.terms), {}

@@ -1,9 +1,11 @@
 """What a core that does not fit has run out of, and which option would help."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hwperceptron.errors import for_caller
 from hwperceptron.spec import CoreSpec
+from hwperceptron.synthesis.flow import Overflow
 from hwperceptron.synthesis.parts import PARTS, RESOURCES, Area, Part
 
 _PLACED = {
@@ -26,24 +28,25 @@ class Shortage(NamedTuple):
         return f"it needs {self.needed:,} {self.resource} of {self.available:,}; {self.remedy}"
 
 
-def shortages(spec: CoreSpec, area: Area, part: Part) -> list[Shortage]:
-    """From the cells of the core alone."""
+def shortages(spec: CoreSpec, area: Area, part: Part, larger: Sequence[str] = ()) -> list[Shortage]:
+    """From the cells. `larger` has any option that chooses an FPGA with room for them."""
     return [
-        Shortage(name, needed, available, _remedy(spec, area, part, name, available / needed))
+        Shortage(name, needed, available, _remedy(spec, area, name, available / needed, larger))
         for name, needed, available in zip(RESOURCES.values(), area, part.capacity, strict=True)
         if needed > available
     ]
 
 
 def placed_shortage(
-    spec: CoreSpec, area: Area, part: Part, cell: str, needed: int, available: int
+    spec: CoreSpec, area: Area, overflow: Overflow, larger: Sequence[str], note: str = ""
 ) -> Shortage:
-    """From nextpnr's count, which is after packing and includes the harness."""
-    name = f"{_PLACED.get(cell, cell)} (with the timing harness)"
-    return Shortage(name, needed, available, _remedy(spec, area, part, name, available / needed))
+    """From nextpnr's count, which is after packing."""
+    cell, needed, available = overflow.args
+    name = f"{_PLACED.get(cell, cell)}{note}"
+    return Shortage(name, needed, available, _remedy(spec, area, name, available / needed, larger))
 
 
-def _remedy(spec: CoreSpec, area: Area, part: Part, resource: str, share: float) -> str:
+def _remedy(spec: CoreSpec, area: Area, resource: str, share: float, larger: Sequence[str]) -> str:
     """`share` of the core would fit."""
     options, narrower = [], f"a narrower --weight-format than {spec.weight_format}"
     if resource == RESOURCES["rams"]:
@@ -65,9 +68,14 @@ def _remedy(spec: CoreSpec, area: Area, part: Part, resource: str, share: float)
     else:
         options += ["--lanes 1"] * (spec.lanes > 1) + ["more --passes"] * (spec.pass_units > 1)
         options += [narrower] + ["fewer --units"] * (spec.units > 1)
+    return for_caller("try " + ", or ".join([*options, *larger]))
+
+
+def larger_part(area: Area, part: Part) -> list[str]:
+    """The option for the next part that would hold it, if there is one."""
     larger = list(PARTS.values())[list(PARTS).index(part.name) + 1 :]
     alike = {part.family, "ecp5"} if part.family == "ice40" else {part.family}  # whose cells are much alike
     roomy = [
         p for p in larger if p.family in alike and p.capacity.dsps and all(map(int.__le__, area, p.capacity))
     ]
-    return for_caller("try " + ", or ".join(options + [f"--part {other.name}" for other in roomy[:1]]))
+    return [f"--part {other.name}" for other in roomy[:1]]

@@ -27,8 +27,7 @@ def find_program(name: str, toolchain: str = "auto") -> Program:
     oldest, passed_over = _OLDEST[name.partition("-")[0]], ""
     builds = {"native": name, "yowasp": f"yowasp-{name}"}
     for build in builds.values() if toolchain == "auto" else [builds[toolchain]]:
-        # pip puts YoWASP's commands beside Python's, which need not be on PATH.
-        if path := shutil.which(build) or shutil.which(build, path=sysconfig.get_path("scripts")):
+        if path := _which(build):
             version = _version(path)
             described = f"{build} {_dotted(version)}"
             if version >= oldest:
@@ -36,6 +35,20 @@ def find_program(name: str, toolchain: str = "auto") -> Program:
             passed_over = f", not {described}"
     remedy = "put it on PATH, or leave out --toolchain" if toolchain == "native" else install_hint("synth")
     raise InputError(f"this needs {name} {_dotted(oldest)} or later{passed_over}; {remedy}")
+
+
+def find_packer(name: str, toolchain: str = "auto") -> str:
+    """The path of a program that makes a bitstream of a layout. That for Gowin has no YoWASP build."""
+    builds = [name, f"yowasp-{name}"]
+    for build in reversed(builds) if toolchain == "yowasp" else builds:
+        if path := _which(build):
+            return path
+    raise InputError(f"this needs the program {name}; {install_hint('synth')}")
+
+
+def _which(program: str) -> str | None:
+    """pip puts its commands beside Python's, which need not be on PATH."""
+    return shutil.which(program) or shutil.which(program, path=sysconfig.get_path("scripts"))
 
 
 @functools.cache

@@ -26,6 +26,7 @@ from hwperceptron.training.outliers import clip_outliers
 from hwperceptron.training.stream import StreamRecord
 from hwperceptron.training.tails import clipped_inputs
 from hwperceptron.training.trace import Tracer
+from hwperceptron.uart import Port, Target
 from hwperceptron.values import Flags, Weights
 
 _TIMED_ROWS = 2000
@@ -56,11 +57,16 @@ class Run(Shown):
     test_rows: Rows | None
     clipped: int  # training inputs outside the input format's range
     warnings: list[str]
-    engine: str
+    engine: Target
     resumed: Model | None = None  # the model that this run carried on from
     online: bool = False  # one pass in file order, as with no host
     build_seconds: float = 0.0
     check_seconds: float = 0.0
+
+    @property
+    def port(self) -> Port | None:
+        """Of the board that it ran on. No cycles were then counted."""
+        return self.engine if isinstance(self.engine, Port) else None
 
     @property
     def first_design(self) -> Design:

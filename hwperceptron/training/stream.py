@@ -7,6 +7,7 @@ import numpy as np
 from hwperceptron.conformance import Presentation, Tally
 from hwperceptron.simulation import Statistics
 from hwperceptron.simulation.statistics import Histogram
+from hwperceptron.uart.client import LineUse
 from hwperceptron.values import Flags, Weights
 
 
@@ -26,9 +27,11 @@ class StreamRecord(Tally):
         None  # in the last epoch, which exemplars were answered rightly before they were learnt
     )
     statistics: Statistics | None = None  # for a run under traffic
+    line: LineUse = field(default_factory=LineUse)  # with the bus uart
 
     def record(self, presented: Presentation) -> None:
         self.add(presented)
+        self.line.add(presented.line)
         self.cycles += presented.cycles
         self.seconds += presented.seconds
         if len(cycles := presented.result_cycles):

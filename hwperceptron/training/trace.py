@@ -16,6 +16,7 @@ from hwperceptron.packets import pack
 from hwperceptron.spec import hidden
 from hwperceptron.spec.formats import Reals
 from hwperceptron.training.order import epoch_order
+from hwperceptron.uart import Target
 from hwperceptron.values import Exemplars, Indices, Results, Weights
 
 MAX_ROWS = 1 << 18
@@ -65,7 +66,7 @@ class Tracer:
                 "or leave out --trace"
             )
 
-    def trace(self, start: State, end: State, engine: str) -> Columns:
+    def trace(self, start: State, end: State, engine: Target) -> Columns:
         exemplars = self._model.exemplars(self._rows, learn=True, design=self._design)
         epochs = np.arange(start.epochs + 1, end.epochs + 1)
         orders = [epoch_order(exemplars.labels, start, int(epoch)) for epoch in epochs]

@@ -31,6 +31,7 @@ from hwperceptron.training.schedule import Schedule
 from hwperceptron.training.stream import StreamRecord
 from hwperceptron.training.tables import DataOptions, check_columns, read_data
 from hwperceptron.training.tails import clipped_inputs
+from hwperceptron.uart import Port, target
 from hwperceptron.values import Weights
 
 Progress = Callable[[Epoch, int], None]
@@ -81,6 +82,9 @@ def train(
     weights: ArrayLike | None = None,
     threshold: ArrayLike | None = None,
     engine: str = "jit",
+    port: str | None = None,
+    baud: int | None = None,
+    timeout: float | None = None,
     traffic: Traffic | None = None,
     progress: Progress | None = None,
     details: bool = True,
@@ -112,6 +116,9 @@ def train(
         and (name := units.first_for_learning() or (hidden_rule and "hidden-rule"))
     ):
         raise InputError(f"--{name} needs hidden units; add --hidden H")
+    where = target(engine, port, baud, timeout)
+    if traffic and isinstance(where, Port):
+        raise InputError("a board's serial line sets its own pace; leave out the traffic options and --vcd")
     if core.get("margin") == "none":
         core["margin"] = None
     before = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
@@ -181,6 +188,10 @@ def train(
     if given:
         model = starting_from(model, weights, threshold, warnings)
 
+    if isinstance(
+        where, Port
+    ):  # only now, so that the core is the one that was built from a run with no port
+        model = model.with_core(bus="uart")
     start = schedule.first_state(model, seed, online, is_new=before is None)
     run = Run(
         model=model,
@@ -196,11 +207,15 @@ def train(
         test_rows=test_rows,
         clipped=0,
         warnings=warnings,
-        engine=engine,
+        engine=where,
         resumed=before,
         online=online,
     )
-    finish(model)  # refuses an impossible core before the work, not after it
+    final = finish(model)  # refuses an impossible core before the work, not after it
+    if final.spec.frozen and run.epoch_limit and isinstance(where, Port):
+        raise InputError(
+            "a frozen core cannot learn on a board; train with no --port, and then use predict --port"
+        )
     if flag("trace", trace):
         progress = _within_trace(run, progress)
     runner, interrupted = None, False
@@ -274,12 +289,13 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
         )
     cheap = len(exemplars) * start.last.size <= _CHEAP_TO_SCORE
     score = details and cheap and not run.model.design.keeps_state
+    may_widen = start.weights_widen and not isinstance(run.engine, Port)
     while run.epoch_limit:
         design = run.first_design
         scorer = runners.take(run.resumed or run, design, run.engine)
         with Runner(design, run.engine, traffic) if traffic else contextlib.nullcontext(scorer) as runner:
             runner.load_memory(start.memory)
-            learner = CoreLearner(runner, scorer, exemplars, start.weights_widen, details)
+            learner = CoreLearner(runner, scorer, exemplars, may_widen, details)
             run.stream = learner.stream
             try:
                 for epoch, state in learn(learner, start, run.epoch_limit, score):

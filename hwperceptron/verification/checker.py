@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hwperceptron.conformance.compare import compare_beats, compare_weights
+from hwperceptron.conformance.compare import at_cycle, compare_beats, compare_weights
 from hwperceptron.conformance.scoreboard import Scoreboard
 from hwperceptron.design import Design
 from hwperceptron.simulation.sink import ResultBeats
@@ -58,7 +58,7 @@ class Checker(Scoreboard):
             self.design.outlet,
             answers.beats,
             results,
-            lambda k: f"exemplar {first + k}, cycle {answers.cycles[k]}",
+            lambda k: f"exemplar {first + k}{at_cycle(answers.cycles[k])}",
         )
         if self._coverage:
             self._count_order(self._coverage, answers, results)

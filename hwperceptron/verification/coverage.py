@@ -44,11 +44,12 @@ _EVENTS = ("no_events", "most_events")
 _BANKS = ("same_bank_after_update", "other_bank_after_update")
 _STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
 BINS = (*_ANY, *_UNITS, *_LEARNING, *_EVENTS, *_BANKS, *_STREAMS, *FAULT_BINS.values(), "good_after_bad")
+_AT_THE_PORTS = (*(name for name in _LEARNING if name.startswith("host_")), *_STREAMS)
+OVERLAP_BINS = tuple(name for name in _AT_THE_PORTS if name != "host_access_refused")
 _IN_NETWORKS = (
     "consecutive_updates",
     "inference_after_update",
-    *(name for name in _LEARNING if name.startswith("host_")),
-    *_STREAMS,
+    *_AT_THE_PORTS,
     *(FAULT_BINS[fault] for fault in (Fault.SHORT, Fault.LONG, Fault.LABEL)),
     "good_after_bad",
 )
@@ -75,11 +76,12 @@ class Coverage:
         inlet: CoreSpec | None = None,
         stage_bins: Sequence[str] = (),
         bus_bins: Sequence[str] = (),
+        bins: Sequence[str] = BINS,
     ) -> None:
         self.z_range = z_range or spec.z_range
         self.sees_sums = inlet is None  # they show at the ports
         self.by_lead = spec.units > 1 and find_rule(spec.rule).ranked
-        self.stage_bins, self.bus_bins = stage_bins, bus_bins
+        self._bins, self.stage_bins, self.bus_bins = bins, stage_bins, bus_bins
         self.hits: Counter[str] = Counter()
         self.network: Coverage | None = None
         self.network_name = "network"  # which begins the names of its bins
@@ -105,7 +107,7 @@ class Coverage:
             self.hits[name] += int(np.count_nonzero(flags))
 
     def __iter__(self) -> Iterator[Bin]:
-        for name in BINS:
+        for name in self._bins:
             yield Bin(name, self.hits[name], self._unreachable.get(name))
         if whole := self.network:
             for entry in whole:

@@ -26,13 +26,18 @@ Writer = Callable[[Script], Pauses | None]
 
 def directed(design: Design, seed: int) -> Iterator[Scenario]:
     """For a layer alone: also those that choose its inputs, or count its cycles."""
-    chosen = _for_host(design, [_thresholds, _margins, _leads, _saturation, _extreme_sums, _counters])
+    chosen = _for_host(design, [*_CORNERS, _counters])
     yield from written(design, [seed, 10], [*chosen, _cycle_counts])
     yield from at_the_ports(design, seed)
 
 
 def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
     """Those that any design can be given."""
+    if design.spec.bus == "uart":  # nothing overlaps, and a board's layer cannot be tested alone
+        host = _for_host(
+            design, [_registers, _addresses, _interruptions, *([] if design.stages else _CORNERS)]
+        )
+        return written(design, [seed, 0], [*host, _bad_packets, _resets])
     host = _for_host(design, [_registers, _addresses, _interruptions, _holds, _overlaps, _flags, _flushes])
     bus = [] if design.spec.bus == "axi" else [_careless_driver]
     return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus])
@@ -154,6 +159,15 @@ def _extreme_sums(script: Script) -> None:
             script.drain()
         script.send(rows[[0, 1, 1, 0]], [0, 0, 1, 1], True)
         script.drain()
+
+
+_CORNERS: list[Writer] = [
+    _thresholds,
+    _margins,
+    _leads,
+    _saturation,
+    _extreme_sums,
+]
 
 
 def _registers(script: Script) -> Pauses:

@@ -1,5 +1,6 @@
 """Running one scenario on one core, with every check on."""
 
+import contextlib
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,7 @@ import pyrtl
 import simpy
 
 from hwperceptron.conformance import CheckedDevice, Runner
+from hwperceptron.conformance.checked_device import CheckedSerialDevice
 from hwperceptron.design import Design
 from hwperceptron.errors import MismatchError
 from hwperceptron.golden.layer import COUNTS
@@ -18,8 +20,14 @@ from hwperceptron.simulation import Traffic
 from hwperceptron.simulation.recorder import Probe
 from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.spec.registers import COUNTERS, FLUSH, WORD_BITS
+from hwperceptron.uart import Port, Target
+from hwperceptron.uart.client import Line, WrongBoard
+from hwperceptron.uart.port import PortLine
+from hwperceptron.uart.simulated_line import EnginePins, SimulatedLine
 from hwperceptron.values import Indices
+from hwperceptron.verification import serial
 from hwperceptron.verification.buses import bus_rules
+from hwperceptron.verification.buses.uart import CheckedLine
 from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import CycleChecker
@@ -39,12 +47,12 @@ class Subject:
     """What is under test. `straps` hold any extra inputs of `circuit`."""
 
     design: Design
-    engine: str
+    engine: Target
     circuit: pyrtl.Block
     straps: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, design: Design, engine: str = "jit", netlist: pyrtl.Block | None = None) -> Self:
+    def of(cls, design: Design, engine: Target = "jit", netlist: pyrtl.Block | None = None) -> Self:
         """`netlist` stands in for the design's own."""
         circuit = netlist or design.netlist()
         return cls(design, engine, tapped(design.spec, circuit) if _shows_weights(design) else circuit)
@@ -71,6 +79,8 @@ def run_scenario(
     probes: tuple[Probe, ...] = (),
 ) -> ScenarioResult:
     """Run until the end or the first mismatch. A waveform shows the cycles that lead up to `vcd_end`."""
+    if subject.design.spec.bus == "uart":
+        return _run_on_line(subject, scenario, coverage, vcd, vcd_end, probes)
     design, pauses, watched = subject.design, scenario.pauses, scenario.watched
     rules, watch = bus_rules(design), None
     if pipeline := design.open_pipeline:
@@ -86,7 +96,7 @@ def run_scenario(
         host_overlap=pauses.overlap or _NEVER,
         seed=pauses.seed,
         vcd=vcd,
-        vcd_window=(max(0, vcd_end - _WAVEFORM_CYCLES), vcd_end),
+        vcd_window=_leading_up_to(vcd_end),
     )
     runner = Runner(
         design,
@@ -98,6 +108,7 @@ def run_scenario(
         probes=probes,
     )
     device, mismatch = runner.device, None
+    assert isinstance(device, CheckedDevice)
     try:
         with runner:
             for name, value in subject.straps.items():
@@ -106,6 +117,50 @@ def run_scenario(
     except MismatchError as error:
         mismatch = str(error)
     return ScenarioResult(checker.checked, checker.weight_checks, device.cycle, mismatch)
+
+
+def _run_on_line(
+    subject: Subject,
+    scenario: Scenario,
+    coverage: Coverage | None,
+    vcd: Path | None,
+    vcd_end: int,
+    probes: tuple[Probe, ...],
+) -> ScenarioResult:
+    checker, mismatch = Checker(subject.design, None, coverage), None
+    with contextlib.ExitStack() as stack:
+        if vcd:
+            from hwperceptron.simulation.waveform import Waveform
+
+            waveform = Waveform(vcd, subject.circuit, _leading_up_to(vcd_end), Traffic().clock_mhz)
+            probes = (*probes, stack.enter_context(contextlib.closing(waveform)))
+        line = CheckedLine(_line_to(subject, probes), scenario.pauses, coverage)
+        stack.callback(line.close)
+        try:
+            runner = Runner(subject.design, subject.engine, built_in=True, scoreboard=checker, line=line)
+            device = runner.device
+            assert isinstance(device, CheckedSerialDevice)
+            runner.wait(device.env.process(serial.play(device, line, scenario)))
+        except MismatchError as error:
+            mismatch = str(error)
+        except WrongBoard as error:
+            if isinstance(subject.engine, Port):
+                raise
+            mismatch = f"the host is told that {error}"
+    return ScenarioResult(checker.checked, 0, line.cycle, mismatch)
+
+
+def _line_to(subject: Subject, probes: tuple[Probe, ...]) -> Line:
+    if isinstance(subject.engine, Port):
+        return PortLine(subject.engine)
+    pins = EnginePins(subject.circuit, subject.engine, probes)
+    for name, value in subject.straps.items():
+        pins.force(name, value)
+    return SimulatedLine(pins)
+
+
+def _leading_up_to(cycle: int) -> tuple[int, int]:
+    return max(0, cycle - _WAVEFORM_CYCLES), cycle
 
 
 def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, Any, None]:

@@ -20,7 +20,9 @@ from hwperceptron.errors import InputError, MismatchError
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout
+from hwperceptron.uart import Port, Target, on_uart, target
 from hwperceptron.values import Weights
+from hwperceptron.verification import serial
 from hwperceptron.verification.bare import bare_scenarios, bare_unreachable
 from hwperceptron.verification.buses import CHECKS
 from hwperceptron.verification.coverage import Coverage
@@ -40,7 +42,7 @@ STIMULUS, WAVEFORM = "failure.json", "failure.vcd"
 
 _DEFAULT_EXEMPLARS = {"jit": 10_000, "verilator": 10_000, "icarus": 1_000, "ghdl": 200, "pyrtl": 200}
 _USUAL_BEATS = 50  # longer packets than this get fewer exemplars by default
-_FEWEST = 20
+_FEWEST, _SLOWER_BY_LINE = 20, 10
 _SHRINK_ATTEMPTS = {"jit": 1500, "verilator": 300}
 _SLOW_SHRINK_ATTEMPTS = 60
 
@@ -75,7 +77,7 @@ class Verification(Shown):
     _kind = "verification"
 
     design: Design
-    engine: str
+    engine: Target
     seed: int
     played: list[Played]
     coverage: Coverage
@@ -84,6 +86,11 @@ class Verification(Shown):
     @property
     def spec(self) -> CoreSpec:
         return self.design.spec
+
+    @property
+    def port(self) -> Port | None:
+        """Of the board that was tested. No cycles were then counted."""
+        return self.engine if isinstance(self.engine, Port) else None
 
     @property
     def exemplars(self) -> int:
@@ -108,6 +115,8 @@ class Verification(Shown):
             "core": self.spec.options(),
             "network": self.design.describe_stages() or None,
             **{name: getattr(self, name) for name in counts},
+            **({"engine": None, "cycles": None} if self.port else {}),
+            "port": self.port and self.port.device,
             "coverage": self.coverage.to_json(),
             "scenarios": len(self.played),
             "seconds": sum(entry.seconds for entry in self.played),
@@ -125,38 +134,53 @@ def verify(
     soak_exemplars: int = 0,
     out: str | Path | None = None,
     netlist: pyrtl.Block | None = None,
+    port: str | None = None,
+    baud: int | None = None,
+    timeout: float | None = None,
 ) -> Verification:
     """Check a core that holds `weights` after reset: directed corners, then `exemplars` random ones.
 
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one is
     given. A frozen core with no weights gets random ones. The last layer is checked alone on AXI ports, and
     then any stages and other bus with it, for which `netlist` stands in. A bare core is checked as it is.
+    A board on `port` is checked only through its serial line.
     """
     whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
     whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
     whole("seed", seed)
     if out is not None and Path(out).exists():  # a pass writes nothing, and needs no place to write
         check_folder(Path(out), [Path(STIMULUS), Path(WAVEFORM)])
-    design = design_to_test(core, weights, seed)
-    alone = design.layer_alone
-    coverage, scenarios = plan(alone, seed, exemplars, engine)
-    parts: list[tuple[Design, Coverage, Iterator[Scenario]]]
-    parts = [(alone, coverage, itertools.chain(scenarios, soak(alone, seed, soak_exemplars)))]
+    design, where = design_to_test(core, weights, seed), target(engine, port, baud, timeout)
+    alone, parts = design.layer_alone, list[tuple[Design, Coverage, Iterator[Scenario]]]()
+    if isinstance(where, Port):
+        design, coverage = on_uart(design), Coverage(design.spec, bins=())
+    else:
+        coverage, scenarios = plan(alone, seed, exemplars, engine)
+        parts.append((alone, coverage, itertools.chain(scenarios, soak(alone, seed, soak_exemplars))))
     if design != alone:
-        bus_bins = CHECKS[design.spec.bus].bins
-        coverage.network = Coverage(design.spec, None, None, design.inlet, stage_bins(design), bus_bins)
-        coverage.network_name = whole_name(design)
-        parts.append((design, coverage.network, design_scenarios(design, seed, exemplars, engine)))
-    report = Verification(design, engine, seed, [], coverage, None)
+        coverage.network, coverage.network_name = _whole_coverage(design, where), whole_name(design)
+        scenarios = design_scenarios(design, seed, exemplars, where)
+        more = soak(design, seed, 0 if parts else soak_exemplars)
+        parts.append((design, coverage.network, itertools.chain(scenarios, more)))
+    report = Verification(design, where, seed, [], coverage, None)
     for part, bins, scenarios in parts:
-        subject = Subject.of(part, engine, netlist if part == design else None)
+        subject = Subject.of(part, where, netlist if part == design else None)
         for scenario in scenarios:
             started = time.perf_counter()
             verdict = run_scenario(subject, scenario, bins)
             report.played.append(Played(scenario.name, verdict, time.perf_counter() - started))
+            if verdict.mismatch and report.port:  # it may never come again, and has no waveform
+                return dataclasses.replace(report, failure=Failure(verdict.mismatch, scenario))
             if verdict.mismatch:
                 return dataclasses.replace(report, failure=_failure(subject, scenario, out))
     return report
+
+
+def _whole_coverage(design: Design, engine: Target) -> Coverage:
+    spec, inlet = design.spec, design.inlet
+    if spec.bus == "uart":
+        return Coverage(spec, None, serial.unreachable(engine), inlet, stage_bins(design), serial.BINS)
+    return Coverage(spec, None, None, inlet, stage_bins(design), CHECKS[spec.bus].bins)
 
 
 def plan(
@@ -179,9 +203,14 @@ def plan(
 
 
 def design_scenarios(
-    design: Design, seed: int, exemplars: int | None = None, engine: str = "jit"
+    design: Design, seed: int, exemplars: int | None = None, engine: Target = "jit"
 ) -> Iterator[Scenario]:
     """Those that `verify` plays at the design's own ports."""
+    if design.spec.bus == "uart" or isinstance(engine, Port):
+        usual = _default_exemplars(design, "jit" if isinstance(engine, Port) else engine) // _SLOWER_BY_LINE
+        return serial.serial_scenarios(
+            design, seed, max(_FEWEST, usual) if exemplars is None else exemplars, engine
+        )
     if design == design.layer_alone:
         return plan(design, seed, exemplars, engine)[1]
     count = _default_exemplars(design, engine) if exemplars is None else exemplars
@@ -211,9 +240,10 @@ def replay(
 
 
 def _failure(subject: Subject, scenario: Scenario, out: str | Path | None) -> Failure:
+    assert isinstance(subject.engine, str)
     quick = subject if subject.engine == "jit" else dataclasses.replace(subject, engine="jit")
     judge = quick if run_scenario(quick, scenario).mismatch else subject
-    attempts = _SHRINK_ATTEMPTS.get(judge.engine, _SLOW_SHRINK_ATTEMPTS)
+    attempts = _SHRINK_ATTEMPTS.get(str(judge.engine), _SLOW_SHRINK_ATTEMPTS)
     short = shrink(scenario, lambda candidate: bool(run_scenario(judge, candidate).mismatch), attempts)
     short = renumbered(short)
     if not (verdict := run_scenario(subject, short)).mismatch:

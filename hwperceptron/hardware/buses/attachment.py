@@ -9,6 +9,7 @@ from hwperceptron.hardware.lib.wires import Wire
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import Framing
 from hwperceptron.spec.registers import RegisterMap
+from hwperceptron.spec.uart import Identity
 
 
 class Sizes(NamedTuple):
@@ -17,6 +18,7 @@ class Sizes(NamedTuple):
     window: RegisterMap | None  # None for a design with no registers
     patience: int  # more cycles than a sound design ever keeps a beat or an access waiting
     spec: CoreSpec  # of its layer
+    identity: Identity | None = None  # for a bus that tells it to the host
 
 
 class Attachment(NamedTuple):

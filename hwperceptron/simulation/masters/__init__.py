@@ -1,6 +1,7 @@
 """For each bus but AXI, a netlist that stands between the bench and the design, and drives that bus's pins.
 
 Towards the bench a master has the ports of an AXI core, so runs and tests are the same on every bus.
+That of uart serves only exported benches, since its host is the package `uart`.
 """
 
 import functools
@@ -12,13 +13,18 @@ from hwperceptron.hardware.buses import axi
 from hwperceptron.hardware.buses.attachment import Attachment, Sizes
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.wires import new_block
-from hwperceptron.simulation.masters import axi_lite, bare, wishbone
+from hwperceptron.simulation.masters import axi_lite, bare, uart, wishbone
 from hwperceptron.simulation.masters.whims import Whims
 
 Master = Callable[[Attachment, Sizes, Whims], None]
 """Takes the bench's streams and register accesses, as a design would."""
 
-MASTERS: dict[str, Master] = {"axi-lite": axi_lite.master, "wishbone": wishbone.master, "bare": bare.master}
+MASTERS: dict[str, Master] = {
+    "axi-lite": axi_lite.master,
+    "wishbone": wishbone.master,
+    "bare": bare.master,
+    "uart": uart.master,
+}
 
 
 def master_blocks(bus: str, sizes: Sizes, pauses: bool = False, host: bool = True) -> list[pyrtl.Block]:

@@ -1,0 +1,69 @@
+"""Requests that our own client never makes, and what the protocol promises for each."""
+
+from hwperceptron.errors import MismatchError
+from hwperceptron.packets import result_bytes
+from hwperceptron.spec import registers, uart
+from hwperceptron.spec.layout import result_layout
+from hwperceptron.spec.uart import Ending
+from hwperceptron.uart import SerialDevice, client
+from hwperceptron.uart.client import IDENTIFY, Order
+from hwperceptron.uart.messages import framed
+from hwperceptron.verification.buses.uart import CheckedLine
+
+BINS = (
+    "receive_stalls",
+    "send_stalls",
+    "command_unknown",
+    "command_cut_short",
+    "replies_overflow",
+    "request_too_long",
+)
+
+_NOTHING = [Order(bytes([command.code, 0])) for command in (uart.SEND, uart.SEND_LAST, uart.RECEIVE)]
+
+
+def careless_host(device: SerialDevice, line: CheckedLine) -> None:
+    """On a design that has just been reset. The scoreboard sees none of it, so it ends with a reset too."""
+    design, asker = device.design, device.client
+    identity = asker.perform([IDENTIFY])
+
+    def expect(what: str, orders: list[Order], ending: Ending, replies: bytes | None = b"") -> bytes:
+        got, status = asker.request(orders)
+        if status != ending or replies not in (None, got):
+            raise MismatchError(
+                f"{what} gets status {status} and {len(got)} bytes, where {ending.name} is due"
+            )
+        return got
+
+    # After a command that fails, IDENTIFY shows whether the rest is skipped.
+    expect("a RECEIVE with no result", [IDENTIFY, *client.receive(1), IDENTIFY], Ending.STALLED, identity)
+    for code in (0, len(uart.COMMANDS) + 1, 0x80 | uart.IDENTIFY.code):
+        expect(f"the unknown command {code}", [Order(bytes([code])), IDENTIFY], Ending.MALFORMED)
+    for whole in (*client.receive(1), client.read(0), client.write(0, 0), *client.send(b"\0")):
+        expect("a command that is cut short", [Order(whole.sent[:-1])], Ending.MALFORMED)
+    many = uart.REPLY_ROOM // len(identity) + 1
+    expect("a long list of replies", [IDENTIFY] * many, Ending.OVERFLOW, (identity * many)[: uart.REPLY_ROOM])
+
+    longest = [*(_NOTHING * uart.COMMAND_ROOM)[: uart.COMMAND_ROOM // 2], IDENTIFY]
+    expect("the longest request", longest, Ending.DONE, identity)
+    cycles = client.longest_work(1, design.sizes.patience)
+    for body in (
+        bytes([asker.number]) + IDENTIFY.sent,
+        b"",
+        bytes([asker.number ^ 1] * (uart.COMMAND_ROOM + 2)),
+    ):
+        line.checked(framed(body), len(identity), cycles)  # an old number, too short, and too long
+
+    if window := design.registers:
+        flush = client.write(window["CONTROL"].address, registers.FLUSH.mask)
+        asker.perform([Order(bytes([uart.SEND.code, 1, 0])), flush])
+        if (
+            not asker.perform(client.receive(result_bytes(design.outlet)))[0]
+            & result_layout(design.outlet).bad.mask
+        ):
+            raise MismatchError("half a packet is not refused after a flush")
+    packets = [*client.send(b"\0")] * (2 * design.capacity)
+    if Ending.STALLED not in (asker.request(some)[1] for some in client.requests(packets)):
+        raise MismatchError("the core goes on taking packets, though no result is fetched")
+    device.reset()
+    line.count(**dict.fromkeys(BINS, True))
