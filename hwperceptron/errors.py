@@ -12,10 +12,13 @@ from types import ModuleType
 
 _on_command_line = contextvars.ContextVar("on_command_line", default=False)
 
-_SWITCHES = "area-only balance events frozen header online place recurrent shuffle synthesize trace"
+_SWITCHES = (
+    "area-only balance blank events frozen header online place recurrent shuffle synthesize "
+    "tiny-tapeout trace"
+)
 _CHOICES = (
-    "auto axi axi-lite bare batch best bipolar comma fixed last learn madaline mean none packet point "
-    "rosenblatt uart verilog vhdl winner wishbone"
+    "auto axi axi-lite bare batch best bipolar comma fixed icebreaker last learn madaline mean none packet "
+    "point rosenblatt uart verilog vhdl winner wishbone"
 )
 _SPELT_OTHERWISE = {
     "clock": "clock_mhz=",

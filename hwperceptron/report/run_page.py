@@ -50,9 +50,14 @@ def run_page(run: Run) -> Page:
 
 
 def _trace(run: Run) -> list[Figure]:
-    """Only of a run that is small enough to follow by hand."""
+    """Only of a run that is small enough to follow by hand. A page leaves a board alone."""
     dropped = run.stream.statistics and run.stream.statistics.dropped
-    if dropped or not 0 < run.stream.exemplars <= _MOST_TRACED or run.tracer.width > _WIDEST_TRACE:
+    if (
+        run.port
+        or dropped
+        or not 0 < run.stream.exemplars <= _MOST_TRACED
+        or run.tracer.width > _WIDEST_TRACE
+    ):
         return []
     return [learning.trace(run.trace)]
 

@@ -234,10 +234,10 @@ def train(
     if runner:
         runners.keep(run.model, runner)
     try:
-        if details and not interrupted:
-            run.measure()
         if trace and not interrupted:
             _ = run.trace
+        if details and not interrupted:
+            run.measure()
     except KeyboardInterrupt:
         interrupted = True
     if interrupted:

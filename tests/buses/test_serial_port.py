@@ -80,6 +80,14 @@ def test_a_board_learns_what_an_engine_does_and_counts_no_cycles(iris, port, cap
     assert "Cycles per exemplar" not in page
 
 
+def test_a_board_is_traced_as_an_engine_is():
+    here = train("and")
+    with SimulatedBoard(here.model) as board:
+        there = train("and", port=board.port, trace=True, **PATIENT)
+    assert list(there.trace.csv()) == list(here.trace.csv())
+    assert "Run: and" in there._repr_html_()  # with the board gone
+
+
 def test_no_job_depends_on_what_the_last_one_left(iris, port):
     with CheckedCore(iris, port=port, **PATIENT) as core:
         core.load(Weights.of(core.spec, 1.0, -3.0))
