@@ -14,6 +14,7 @@ from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Origin, Rows, State, formats, scaling
 from hwperceptron.spec.core import MAX_BANKS, MAX_DENSE_INPUTS, MAX_EVENTS, MAX_UNITS, CoreSpec
 from hwperceptron.spec.formats import MAX_BITS, Format
+from hwperceptron.training import scalings
 from hwperceptron.training.banks import split_bank
 from hwperceptron.training.defaults import auto_margin, given_options
 from hwperceptron.training.outliers import without_outliers
@@ -42,10 +43,13 @@ def new_model(
         valid = isinstance(count, numbers.Integral) and 0 < int(count) <= MAX_BANKS
         features, banks = split_bank(table, bank, count if valid else None)
         given.setdefault("banks", banks.inputs)
-    encoder = Encoder.fit(features, scale, keep_zeros=bool(events))
+    key = scalings.key(features, classes, bool(events)) if scale == "auto" else None
+    known = scalings.recall(key, features)
+    encoder = known or Encoder.fit(features, scale, keep_zeros=bool(events))
     rows = _labelled(Rows.of(table, encoder, classes, banks), table)
-    if scale == "auto":
+    if scale == "auto" and not known:
         encoder, rows = _rescaled(encoder, features, rows)
+        scalings.keep(key, encoder)
 
     derived: dict[str, Any] = {"inputs": encoder.inputs, "units": classes.units}
     if events and "max_events" not in given:
