@@ -88,3 +88,11 @@ def test_an_unknown_or_second_rule_of_a_name_is_refused():
         train(X, Y, rule="bold")
     with pytest.raises(InputError, match="already a rule"):
         add_rule(Rule("timid", "Another.", stern_circuit, stern_directions))
+
+
+@pytest.mark.parametrize("rule", ["stern", "split"])
+def test_two_jobs_know_the_rule_and_give_the_report_of_one(rule):
+    one, two = (verify(CoreSpec(3, 3, 3, rule=rule), exemplars=100, jobs=jobs) for jobs in (1, 2))
+    assert one.mismatches == (rule == "split")
+    assert [entry[:2] for entry in one.played] == [entry[:2] for entry in two.played]
+    assert one.to_json() | {"seconds": 0} == two.to_json() | {"seconds": 0}

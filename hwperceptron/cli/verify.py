@@ -15,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.whole,
         help="random exemplars after the directed ones (default: 10,000; fewer if long, or on a slow engine)",
     )
+    parser.add_argument(
+        "--jobs", metavar="N", type=options.whole, default=1, help="processes that share them (default: 1)"
+    )
     options.add_seed_option(parser)
     options.add_engine_option(parser)
     options.add_port_options(parser)
@@ -36,7 +39,14 @@ def execute(args: argparse.Namespace) -> Outcome:
     if args.junit:
         check_file(args.junit)
     report = verify(
-        source, None, args.engine, args.exemplars, args.seed, out=args.out, **options.port_options(args)
+        source,
+        None,
+        args.engine,
+        args.exemplars,
+        args.seed,
+        jobs=args.jobs,
+        out=args.out,
+        **options.port_options(args),
     )
     if args.junit:
         write_file(args.junit, junit_text(report))

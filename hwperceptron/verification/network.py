@@ -13,18 +13,25 @@ from hwperceptron.verification.directed import at_the_ports
 from hwperceptron.verification.frozen import aim, weight_codes
 from hwperceptron.verification.randomised import randomised
 from hwperceptron.verification.script import Script
-from hwperceptron.verification.stimulus import Scenario
+from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
 _UNITS_TRIED, _TRIES = 64, 32
 _CYCLES = 1 << 20  # that the exemplars of a scenario may take at the worst
 
 
-def network_scenarios(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
+def network_scenarios(design: Design, seed: int, exemplars: int, piece: Piece = WHOLE) -> Iterator[Scenario]:
+    first = () if piece.number else _directed(design, seed)
+    for scenario in itertools.chain(first, randomised(design, seed, exemplars, piece)):
+        yield dataclasses.replace(scenario, name=f"{whole_name(design)}: {scenario.name}")
+
+
+def _directed(design: Design, seed: int) -> Iterator[Scenario]:
     script = Script(design, np.random.default_rng([seed, 9]))
     _thresholds(script, design.golden().layers[0])
-    first = [script.scenario("thresholds"), *(array_scenarios(design, seed) if design.gated else ())]
-    for scenario in itertools.chain(first, at_the_ports(design, seed), randomised(design, seed, exemplars)):
-        yield dataclasses.replace(scenario, name=f"{whole_name(design)}: {scenario.name}")
+    yield script.scenario("thresholds")
+    if design.gated:
+        yield from array_scenarios(design, seed)
+    yield from at_the_ports(design, seed)
 
 
 def whole_name(design: Design) -> str:

@@ -11,7 +11,7 @@ from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.values import Indices
 from hwperceptron.verification.arrays import fill_arrays, read_arrays, visit_an_array
 from hwperceptron.verification.script import WHOLE_WORD, Script, possible_faults
-from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
+from hwperceptron.verification.stimulus import WHOLE, Pauses, Piece, Reset, Scenario, Wait
 
 _MOST_EXEMPLARS = 1000  # in one scenario, which keeps a failure quick to shrink
 _MOST_VALUES = 1 << 20
@@ -19,13 +19,13 @@ _PHASES = 4
 _PAUSES = [(0, 0, 0), (0.3, 0.3, 0.3), (0, 0.8, 0), (0.7, 0, 0.7), (0.05, 0.05, 0)]
 
 
-def randomised(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
+def randomised(design: Design, seed: int, exemplars: int, piece: Piece = WHOLE) -> Iterator[Scenario]:
     """Scenarios that have at least `exemplars` packets answered in all."""
     most = _most_rows(design.inlet) * _PHASES
     size = min(_MOST_EXEMPLARS, most, max(20, -(-exemplars // len(_PAUSES))))
-    for number, first in enumerate(range(0, exemplars, size)):
+    for number in piece.of(-(-exemplars // size)):
         script = Script(design, np.random.default_rng([seed, 1, number]))
-        edges = np.linspace(0, min(size, exemplars - first), _PHASES + 1).astype(int)
+        edges = np.linspace(0, min(size, exemplars - number * size), _PHASES + 1).astype(int)
         for rows in filter(None, np.diff(edges).tolist()):
             if script.random.random() < (0.02 if script.slow_to_clear else 0.3):
                 _phase(script, 8)
@@ -39,11 +39,11 @@ def randomised(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
         yield script.scenario(f"random {number + 1}", pauses)
 
 
-def soak(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
+def soak(design: Design, seed: int, exemplars: int, piece: Piece = WHOLE) -> Iterator[Scenario]:
     """Long streams at the engine's full speed: a pool of packets in random order, and no wire recorded."""
-    for number, first in enumerate(range(0, exemplars, _MOST_VALUES)):
+    for number in piece.of(-(-exemplars // _MOST_VALUES)):
         script = Script(design, np.random.default_rng([seed, 2, number]))
-        edges = np.linspace(0, min(_MOST_VALUES, exemplars - first), _PHASES + 1).astype(int)
+        edges = np.linspace(0, min(_MOST_VALUES, exemplars - number * _MOST_VALUES), _PHASES + 1).astype(int)
         for begin, end in itertools.pairwise(edges):
             pool = min(_MOST_EXEMPLARS, _most_rows(design.inlet))
             _phase(script, pool, script.random.integers(pool, size=end - begin))

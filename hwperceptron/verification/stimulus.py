@@ -91,3 +91,17 @@ class Scenario:
     @property
     def accesses(self) -> int:
         return sum(len(step.rows) for step in self.steps if isinstance(step, Access))
+
+
+class Piece(NamedTuple):
+    """One of `parts` consecutive stretches of a series of scenarios."""
+
+    number: int
+    parts: int
+
+    def of(self, count: int) -> range:
+        """Its share of the numbers below `count`."""
+        return range(count * self.number // self.parts, count * (self.number + 1) // self.parts)
+
+
+WHOLE = Piece(0, 1)

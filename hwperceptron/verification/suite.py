@@ -1,14 +1,13 @@
 """`verify`: directed and random scenarios on one core or network, and what to do when one fails."""
 
 import dataclasses
-import itertools
 import shlex
 import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyrtl
 
@@ -29,15 +28,17 @@ from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
 from hwperceptron.verification.frozen import frozen_corners
 from hwperceptron.verification.harness import ScenarioResult, Subject, run_scenario
+from hwperceptron.verification.jobs import Played, Series, play
 from hwperceptron.verification.network import network_scenarios, whole_name
 from hwperceptron.verification.randomised import long_run, randomised, soak
 from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.shrink import renumbered, shrink
 from hwperceptron.verification.specs import design_to_test
 from hwperceptron.verification.stage_bins import stage_bins
-from hwperceptron.verification.stimulus import Scenario
+from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
 MAX_EXEMPLARS = 10**10
+MAX_JOBS = 256
 STIMULUS, WAVEFORM = "failure.json", "failure.vcd"
 
 _DEFAULT_EXEMPLARS = {"jit": 10_000, "verilator": 10_000, "icarus": 1_000, "ghdl": 200, "pyrtl": 200}
@@ -45,12 +46,6 @@ _USUAL_BEATS = 50  # longer packets than this get fewer exemplars by default
 _FEWEST, _SLOWER_BY_LINE = 20, 10
 _SHRINK_ATTEMPTS = {"jit": 1500, "verilator": 300}
 _SLOW_SHRINK_ATTEMPTS = 60
-
-
-class Played(NamedTuple):
-    name: str
-    verdict: ScenarioResult
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -132,6 +127,7 @@ def verify(
     seed: int = 0,
     *,
     soak_exemplars: int = 0,
+    jobs: int = 1,
     out: str | Path | None = None,
     netlist: pyrtl.Block | None = None,
     port: str | None = None,
@@ -142,38 +138,36 @@ def verify(
 
     `soak_exemplars` more follow at full speed. A failure is shrunk, and saved in the folder `out` if one is
     given. A frozen core with no weights gets random ones. The last layer is checked alone on AXI ports, and
-    then any stages and other bus with it, for which `netlist` stands in. A bare core is checked as it is.
-    A board on `port` is checked only through its serial line.
+    then any stages and other bus with it, for which `netlist` stands in. A bare core is checked as it is. A
+    board on `port` is checked only through its serial line. Without that or a `netlist`, `jobs` processes
+    share the scenarios, and the report is the same for any number.
     """
     whole("exemplars", exemplars or 0, 0, MAX_EXEMPLARS)
     whole("soak_exemplars", soak_exemplars, 0, MAX_EXEMPLARS)
     whole("seed", seed)
+    whole("jobs", jobs, 1, MAX_JOBS)
     if out is not None and Path(out).exists():  # a pass writes nothing, and needs no place to write
         check_folder(Path(out), [Path(STIMULUS), Path(WAVEFORM)])
     design, where = design_to_test(core, weights, seed), target(engine, port, baud, timeout)
-    alone, parts = design.layer_alone, list[tuple[Design, Coverage, Iterator[Scenario]]]()
+    alone, campaign = design.layer_alone, list[Series]()
     if isinstance(where, Port):
-        design, coverage = on_uart(design), Coverage(design.spec, bins=())
+        design, coverage, jobs = on_uart(design), Coverage(design.spec, bins=()), 1
     else:
         coverage, scenarios = plan(alone, seed, exemplars, engine)
-        parts.append((alone, coverage, itertools.chain(scenarios, soak(alone, seed, soak_exemplars))))
+        campaign.append(Series(alone, coverage, scenarios, netlist if design == alone else None))
     if design != alone:
         coverage.network, coverage.network_name = _whole_coverage(design, where), whole_name(design)
-        scenarios = design_scenarios(design, seed, exemplars, where)
-        more = soak(design, seed, 0 if parts else soak_exemplars)
-        parts.append((design, coverage.network, itertools.chain(scenarios, more)))
-    report = Verification(design, where, seed, [], coverage, None)
-    for part, bins, scenarios in parts:
-        subject = Subject.of(part, where, netlist if part == design else None)
-        for scenario in scenarios:
-            started = time.perf_counter()
-            verdict = run_scenario(subject, scenario, bins)
-            report.played.append(Played(scenario.name, verdict, time.perf_counter() - started))
-            if verdict.mismatch and report.port:  # it may never come again, and has no waveform
-                return dataclasses.replace(report, failure=Failure(verdict.mismatch, scenario))
-            if verdict.mismatch:
-                return dataclasses.replace(report, failure=_failure(subject, scenario, out))
-    return report
+        at_ports = partial(design_scenarios, design, seed, exemplars, where)
+        campaign.append(Series(design, coverage.network, at_ports, netlist))
+    if soak_exemplars:
+        first = campaign[0]
+        campaign.insert(1, first._replace(scenarios=partial(soak, first.design, seed, soak_exemplars)))
+    played, failed = play(campaign, where, jobs)
+    if failed and isinstance(where, Port):  # it may never come again, and has no waveform
+        return Verification(
+            design, where, seed, played, coverage, Failure(str(played[-1].verdict.mismatch), failed[1])
+        )
+    return Verification(design, where, seed, played, coverage, failed and _failure(*failed, out))
 
 
 def _whole_coverage(design: Design, engine: Target) -> Coverage:
@@ -185,7 +179,7 @@ def _whole_coverage(design: Design, engine: Target) -> Coverage:
 
 def plan(
     design: Design, seed: int, exemplars: int | None = None, engine: str = "jit"
-) -> tuple[Coverage, Iterator[Scenario]]:
+) -> tuple[Coverage, Callable[[Piece], Iterator[Scenario]]]:
     """Empty coverage for a layer alone, and the scenarios that `verify` plays on it."""
     spec = design.spec
     z_range, unreachable, first = None, bare_unreachable(spec) if spec.bare else {}, []
@@ -197,24 +191,32 @@ def plan(
     coverage = Coverage(spec, z_range, unreachable, bus_bins=CHECKS[spec.bus].bins)
     if exemplars is None:
         exemplars = _default_exemplars(design, engine)
-    return coverage, itertools.chain(
-        first, directed(design, seed), randomised(design, seed, exemplars), long_run(design, seed, exemplars)
-    )
+    return coverage, partial(_layer_scenarios, first, design, seed, exemplars)
+
+
+def _layer_scenarios(
+    first: list[Scenario], design: Design, seed: int, exemplars: int, piece: Piece
+) -> Iterator[Scenario]:
+    if not piece.number:
+        yield from first
+        yield from directed(design, seed)
+    yield from randomised(design, seed, exemplars, piece)
+    if piece.number == piece.parts - 1:
+        yield from long_run(design, seed, exemplars)
 
 
 def design_scenarios(
-    design: Design, seed: int, exemplars: int | None = None, engine: Target = "jit"
+    design: Design, seed: int, exemplars: int | None = None, engine: Target = "jit", piece: Piece = WHOLE
 ) -> Iterator[Scenario]:
     """Those that `verify` plays at the design's own ports."""
     if design.spec.bus == "uart" or isinstance(engine, Port):
         usual = _default_exemplars(design, "jit" if isinstance(engine, Port) else engine) // _SLOWER_BY_LINE
-        return serial.serial_scenarios(
-            design, seed, max(_FEWEST, usual) if exemplars is None else exemplars, engine
-        )
+        count = max(_FEWEST, usual) if exemplars is None else exemplars
+        return iter(()) if piece.number else serial.serial_scenarios(design, seed, count, engine)
     if design == design.layer_alone:
-        return plan(design, seed, exemplars, engine)[1]
+        return plan(design, seed, exemplars, engine)[1](piece)
     count = _default_exemplars(design, engine) if exemplars is None else exemplars
-    return network_scenarios(design, seed, count)
+    return network_scenarios(design, seed, count, piece)
 
 
 def _default_exemplars(design: Design, engine: str) -> int:
