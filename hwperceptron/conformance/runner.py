@@ -63,6 +63,7 @@ class Runner:
         self._remembered: Remembered | None = None  # the same for the memory; None while it is empty
         self._arrivals = traffic.arrivals.schedule() if traffic and traffic.arrivals else None
         self._statistics: Statistics | None = None
+        self._registers_unchecked = False
         if not built_in:
             self.wait(self.device.check_counters())  # so that no count of cycles includes the start-up
             self.configure(design)
@@ -102,9 +103,14 @@ class Runner:
         """What the design's memory holds. Without `read` it is the golden model's, which takes no cycles."""
         return self.wait(read_memory(self.device)) if read and self.spec.memory else self._remembered
 
-    def expect(self, rows: int) -> None:
-        """Prepare for a long job that comes in several calls."""
-        self._scoreboard.expect(rows)
+    def expect(self, rows: int, at_most: bool = False) -> None:
+        """Prepare for a long job that comes in several calls. The time counts as building."""
+        started = self._unchecked_time()
+        if isinstance(self.device, CheckedDevice):
+            self.device.expect(rows)
+        self._build_seconds += self._unchecked_time() - started
+        if not at_most:
+            self._scoreboard.expect(rows)
 
     def present(self, packets: Packets, order: ArrayLike | None = None, keep: bool = True) -> Presentation:
         """Stream the packets numbered in `order`, or all, at the traffic's arrival times if it has any."""
@@ -118,12 +124,13 @@ class Runner:
         before, start, use = self._scoreboard.tally(), device.cycle, self._line_use()
         started = self._unchecked_time()
         delivery = self.wait(device.send(packets, order, arrivals, keep))
+        seconds = self._unchecked_time() - started
         done = Presentation(
             **vars(self._scoreboard.tally()),
             results=delivery.results,
             result_cycles=delivery.cycles - (start - 1),
             cycles=device.cycle - start,
-            seconds=self._unchecked_time() - started,
+            seconds=seconds,
             line=self._line_use(),
         )
         done.add(before, times=-1)
@@ -143,6 +150,28 @@ class Runner:
         self._held = weights
         return weights
 
+    def weights_alone(self) -> Weights:
+        """As `weights`, but the registers are left for `check_registers` if the host need not read them.
+
+        Only a core with stages or traffic has to be asked when it is idle.
+        """
+        device = self.device
+        if not isinstance(device, CheckedDevice):
+            return self.weights()
+        if self.design.stages or device.traffic:
+            return self.weights()
+        self.wait(device.env.timeout(self.design.longest_exemplar))
+        self._held = weights = device.peek_weights().seal()
+        self._scoreboard.check_weights(weights, device.cycle)
+        self._registers_unchecked = True
+        return weights
+
+    def check_registers(self) -> None:
+        """Make the check that `weights_alone` left out, if it did."""
+        if self._registers_unchecked:
+            self.wait(self.device.check_counters())
+            self._registers_unchecked = False
+
     def statistics(self) -> Statistics:
         """From the start of the first `present` to the end of the last."""
         if self._statistics is None:
@@ -159,8 +188,10 @@ class Runner:
         return self.device.use if isinstance(self.device, CheckedSerialDevice) else LineUse()
 
     def _unchecked_time(self) -> float:
-        """A clock that stands still while the scoreboard works."""
-        return time.perf_counter() - self._scoreboard.seconds
+        """A clock that stands still while the scoreboard works alone."""
+        backlog = self.device.backlog if isinstance(self.device, CheckedDevice) else None
+        overlap = backlog.overlap_seconds if backlog else 0.0
+        return time.perf_counter() - self._scoreboard.seconds + overlap
 
     def __enter__(self) -> Self:
         return self

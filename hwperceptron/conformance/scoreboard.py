@@ -79,8 +79,9 @@ class Scoreboard:
             self._present_up_to(position)
             self._unanswered = self._host.act(access, busy)
 
-    def answered(self, answers: ResultBeats, results: Results) -> None:
-        started, count = time.perf_counter(), len(results)
+    def answered(self, answers: ResultBeats) -> None:
+        started, results = time.perf_counter(), answers.results
+        count = len(results)
         self._present_up_to(self._answered + count)
         expected = Results.join(self._expected)
         self._expected.clear()

@@ -5,7 +5,8 @@ the same name in another, be it an `Output` or a named inner wire; the inputs le
 Registers start at their reset values; memories and the caller's inputs start at zero.
 """
 
-from typing import Protocol
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,16 @@ def word_bytes(bits: int) -> int:
     return next((size for size in (1, 2, 4) if bits <= 8 * size), -(-bits // 64) * 8)
 
 
+class Forecast(NamedTuple):
+    """What the caller knows of the cycles to come. One that is wrong costs time, and changes no result."""
+
+    cycles: int
+    steady: tuple[str, ...] = ()
+    """Inputs and registers that will keep their present values."""
+    usual: Mapping[str, int] = {}
+    """Values that some registers will have, all at once, in most cycles. -1 is all ones."""
+
+
 class Engine(Protocol):
     def set(self, name: str, value: int) -> None:
         """Hold one of the caller's inputs at an unsigned value from now on."""
@@ -34,6 +45,9 @@ class Engine(Protocol):
 
     def read(self, memory: str, start: int, count: int) -> Words:
         """A copy of consecutive words of a memory."""
+
+    def expect(self, forecast: Forecast) -> None:
+        """Prepare for these cycles, if that makes them quicker. Unknown names are ignored."""
 
     def run(self, cycles: int) -> int:
         """Clock the design `cycles` times, or until `HALT`, and return the number of cycles run."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyrtl
 
-from hwperceptron.engines.base import Words, word_bytes
+from hwperceptron.engines.base import Forecast, Words, word_bytes
 from hwperceptron.engines.shell import Command, Shell, Targets, limbs
 from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words, from_words, to_words
 from hwperceptron.errors import InputError, MismatchError
@@ -61,6 +61,9 @@ class PipedEngine(ABC):
         shape = self._wiring.memories[memory]
         check_span(memory, 1 << shape.addrwidth, start, count)
         return self._read(memory, self._shell.memories[memory], shape.bitwidth, start, count)
+
+    def expect(self, forecast: Forecast) -> None:  # noqa: B027
+        """Its speed does not depend on what comes."""
 
     def run(self, cycles: int) -> int:
         if cycles <= 0:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyrtl
 
-from hwperceptron.engines.base import HALT, Words
+from hwperceptron.engines.base import HALT, Forecast, Words
 from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words, from_words, to_words
 
 
@@ -35,6 +35,9 @@ class PyrtlEngine:
         shape, contents = self._wiring.memories[memory], self._contents(memory)
         check_span(memory, 1 << shape.addrwidth, start, count)
         return to_words((contents.get(address, 0) for address in range(start, start + count)), shape.bitwidth)
+
+    def expect(self, forecast: Forecast) -> None:
+        """Its speed does not depend on what comes."""
 
     def run(self, cycles: int) -> int:
         for done in range(cycles):

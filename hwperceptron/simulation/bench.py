@@ -66,7 +66,8 @@ class BenchShape:
     out_bits: int
     address_bits: int | None  # None for a core with no AXI4-Lite port
     fetch_address_bits: int
-    window_bits: int  # the beat, packet and result rings hold 2 ** this
+    window_bits: int  # the beat and packet rings hold 2 ** this
+    result_bits: int  # and the result rings 2 ** this
     fifo: int | None  # packets; None for a bench with no arrival times and no meters
     pauses: bool
     overlaps: bool  # the host may offer accesses before the last is answered
@@ -121,7 +122,8 @@ def _source(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: 
     taken, last = Wire(1), Wire(1)
     sent = _count(clock, "beats_sent", taken)
     if shape.fifo is None:
-        address, available = sent, sent != pyrtl.Input(COUNT_BITS, "beat_limit")
+        address = sent - pyrtl.Input(COUNT_BITS, "beat_origin")
+        available = sent != pyrtl.Input(COUNT_BITS, "beat_limit")
         halt = taken & (incremented(sent) == pyrtl.Input(COUNT_BITS, "refill_at"))
     else:
         address, available, halt = _fifo(clock, shape, shape.fifo, cycle, taken, last)
@@ -176,7 +178,8 @@ def _sink(clock: Clock, shape: BenchShape, port: Stream, cycle: Wire, paused: Wi
     """Logs each beat `taken` in `results`, and its cycle in `result_cycles`. Returns halt, at the limit."""
     count = _count(clock, "results_taken", taken)
     # Writing the next free slot in every cycle is quicker than a branch that is hard to predict.
-    log, slot = clock.when(taken if shape.sparse_results else None), count[: shape.window_bits]
+    log = clock.when(taken if shape.sparse_results else None)
+    slot = (count - pyrtl.Input(COUNT_BITS, "result_origin"))[: shape.result_bits]
     log.write(memory("results", shape.out_bits + 1, len(slot)), slot, join([port.tdata, port.tlast]))
     log.write(memory("result_cycles", COUNT_BITS, len(slot)), slot, cycle)
     if shape.fifo is not None:

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import pyrtl
@@ -14,14 +14,16 @@ from numpy.typing import ArrayLike
 from hwperceptron import engines
 from hwperceptron.design import Design, Stage
 from hwperceptron.errors import InputError
-from hwperceptron.packets import Packets, unpack_results
+from hwperceptron.packets import Packets
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
 from hwperceptron.simulation.clock_process import ClockProcess
-from hwperceptron.simulation.host import Accesses, AccessQueue, Host, Job
+from hwperceptron.simulation.forecast import forecast
+from hwperceptron.simulation.host import AccessQueue, Host, Job
 from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
+from hwperceptron.simulation.monitor import Backlog, Monitor
 from hwperceptron.simulation.recorder import Probe, Recorder, recorder_block
-from hwperceptron.simulation.sink import ResultBeats, Sink
+from hwperceptron.simulation.sink import Sink
 from hwperceptron.simulation.sizing import bench_shape, timeout
 from hwperceptron.simulation.snapshots import Snapshots
 from hwperceptron.simulation.source import Source, TimedSource
@@ -30,35 +32,17 @@ from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.simulation.transfer import Batch, Transfer
 from hwperceptron.simulation.watchdog import Watchdog
 from hwperceptron.spec import CoreSpec
-from hwperceptron.values import Results, Weights
+from hwperceptron.values import Weights
 
 # Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
 _LONGEST_BURST = {"jit": 1 << 18, "verilator": 1 << 16}
 _LONGEST_SLOW_BURST = 1 << 10
+_FEW_RESULTS = 2048  # with nobody looking, so many may wait in the bench to be collected together
 _STREAM_CHUNK = 130_000  # just fits the largest window, beside what is left in a FIFO
 
 
 def _closed(*_: object) -> None:
     raise InputError("this device has been closed; make a new one")
-
-
-class Monitor(Protocol):
-    """Told of everything that crosses the core's ports, after each burst and in this order."""
-
-    def admitted(self, batch: Batch) -> None:
-        """These packets have gone in, or are sure to go in next."""
-
-    def accessed(self, accesses: Accesses) -> None:
-        """These register accesses have had their responses."""
-
-    def acted(self, access: Accesses, position: int, busy: bool) -> None:
-        """This access took effect after `position` packets had committed, but has no response yet."""
-
-    def answered(self, answers: ResultBeats, results: Results) -> None:
-        """These beats came out. `results` are the same, unpacked."""
-
-    def reset(self) -> None:
-        """The core is being reset, and loses what it holds."""
 
 
 class Device:
@@ -92,6 +76,7 @@ class Device:
                 "a device drives streams, and the bus uart has none; use CheckedCore, or another bus"
             )
         self.env, self.spec, self.traffic, self._monitor = env, design.spec, traffic, monitor
+        self.backlog = Backlog(monitor) if monitor else None
         self.netlist = netlist or design.netlist()
         self._burst = burst or _LONGEST_BURST.get(engine, _LONGEST_SLOW_BURST)
         self._waveform = None
@@ -157,6 +142,11 @@ class Device:
         self._catch_up()
         return self._source.sending
 
+    def expect(self, rows: int) -> None:
+        """Let the engine prepare for so many good packets, with the host idle. Only the speed changes."""
+        self._catch_up()
+        self._engine.expect(forecast(self.design, self.traffic, rows))
+
     def stream(self, packets: Packets, count: int | None = None) -> simpy.Process:
         """A source process: `count` packets, round and round, at the traffic's arrival times.
 
@@ -165,12 +155,14 @@ class Device:
 
         def source() -> Generator[simpy.Event, Any, None]:
             total, start = len(packets) if count is None else count, math.ceil(self.env.now)
+            self.expect(total)
             times = self.traffic.arrivals.schedule() if self.traffic and self.traffic.arrivals else None
             under_way: deque[simpy.Event] = deque()
             for first in range(0, total if len(packets) else 0, _STREAM_CHUNK):
                 order = np.arange(first, min(total, first + _STREAM_CHUNK))
                 order -= order // len(packets) * len(packets)  # NumPy vectorises `//`, but not `%`
                 under_way.append(self.send(packets, order, times and start + times(len(order)), keep=False))
+                self._transfers[-1].awaited = first + _STREAM_CHUNK >= total
                 if len(under_way) > 2:  # always leave the core something to go on with
                     yield under_way.popleft()
             yield self.env.all_of(under_way)
@@ -189,7 +181,8 @@ class Device:
             transfer.outstanding = 0
         if self._host:
             self._host.reset()
-        if self._monitor:
+        if self._monitor and self.backlog:
+            self.backlog.clear()
             self._monitor.reset()
         self._engine.set("aresetn", 0)
         self._resets.append((self.cycle + max(1, cycles), self.env.event()))
@@ -269,14 +262,17 @@ class Device:
             self._admit(self._source.load())
             self._bus.load()
         self._sink.stop_after(self._results_to_finish())
-        cycles = self._engine.run(int(min(ends)) - start)
+        run, most = self._engine.run, int(min(ends)) - start
+        cycles = self.backlog.clear_beside(run, most) if self.backlog else run(most)
         self.cycle += cycles
         if self._recorder:
             self._recorder.collect(start, cycles)
         self.snapshots.collect()
         self._follow_inputs()
-        if not lazy or self._resets or self._sink.uncollected >= self._results_to_finish():
-            self.collect()
+        undisturbed = math.isinf(until) and not (lazy or self._finished or self._resets or self._recorder)
+        enough = min(self._results_to_finish(), _FEW_RESULTS if undisturbed else math.inf)
+        if not (lazy or undisturbed) or self._resets or self._sink.uncollected >= enough:
+            self.collect(undisturbed)
         self._watchdog.check(self.cycle, bool(self._resets))
 
     @property
@@ -326,18 +322,25 @@ class Device:
             if self._monitor and (acted := self._bus.acted()):
                 self._monitor.acted(*acted)
 
-    def collect(self) -> None:
+    def _streams_on(self) -> bool:
+        """Whether another burst must come before any process can look at the monitor."""
+        unfinished = [transfer for transfer in self._transfers if not transfer.finished]
+        awaited = any(transfer.finished and transfer.awaited for transfer in self._transfers)
+        return bool(unfinished) and not awaited
+
+    def collect(self, undisturbed: bool = False) -> None:
+        """If `undisturbed`, no process has anything to do until an event of this device's."""
         for answers in self._sink.collect():
             transfer, positions = answers.batch.transfer, answers.batch.positions
             transfer.outstanding -= len(positions)
             if self._meters:
                 self._meters.answered(answers)
-            if transfer.keep or self._monitor:
-                results = unpack_results(self.design.outlet, answers.beats)
-                if self._monitor:
-                    self._monitor.answered(answers, results)
-                if transfer.keep:
-                    transfer.kept.append((results, positions, answers.cycles))
+            if self.backlog:
+                self.backlog.add(answers)
+            if transfer.keep:
+                transfer.kept.append((answers.results, positions, answers.cycles))
+        if self.backlog and not (undisturbed and self._streams_on() and self.backlog.worth_keeping):
+            self.backlog.clear()
         if self._resets:
             self._finished += [(event, None) for end, event in self._resets if end <= self.cycle]
             self._resets = [(end, event) for end, event in self._resets if end > self.cycle]

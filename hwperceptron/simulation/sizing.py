@@ -21,20 +21,25 @@ def bench_shape(design: Design, netlist: pyrtl.Block, traffic: Traffic | None) -
     fifo, packet = (traffic.fifo or _NO_FIFO) if traffic else None, layout.frames * layout.framing.beats
     if (fifo or 0) * packet * (in_bits // 8 + 1) > MAX_FIFO_BYTES:
         raise InputError(f"a FIFO of {fifo:,} such exemplars exceeds 256 MB; use a shallower one")
-    roomy = min(1 << 17, 8 * _WINDOW_BYTES // max(in_bits, out_bits))
-    needed = 4 * max(packet * ((fifo or 0) // 2 + 1), result.beats)
     return BenchShape(
         in_bits=in_bits,
         out_bits=out_bits,
         address_bits=axi.address_bits(design.registers.address_bits) if design.registers else None,
         fetch_address_bits=len(netlist.wirevector_by_name["trace_fetch_address"]),
-        window_bits=max(index_bits(needed), roomy.bit_length() - 1),
+        window_bits=_ring_bits(in_bits, packet * ((fifo or 0) // 2 + 1)),
+        result_bits=_ring_bits(out_bits, result.beats),
         fifo=fifo,
         pauses=bool(traffic and traffic.pauses),
         overlaps=bool(traffic and Channel.OVERLAP in traffic.pauses),
         sparse_results=design.inlet.folded,
         batches=design.spec.batches or bool(traffic),
     )
+
+
+def _ring_bits(beat_bits: int, beats: int) -> int:
+    """Of the address of a ring that holds so many `beats` several times over."""
+    roomy = min(1 << 17, 8 * _WINDOW_BYTES // beat_bits)
+    return max(index_bits(4 * beats), roomy.bit_length() - 1)
 
 
 def timeout(design: Design, traffic: Traffic | None) -> int:

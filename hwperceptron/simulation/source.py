@@ -29,7 +29,8 @@ class Source:
         batch = None
         if self.waiting and self._engine.get("beats_sent") == self._limit:
             transfer, positions, beats, _ = self._take(self._beats.size)
-            self._beats.write(self._limit, beats)
+            self._beats.write(0, beats)  # the same few pages serve every short transfer
+            self._engine.set("beat_origin", self._limit)
             self._limit += len(beats)
             self._engine.set("beat_limit", self._limit)
             batch = self._admit(Batch(transfer, positions, None), len(positions))

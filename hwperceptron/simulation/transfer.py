@@ -37,6 +37,9 @@ class Transfer:
     count: int
     drops: bool = False
     keep: bool = True
+    awaited: bool = (
+        True  # by a process that may look at the monitor, which must by then have seen its results
+    )
     loaded: int = 0  # packets handed to the bench
     consumed: int = 0  # packets that went in or were dropped
     outstanding: int = 0  # results still to come for those
@@ -65,8 +68,8 @@ class Transfer:
         if order is not None:
             given = np.asarray(order)
             rows = np.array(given, np.int64)
-            if rows.ndim != 1 or (
-                rows.size and (given.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(packets))
+            if rows.ndim != 1 or (  # a negative number is a vast one when it is read as unsigned
+                rows.size and (given.dtype.kind not in "iu" or rows.view(np.uint64).max() >= len(packets))
             ):
                 raise InputError(f"the order must be a list of packet numbers from 0 to {len(packets) - 1}")
         count = len(packets) if rows is None else len(rows)
@@ -93,7 +96,8 @@ class Transfer:
     def delivery(self, spec: CoreSpec, origin: int) -> Delivery:
         if self.kept:
             parts, *columns = zip(*self.kept, strict=True)
-            results, (answered, cycles) = Results.join(parts), map(np.concatenate, columns)
+            results = Results.join(parts)
+            answered, cycles = (each[0] if len(each) == 1 else np.concatenate(each) for each in columns)
         else:
             results, answered, cycles = Results.zeros(0, spec.units), *np.zeros((2, 0), np.int64)
         return Delivery(results, answered, cycles + origin, self.dropped, self.lost)

@@ -39,6 +39,7 @@ class CoreLearner:
         self._packets, self._weights = pack(self._design.inlet, exemplars), self._design.weights
         self.labels, self.stream, spec = exemplars.labels, StreamRecord(), self._design.spec
         self._snapshots: list[int] = []
+        self._scores: dict[bytes, float] = {}
         details = details and not self._design.gated  # behind a gate, updates cannot be followed one by one
         if details:
             self.stream.weight_bits = formats.bits_needed(self._weights, spec.weight_format)
@@ -50,11 +51,13 @@ class CoreLearner:
         runner, before, done = self._runner, self._weights, self.stream.exemplars
         self._snapshots = [count for count in self._snapshots if count > done]
         with runner.device.snapshots(count - done for count in self._snapshots) as taken:
-            presented = runner.present(self._packets, order, keep=self._details)
+            presented = runner.present(
+                self._packets, None if _is_in_order(order, self.labels) else order, self._details
+            )
         if self._may_widen and presented.saturations and formats.wider(self._design.spec):
             raise Saturated
         if presented.updates or self._details or self._design.spec.memory:
-            self._weights = runner.weights()
+            self._weights = runner.weights_alone()
         self.stream.record(presented)
         if len(presented.results) == len(order):
             self.stream.right = presented.results.predicted == self.labels[order]
@@ -69,6 +72,15 @@ class CoreLearner:
         return self._runner.memory(read=False)
 
     def accuracy(self, weights: Weights) -> float:
+        """A few weights that cannot converge go round in a cycle, and each of its points is scored once."""
+        if weights.size > _FEW_INPUTS or weights.arrays or self._design.keeps_state:
+            return self._score(weights)
+        key = weights.w.tobytes() + weights.bias.tobytes()
+        if key not in self._scores:
+            self._scores[key] = self._score(weights)
+        return self._scores[key]
+
+    def _score(self, weights: Weights) -> float:
         self._scorer.load(weights)
         predicted = self._scorer.present(self._inferences).results.predicted
         self._runner.load(self._weights)
@@ -93,6 +105,11 @@ class CoreLearner:
             if not narrow.layers[-1].count("saturations"):
                 return bits
         return spec.weight_format.bits
+
+
+def _is_in_order(order: Indices, labels: Codes) -> bool:
+    """Such rows go to the bench as they lie, with no gathering."""
+    return len(order) == len(labels) and order[0] == 0 and bool((order[1:] > order[:-1]).all())
 
 
 @functools.lru_cache(maxsize=32)

@@ -295,6 +295,7 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
         scorer = runners.take(run.resumed or run, design, run.engine)
         with Runner(design, run.engine, traffic) if traffic else contextlib.nullcontext(scorer) as runner:
             runner.load_memory(start.memory)
+            runner.expect(len(exemplars) * run.epoch_limit, at_most=True)
             learner = CoreLearner(runner, scorer, exemplars, may_widen, details)
             run.stream = learner.stream
             try:
@@ -309,6 +310,7 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
             finally:
                 run.charge(runner)
                 run.charge(scorer)
+            runner.check_registers()
             if details:
                 runner.memory()  # which checks it
             run.stream.statistics = runner.statistics() if traffic else None

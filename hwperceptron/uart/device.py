@@ -16,8 +16,8 @@ from hwperceptron.design import Design, Layer
 from hwperceptron.engines.base import word_bytes
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, result_bytes, unpack_results
-from hwperceptron.simulation.device import Monitor
 from hwperceptron.simulation.host import Host, Job
+from hwperceptron.simulation.monitor import Monitor
 from hwperceptron.simulation.sink import UNKNOWN_CYCLE, ResultBeats
 from hwperceptron.simulation.transfer import Batch, Delivery, Transfer
 from hwperceptron.spec import registers, uart
@@ -183,7 +183,9 @@ class SerialDevice:
         batch, results = Batch(transfer, positions, None), unpack_results(self.design.outlet, beats)
         if self._monitor:
             self._monitor.admitted(batch)
-            self._monitor.answered(ResultBeats(batch, beats, np.full(len(positions), UNKNOWN_CYCLE)), results)
+            self._monitor.answered(
+                ResultBeats(batch, beats, np.full(len(positions), UNKNOWN_CYCLE), self.design.outlet)
+            )
         if transfer.keep:
             transfer.kept.append((results, positions, positions[:0]))
 

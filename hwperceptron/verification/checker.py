@@ -51,9 +51,9 @@ class Checker(Scoreboard):
         if self._watch:
             self._watch.reset()
 
-    def answered(self, answers: ResultBeats, results: Results) -> None:
-        first = self.checked
-        super().answered(answers, results)
+    def answered(self, answers: ResultBeats) -> None:
+        first, results = self.checked, answers.results
+        super().answered(answers)
         compare_beats(
             self.design.outlet,
             answers.beats,

@@ -21,8 +21,8 @@ def named(things):
     )
 
 
-def check_against_pyrtl(engine_name, block, seed, bursts=25, activity=1.0):
-    """`activity` is the chance that an input gets a new value before a burst."""
+def check_against_pyrtl(engine_name, block, seed, bursts=25, activity=1.0, forecast=None):
+    """`activity` is the chance that an input gets a new value before a burst. `forecast` comes early on."""
     rng = random.Random(seed)
     oracle = pyrtl.Simulation(tracer=None, block=block)
     inputs = named(block.wirevector_subset(pyrtl.Input))
@@ -39,6 +39,9 @@ def check_against_pyrtl(engine_name, block, seed, bursts=25, activity=1.0):
                 words = [interesting(rng, memory.bitwidth) for _ in range((1 << memory.addrwidth) - 1)]
                 engine.write(memory.name, 1, rows(words, memory.bitwidth))
                 oracle.memvalue[memory.id].update(enumerate(words, 1))
+
+            if forecast and burst == 4:
+                engine.expect(forecast)
 
             cycles, expected = rng.choice([1, 1, 1, 3]), 0
             while expected < cycles:

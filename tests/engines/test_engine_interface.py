@@ -152,7 +152,9 @@ def test_jit_reaches_the_end_of_a_large_memory_and_refuses_a_vast_one():
 
 def test_jit_reuses_the_disk_cache_and_replaces_a_damaged_entry(cache_folder, monkeypatch):
     compiled, object_code = [], native.object_code
-    monkeypatch.setattr(native, "object_code", lambda *args: compiled.append(args) or object_code(*args))
+    monkeypatch.setattr(
+        native, "object_code", lambda text, **how: compiled.append(text) or object_code(text, **how)
+    )
 
     def compilations():
         engine = start("jit", counter_and_logger())

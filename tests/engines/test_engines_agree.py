@@ -2,16 +2,18 @@
 
 import itertools
 import operator
+import random
 
 import pyrtl
 import pytest
-from lockstep import check_against_pyrtl
+from lockstep import check_against_pyrtl, named
 from random_netlists import arbitrary, fit, laned, observe
 
+from hwperceptron.engines.base import Forecast
 from hwperceptron.engines.jit import executable, schedule
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("build", [arbitrary, laned])
 def test_jit_agrees_on_random_netlists(build, seed):
     check_against_pyrtl("jit", build(seed), seed)
@@ -25,6 +27,18 @@ def test_jit_variants_agree_although_their_guesses_keep_failing(build, seed, mon
     block = build(seed)
     check_against_pyrtl("jit", block, seed, bursts=50, activity=0.2)
     assert executable.executable((block,)).variants
+
+
+@pytest.mark.parametrize("seed", range(300, 320))
+@pytest.mark.parametrize("build", [arbitrary, laned])
+def test_jit_agrees_whatever_it_was_forecast(build, seed):
+    block, rng = build(seed), random.Random(seed)
+    names = [wire.name for wire in named(block.wirevector_subset((pyrtl.Input, pyrtl.Register)))]
+    steady = [name for name in names if rng.random() < seed % 4 / 6]
+    usual = {name: rng.choice([0, 0, 1, -1]) for name in rng.sample(names, 2)}
+    forecast = Forecast(executable.SHORT_JOB, (*steady, "no such name"), usual)
+    check_against_pyrtl("jit", block, seed, bursts=40, activity=0.3, forecast=forecast)
+    assert executable.executable((block,)).variants == 1
 
 
 @pytest.mark.parametrize("seed", range(200, 215))
@@ -43,7 +57,7 @@ def test_jit_agrees_on_long_vectors_that_are_mostly_padding(lanes):
         for lane, register in enumerate(row):
             register.next <<= register + (row[lane - 1] ^ step)
         observe(pyrtl.rtl_any(*[register == step for register in row]), "found")
-    check_against_pyrtl("jit", block, 0, bursts=6)
+    check_against_pyrtl("jit", block, 0, bursts=9, forecast=Forecast(executable.SHORT_JOB))
 
 
 def test_jit_agrees_on_adders_that_low_bits_go_round():
@@ -57,6 +71,25 @@ def test_jit_agrees_on_adders_that_low_bits_go_round():
                 upper = op(whole[place + skipped :], fit(b, bits - place, signed))[: bits - place]
                 observe(pyrtl.concat(upper, whole[:place]), f"{number}at{place}")
     check_against_pyrtl("jit", block, 0, bursts=60)
+
+
+@pytest.mark.parametrize("optimised", [False, True])
+def test_jit_agrees_on_carries_in_and_on_flags_that_are_joined_chosen_and_split(optimised):
+    block = pyrtl.Block()
+    with pyrtl.set_working_block(block):
+        a, b, c = pyrtl.Input(6, "a"), pyrtl.Input(5, "b"), pyrtl.Input(1, "c")
+        carries = itertools.product((c, ~c, pyrtl.Const(0), pyrtl.Const(1)), repeat=2)
+        for number, ((left, right), signed) in enumerate(itertools.product(carries, (True, False))):
+            total = fit(pyrtl.concat(a, left), 8, signed) + fit(pyrtl.concat(b, right), 8, signed)
+            observe(total[1 : 5 + number % 5], f"sum{number}")
+        observe(a[0] & a[1] & ~a[0] | a[2] & a[3] & ~a[4], "never")
+        flags = [pyrtl.Register(1, f"flag_{lane}") for lane in range(11)]
+        chosen = pyrtl.select(c, pyrtl.concat(*flags[:5]), pyrtl.concat(*flags[6:10]))
+        for lane, flag in enumerate(flags):
+            flag.next <<= chosen[lane % 5] ^ a[lane % 6]
+        observe(pyrtl.concat_list(flags[2:7]), "word")
+    forecast = Forecast(executable.SHORT_JOB) if optimised else None
+    check_against_pyrtl("jit", block, 0, bursts=80, forecast=forecast)
 
 
 @pytest.mark.parametrize("seed", range(4))

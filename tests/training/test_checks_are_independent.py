@@ -6,6 +6,7 @@ import pytest
 from hwperceptron import CoreSpec, MismatchError, train
 from hwperceptron.cli.main import main
 from hwperceptron.design import design, layer
+from hwperceptron.golden import GoldenLayer
 from hwperceptron.simulation.host import Host
 from hwperceptron.spec import registers
 
@@ -75,3 +76,14 @@ def test_a_weight_that_differs_in_the_circuit_ends_the_run(monkeypatch):
     monkeypatch.setattr(layer, "stored_weights", one_off)
     with pytest.raises(MismatchError, match="bias"):
         train("xor", epochs=3)
+
+
+def test_a_counter_that_differs_ends_the_run(monkeypatch):
+    count = GoldenLayer.count
+    monkeypatch.setattr(
+        GoldenLayer,
+        "count",
+        lambda self, name: count(self, name) + (name == "saturations" and count(self, "exemplars") > 4),
+    )
+    with pytest.raises(MismatchError, match="SATURATIONS"):
+        train("xor", epochs=3, weight_format="s8/0", details=False)

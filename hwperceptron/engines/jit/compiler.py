@@ -1,9 +1,11 @@
 """A netlist as LLVM assembly: the general code, and variants specialised to what it has been doing."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Iterator, Sequence
 
+from hwperceptron.engines.base import Forecast
 from hwperceptron.engines.jit.graph import Pack
 from hwperceptron.engines.jit.lanes import Lanes
 from hwperceptron.engines.jit.layout import StateLayout, Store
@@ -12,29 +14,32 @@ from hwperceptron.engines.jit.netlist import Netlist
 from hwperceptron.engines.jit.profile import Profile
 from hwperceptron.engines.jit.schedule import Schedule
 from hwperceptron.engines.jit.scopes import Scopes
-from hwperceptron.engines.jit.specialise import Cycle, hot_path, without_idle_logic
-from hwperceptron.engines.jit.state_map import COUNT, HALTED, StateMap
+from hwperceptron.engines.jit.specialise import Cycle, controls, hot_path, lasting, without_idle_logic
+from hwperceptron.engines.jit.state_map import HALTED, LIMIT, StateMap
 
-# Runs at most `cycles`, which is positive, and returns how many it ran. The counter is kept in the state:
-# that saves a processor register, and a cycle can end the loop by setting the counter's sign bit.
+# Runs at most `cycles`, which is positive, and returns how many it ran. The limit is kept in the state:
+# that saves a processor register, and a cycle can end the loop by lowering it.
 _LOOP = """\
 define i64 @cycles(ptr noalias align 64 %state, i64 %cycles) nounwind noinline "prefer-vector-width"="512" {{
 entry:
-%counter = getelementptr i8, ptr %state, i64 {count}
+%limit.at = getelementptr i8, ptr %state, i64 {limit}
 {entry}
-store i64 %cycles, ptr %counter
+store i64 %cycles, ptr %limit.at
+br label %first
+first:
 br label %cycle
 cycle:
+%ran = phi i64 [0, %first], [%next, %end]
 {cycle}
-%count = load i64, ptr %counter
-%fewer = sub i64 %count, 1
-store i64 %fewer, ptr %counter
-%more = icmp sgt i64 %fewer, 0
-br i1 %more, label %cycle, label %cycle.exit, !prof !{{!"branch_weights", i32 100000, i32 1}}
+br label %end
+end:
+%next = add i64 %ran, 1
+%limit = load i64, ptr %limit.at
+%more = icmp slt i64 %next, %limit
+br i1 %more, label %cycle, label %done, !prof !{{!"branch_weights", i32 100000, i32 1}}
+done:
+ret i64 %next
 cycle.exit:
-%marked = load i64, ptr %counter
-%left = and i64 %marked, u0x7FFFFFFFFFFFFFFF
-%ran = sub i64 %cycles, %left
 ret i64 %ran
 entry.exit:
 ret i64 0
@@ -115,20 +120,44 @@ declare i64 @llvm.umin.i64(i64, i64)
 def general(netlist: Netlist) -> tuple[str, StateMap]:
     """The functions `cycles(state, cycles)` and `run(state, cycles, shared)`, and the map of the state."""
     with _recursion_for(netlist):
-        layout = StateLayout(lower(netlist))
-        return _loop(layout, Cycle(layout.stores)) + _DISPATCHER.format(halted=HALTED), layout.state
+        layout = _layout(netlist)
+        return _loop(layout, Cycle(layout.stores), quick=True) + _DISPATCHER.format(
+            halted=HALTED
+        ), layout.state
 
 
-def variant(netlist: Netlist, snapshots: Sequence[bytes]) -> str:
+def sampled_variant(netlist: Netlist, snapshots: Sequence[bytes]) -> str:
     """Another `cycles`, for the same state, that is fast for as long as the state resembles `snapshots`."""
     with _recursion_for(netlist):
-        layout = StateLayout(lower(netlist))
+        layout = _layout(netlist)
         profile = Profile(layout, snapshots)
         cycle = without_idle_logic(layout, profile)
-        return _loop(layout, cycle, profile, hot_path(layout, profile, cycle.stores))
+        usual = profile.commonest_values(controls(cycle.stores))
+        return _loop(layout, cycle, profile, hot_path(layout, usual, cycle.stores))
 
 
-def _loop(layout: StateLayout, cycle: Cycle, profile: Profile | None = None, hot: Cycle | None = None) -> str:
+def forecast_variant(netlist: Netlist, snapshot: bytes, forecast: Forecast) -> str:
+    """Another `cycles`, that is fast from the state in `snapshot` on, for as long as `forecast` holds."""
+    with _recursion_for(netlist):
+        layout = _layout(netlist)
+        profile = lasting(layout, snapshot, forecast.steady)
+        cycle = without_idle_logic(layout, profile)
+        usual = {layout.scalars[name]: n for name, n in forecast.usual.items() if name in layout.scalars}
+        return _loop(layout, cycle, profile, hot_path(layout, usual, cycle.stores))
+
+
+@functools.lru_cache(maxsize=1)  # a forecast follows the general code at once
+def _layout(netlist: Netlist) -> StateLayout:
+    return StateLayout(lower(netlist))
+
+
+def _loop(
+    layout: StateLayout,
+    cycle: Cycle,
+    profile: Profile | None = None,
+    hot: Cycle | None = None,
+    quick: bool = False,
+) -> str:
     declarations: dict[str, None] = {}
 
     def text(label: str, checks: Pack, stores: list[Store], likelihood: float = 1.0) -> str:
@@ -136,7 +165,7 @@ def _loop(layout: StateLayout, cycle: Cycle, profile: Profile | None = None, hot
         items = Scopes(layout, lanes, profile).build(stores)
         conditions = [lanes.condition((check,)) for check in checks]
         declarations.update(lanes.code.declarations)
-        return "\n".join(Schedule(label, conditions, likelihood, items).lines)
+        return "\n".join(Schedule(label, conditions, likelihood, items, quick).lines)
 
     if hot and hot.each_cycle:
         body = _TWO_PATHS.format(
@@ -147,7 +176,7 @@ def _loop(layout: StateLayout, cycle: Cycle, profile: Profile | None = None, hot
     else:
         body = text("cycle", cycle.each_cycle, cycle.stores)
     entry = text("entry", cycle.on_entry, [])
-    return _LOOP.format(count=COUNT, entry=entry, cycle=body, declarations="\n".join(declarations))
+    return _LOOP.format(limit=LIMIT, entry=entry, cycle=body, declarations="\n".join(declarations))
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyrtl
 
-from hwperceptron.engines.base import Words
+from hwperceptron.engines.base import Forecast, Words
 from hwperceptron.engines.jit.executable import executable
 from hwperceptron.engines.jit.state_map import HALTED, gather, gather_rows, scatter_rows
 from hwperceptron.engines.wiring import check_span, check_value, check_words
@@ -56,6 +56,9 @@ class JitEngine:
         check_span(memory, place.depth, start, count)
         rows = self._rows[memory][start : start + count]
         return gather_rows(place, rows) if place.fields else rows.copy()
+
+    def expect(self, forecast: Forecast) -> None:
+        self._code.expect(self._state, forecast)
 
     def run(self, cycles: int) -> int:
         code, done = self._code, 0

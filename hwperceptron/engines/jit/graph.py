@@ -87,6 +87,13 @@ def reachable(roots: Iterable[DagNode], seen: set[DagNode]) -> list[DagNode]:
     return found
 
 
+def _is_flags(node: DagNode) -> bool:
+    """Whether it is separate bits side by side, or a choice between such words."""
+    if node.op in ("mux", "zext"):
+        return _is_flags(node.args[-1])
+    return node.op == "concat" and len(node.args) == node.width > 2
+
+
 class Graph:
     def __init__(self) -> None:
         self._nodes: dict[tuple[Any, ...], DagNode] = {}
@@ -144,11 +151,12 @@ class Graph:
             return self.concat(parts)
         if op == "sub" and low == a.width - 1 and all(arg.unsigned_bits <= low for arg in a.args):
             return self.compare("ult", self.slice(a.args[0], 0, low), self.slice(a.args[1], 0, low))
+        if op == "add" and low == 1 and (carry := self.slice(a.args[0], 0, 1)) is self.slice(a.args[1], 0, 1):
+            upper = self.binary(op, self.slice(a.args[0], 1, width), self.slice(a.args[1], 1, width))
+            return self.binary(op, upper, self.extend("zext", carry, width))
+        if op == "mux" and (a.width > WORD or (width == 1 and _is_flags(a))):
+            return self.mux(a.args[0], self.slice(a.args[1], low, width), self.slice(a.args[2], low, width))
         if a.width > WORD:
-            if op == "mux":
-                return self.mux(
-                    a.args[0], self.slice(a.args[1], low, width), self.slice(a.args[2], low, width)
-                )
             if op in ("and", "or", "xor"):
                 return self.binary(op, self.slice(a.args[0], low, width), self.slice(a.args[1], low, width))
             if op == "not":
@@ -220,6 +228,8 @@ class Graph:
                 return a if op == "and" else b if op == "or" else self.invert(a)
         if a is b and op not in ("add", "mul"):
             return a if op in ("and", "or") else self.const(0, width)
+        if op == "and" and a.op == "and" and b.op == "not" and b.args[0] in a.args:
+            return self.const(0, width)
         return self.node(op, width, (a, b))
 
     def compare(self, op: str, a: DagNode, b: DagNode) -> DagNode:

@@ -80,6 +80,10 @@ class Instructions:
             else self.make(f"bitcast {a.type} {{}} to {type_name(bits, lanes)}", bits, lanes, a)
         )
 
+    def freeze(self, a: Instruction) -> Instruction:
+        """Give the padding some value. LLVM takes all that is computed from an undefined one as undefined."""
+        return self.make(f"freeze {a.type} {{}}", a.bits, a.lanes, a)
+
     def select(self, condition: Instruction, high: Instruction, low: Instruction) -> Instruction:
         text = f"select {condition.type} {{}}, {high.type} {{}}, {low.type} {{}}"
         return self.make(text, high.bits, high.lanes, condition, high, low)

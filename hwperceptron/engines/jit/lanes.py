@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from hwperceptron.engines.base import word_bytes
-from hwperceptron.engines.jit.graph import WORD, DagNode, Pack
+from hwperceptron.engines.jit.graph import WORD, DagNode, Pack, mask
 from hwperceptron.engines.jit.instructions import Instruction, padded
 from hwperceptron.engines.jit.layout import StateColumn, StateLayout, source
 from hwperceptron.engines.jit.operations import JUNK, SIGN, ZERO, Operations, Value, container, is_constant
 
 MIN_REDUCTION = 8
+MIN_FLAGS = 4
 
 
 class Lanes(Operations):
@@ -64,22 +65,23 @@ class Lanes(Operations):
 
     def _flags(self, node: DagNode) -> Value | None:
         """A concatenation of one-bit lanes is their vector's mask."""
-        if sum(part.width == 1 for part in node.args) < MIN_REDUCTION:
+        if sum(part.width == 1 for part in node.args) < MIN_FLAGS:
             return None
         bits, start = container((node,)), 0
         result = self.code.constant([0], bits, 1)
         for _, group in itertools.groupby(node.args, lambda part: (part.width, self._rank(part)[0])):
             run = tuple(group)
-            regular = run[0].width == 1 and len({self._rank(part) for part in run}) >= MIN_REDUCTION
+            regular = run[0].width == 1 and len({self._rank(part) for part in run}) >= MIN_FLAGS
             for pack in [run] if regular else [(part,) for part in run]:
-                if regular:
-                    vector = self._with_padding(pack, 0)
-                    code = self.code.resize(self.code.bitcast(vector, vector.lanes), bits)
-                else:
-                    code = self.fit(pack, ZERO, bits)
+                code = self.code.resize(self._mask(pack), bits) if regular else self.fit(pack, ZERO, bits)
                 result = self.code.binary("or", result, self.code.immediate("shl", code, start))
                 start += len(pack) * pack[0].width
         return Value(result, ZERO)
+
+    def _mask(self, pack: Pack) -> Instruction:
+        """One-bit lanes as the bits of an integer."""
+        vector = self.code.freeze(self.value(pack).code)
+        return self.code.immediate("and", self.code.bitcast(vector, vector.lanes), mask(len(pack)))
 
     def _with_padding(self, pack: Pack, filler: int) -> Instruction:
         code = self.value(pack).code
@@ -221,13 +223,9 @@ class Lanes(Operations):
         return Value(result, JUNK)
 
     def _reduce(self, op: str, pack: Pack) -> Instruction:
-        counting = op == "add" and all(node.op == ZERO and node.args[0].width == 1 for node in pack)
-        code = self._with_padding(
-            tuple([node.args[0] for node in pack]) if counting else pack, -(op == "and")
-        )
-        if counting:
-            return self.code.intrinsic("ctpop", self.code.bitcast(code, code.lanes))
-        return self.code.intrinsic(f"vector.reduce.{op}", code)
+        if op == "add" and all(node.op == ZERO and node.args[0].width == 1 for node in pack):
+            return self.code.intrinsic("ctpop", self._mask(tuple([node.args[0] for node in pack])))
+        return self.code.intrinsic(f"vector.reduce.{op}", self._with_padding(pack, -(op == "and")))
 
 
 def _terms(root: DagNode) -> tuple[set[DagNode], list[tuple[DagNode, str]]]:

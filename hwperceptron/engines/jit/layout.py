@@ -15,7 +15,7 @@ from hwperceptron.engines.jit.graph import WORD, DagNode, Pack, mask, reachable,
 from hwperceptron.engines.jit.guards import Change, Guard, conjuncts, find_change
 from hwperceptron.engines.jit.instructions import padded
 from hwperceptron.engines.jit.lower import LoweredNetlist
-from hwperceptron.engines.jit.state_map import COUNT, HALTED, OWN_BYTES, Place, StateMap, scatter
+from hwperceptron.engines.jit.state_map import HALTED, LIMIT, OWN_BYTES, Place, StateMap, scatter
 from hwperceptron.errors import InputError
 
 MIN_LANES = 4
@@ -68,6 +68,8 @@ class StateLayout:
         self.stores: list[Store] = []
         self.constant: dict[str, Place] = {}
         """Inputs and memories that the design never writes, keyed by `source`. They are kept whole."""
+        self.scalars: dict[str, DagNode] = {}
+        """The field of each register that is a column by itself."""
         self._resolved: dict[DagNode, DagNode] = {}
         self._words: dict[str, _Word] = {}
         self._uses: dict[str, set[tuple[int, int]]] = defaultdict(set)
@@ -75,10 +77,11 @@ class StateLayout:
         self._seen: set[DagNode] = set()
         self._image = bytearray()
         self._size = OWN_BYTES
-        self._count = StateColumn(64, 1, 64, offset=COUNT)
+        self._limit = StateColumn(64, 1, 64, offset=LIMIT)
         self._record_reads(
             [design.halt, *design.registers.values(), *(n for w in design.writes for n in w[1:])]
         )
+        self._sign_sources(design.registers)
 
         inputs = {node.param: self._place_constant(source(node), node.width, 1) for node in design.inputs}
         registers: dict[str, Place] = {}
@@ -124,9 +127,8 @@ class StateLayout:
         return self._resolved.get(node, node)
 
     def exit_when(self, guard: Guard) -> Store:
-        """End the loop after this cycle, by making its counter negative."""
-        marked = self.graph.binary("or", self.fields(self._count)[0], self.graph.const(1 << 63, 64))
-        return Store(self._count, None, guard, (marked,))
+        """End the loop after this cycle, by lowering its limit."""
+        return Store(self._limit, None, guard, (self.graph.const(0, 64),))
 
     def fields(self, column: StateColumn, address: Pack = ()) -> Pack:
         return tuple(
@@ -140,6 +142,15 @@ class StateLayout:
                 self._signed.update(node.args)
             elif node.op == "slice" and node.args[0].op in ("reg", "read") and node.width <= WORD:
                 self._uses[source(node.args[0])].add((node.param, node.width))
+
+    def _sign_sources(self, next_values: dict[DagNode, DagNode]) -> None:
+        """A register that is copied into a signed one is kept signed too, so that the copy is only a move."""
+        waiting = list(self._signed)
+        while waiting:
+            value = next_values.get(waiting.pop())
+            if value and value.op == "reg" and value not in self._signed:
+                self._signed.add(value)
+                waiting.append(value)
 
     def _allocate(self, size: int, alignment: int) -> int:
         offset = _aligned(self._size, alignment)
@@ -166,6 +177,8 @@ class StateLayout:
         column.offset = self._allocate(column.size, column.size)
         self._resolved.update(zip(registers, self.fields(column), strict=True))
         self._store(column, None, find_change(self.graph, registers, values))
+        if count == 1:
+            self.scalars[registers[0].param[0]] = self._resolved[registers[0]]
         places = {}
         for lane, register in enumerate(registers):
             name, value = register.param

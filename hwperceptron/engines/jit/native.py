@@ -16,20 +16,23 @@ def host() -> tuple[str, str, str, str]:
     return llvmlite.__version__, llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 
-def target_machine() -> Any:
+def target_machine(quick: bool = False) -> Any:
     _, triple, cpu, features = host()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
+    return llvm.Target.from_triple(triple).create_target_machine(
+        cpu, features, opt=0 if quick else 2, jit=True
+    )
 
 
-def object_code(text: str) -> bytes:
-    machine = target_machine()
+def object_code(text: str, quick: bool = False) -> bytes:
+    """`quick` code takes a quarter as long to compile, and twice as long to run."""
+    machine = target_machine(quick)
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    # The text is already vectorised and scheduled, so one cheap pass does all that is left.
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_instruction_combine_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    if not quick:  # The text is already vectorised and scheduled, so one cheap pass does all that is left.
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_instruction_combine_pass()
+        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return bytes(machine.emit_object(module))
 
 

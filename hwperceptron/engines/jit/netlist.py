@@ -2,6 +2,7 @@
 
 import hashlib
 import marshal
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pyrtl
@@ -24,7 +25,8 @@ The parameter of a selection of consecutive bits is the lowest one.
 """
 
 
-class Netlist(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Netlist:
     """Only what can be observed. State that has no name of its own is called `#number`."""
 
     nets: list[Net]

@@ -1,7 +1,7 @@
 """What the logic did in some snapshots of the state. It guides the compiler, and nothing relies on it."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,9 @@ _CHEAP = 3
 
 
 class Profile:
-    def __init__(self, layout: StateLayout, snapshots: Sequence[bytes]) -> None:
-        self._layout = layout
+    def __init__(self, layout: StateLayout, snapshots: Sequence[bytes], unknown: Container[int] = ()) -> None:
+        """The snapshots say nothing of the values at the offsets in `unknown`."""
+        self._layout, self._unknown = layout, unknown
         self._rows = np.frombuffer(b"".join(snapshots), np.uint8).reshape(len(snapshots), -1)
         self._samples: dict[DagNode, Samples | None] = {}
 
@@ -30,12 +31,19 @@ class Profile:
 
     def invariant_value(self, node: DagNode) -> int | None:
         """The value of a flag that never changed, or zero for a word that stayed so. Those tend to last."""
-        if node.op not in ("field", "input", "eq", "ult") or _cost(node, _CHEAP) > _CHEAP:
+        is_simple = node.op in ("field", "input", "eq", "ult") or self._is_setting(node)
+        if not is_simple or _cost(node, _CHEAP) > _CHEAP:
             return None
         samples = self._evaluate(node)
         if samples is None:
             return None
         return 0 if not samples.any() else 1 if node.width == 1 and samples.all() else None
+
+    def stored_value(self, node: DagNode) -> int | None:
+        """Of an input or a scalar register, in the first snapshot."""
+        scalar = node.op == "input" or (node.op == "field" and node.param[0].count == 1)
+        samples = self._evaluate(node) if scalar else None
+        return None if samples is None else int(samples[0])
 
     def commonest_values(self, registers: Sequence[DagNode]) -> dict[DagNode, int]:
         """Values that as many as possible of `registers` have, all at once, in most snapshots."""
@@ -52,6 +60,13 @@ class Profile:
             best = max(matches, key=lambda register: np.count_nonzero(matches[register]))
             usual[best], covered = commonest[best], matches.pop(best)
         return usual
+
+    def _is_setting(self, node: DagNode) -> bool:
+        """Whether it is a bit of a register that never changed."""
+        if node.op != "slice" or node.width > 1 or node.args[0].op != "field":
+            return False
+        whole = self._evaluate(node.args[0])
+        return whole is not None and bool((whole == whole[0]).all())
 
     def _evaluate(self, node: DagNode) -> Samples | None:
         """None for what the snapshots do not show: memories and wide values."""
@@ -90,7 +105,7 @@ class Profile:
         return ~args[0] if op == "not" else args[0] >> np.uint64(node.param or 0)
 
     def _stored(self, offset: int, size: int) -> Samples | None:
-        if not OWN_BYTES <= offset <= self._rows.shape[1] - size:
+        if offset in self._unknown or not OWN_BYTES <= offset <= self._rows.shape[1] - size:
             return None
         return self._rows[:, offset : offset + size].copy().view(f"<u{size}")[:, 0].astype(np.uint64)
 

@@ -24,9 +24,13 @@ BLOCK_LINES = 200
 
 class Schedule:
     def __init__(
-        self, label: str, checks: list[Instruction], likelihood: float, items: list[ScopeItem]
+        self, label: str, checks: list[Instruction], likelihood: float, items: list[ScopeItem], quick: bool
     ) -> None:
-        """`lines` continue the block called `label`, and go to `label.exit` if one of `checks` is false."""
+        """`lines` continue the block called `label`, and go to `label.exit` if one of `checks` is false.
+
+        If `quick`, no time is spent on a good order.
+        """
+        self._quick = quick
         self.lines: list[str] = []
         self._prefix = label
         self._block_start = 0
@@ -63,7 +67,10 @@ class Schedule:
         last = [step for step in steps if isinstance(step.item, Scope) and step.item.last]
         others = steps[: len(steps) - len(last)]
         many = len(others) > MAX_SORTED
-        steps = (readers_first(others) if many else least_register_pressure(others, here, self._names)) + last
+        roughly = many or self._quick
+        steps = (
+            readers_first(others) if roughly else least_register_pressure(others, here, self._names)
+        ) + last
         last_use = {code: index for index, step in enumerate(steps) for code in step.needs}
         for index, (item, needs, clobbers, inner) in enumerate(steps):
             if many and len(self.lines) > self._block_start + BLOCK_LINES:
@@ -76,7 +83,7 @@ class Schedule:
                 continue
             condition = self._emit(item.condition)
             # A rare branch repeats what it shares with later items, which shortens live ranges.
-            early = clobbers | needs & here if (item.likelihood or 0) > RARE else clobbers
+            early = clobbers | needs & here if item.likelihood is None or item.likelihood > RARE else clobbers
             self._emit_all([code for code in early if last_use.get(code, 0) > index])
             inside, after = self._label(), self._label()
             self.lines.append(

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from hwperceptron.engines.jit.graph import DagNode
 from hwperceptron.engines.jit.guards import Guard
 from hwperceptron.engines.jit.instructions import Instruction
 from hwperceptron.engines.jit.lanes import Lanes
@@ -54,6 +55,7 @@ class Scopes:
             inside = [store for store in waiting if best in store.guard]
             waiting = [store for store in waiting if best not in store.guard]
             shared = tuple([c for c in inside[0].guard if all(c in store.guard for store in inside)])
+            shared = tuple(filter(_is_coincidence, shared))[:1] or shared
             inside = [s._replace(guard=tuple([c for c in s.guard if c not in shared])) for s in inside]
             condition = self._lanes.condition((self._graph.every(shared),))
             items.append(
@@ -62,6 +64,8 @@ class Scopes:
         return items
 
     def _likelihood(self, guard: Guard, given: Guard) -> float | None:
+        if _is_coincidence(guard[0]):
+            return 0.0
         if self._profile is None:
             return None
         both, outer = (self._profile.likelihood(self._graph.every(g)) for g in (given + guard, given))
@@ -71,3 +75,8 @@ class Scopes:
         column = store.column
         value = self._lanes.fit(store.values, SIGN if column.signed else ZERO, column.bits)
         return Assignment(column, self._lanes.pointer(column.offset, column.stride, store.address), value)
+
+
+def _is_coincidence(condition: DagNode) -> bool:
+    """Long words are seldom equal, so that is tested first and alone."""
+    return condition.op == "eq" and all(arg.width >= 32 and arg.op != "const" for arg in condition.args)

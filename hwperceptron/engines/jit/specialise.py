@@ -4,7 +4,7 @@ Every assumption that the result depends on is checked by the compiled code, whi
 general code when one fails. A wrong guess therefore costs time and never changes a result.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hwperceptron.engines.jit.graph import DagNode, Pack, reachable
@@ -19,6 +19,27 @@ class Cycle(NamedTuple):
     """Conditions for using `stores`. Once true they stay so, unless a store ends the loop."""
     each_cycle: Pack = ()
     """Conditions that must be checked again before every cycle."""
+
+
+def lasting(layout: StateLayout, snapshot: bytes, steady: Sequence[str]) -> Profile:
+    """The part of a snapshot that lasts, if the inputs and registers named in `steady` do.
+
+    Every register is supposed to last, until its logic shows that it may not. That can unsettle others.
+    """
+    places = layout.state.inputs | layout.state.registers
+    promised = {places[name].offset for name in steady if name in places}
+    unknown = {place.offset for place in layout.state.inputs.values()} - promised
+    stores = [store for store in layout.stores if not store.address and store.column.offset not in promised]
+    while True:
+        profile = Profile(layout, [snapshot], unknown)
+        rewriter = _Rewriter(layout, profile.stored_value)
+        changing = {store.column for store in stores if rewriter.may_change(store)}
+        if not changing:
+            return profile
+        unknown |= {
+            column.offset + lane * column.bits // 8 for column in changing for lane in range(column.count)
+        }
+        stores = [store for store in stores if store.column not in changing]
 
 
 def without_idle_logic(layout: StateLayout, profile: Profile) -> Cycle:
@@ -44,13 +65,17 @@ def without_idle_logic(layout: StateLayout, profile: Profile) -> Cycle:
     return Cycle(stores, tuple(on_entry), tuple(each_cycle))
 
 
-def hot_path(layout: StateLayout, profile: Profile, stores: list[Store]) -> Cycle:
-    """A short path for the commonest setting of the registers that control `stores`."""
+def controls(stores: list[Store]) -> list[DagNode]:
+    """The scalar state that decides which of `stores` are made, and what their multiplexers choose."""
     logic = reachable((node for store in stores for node in store.values), set())
     conditions = [node for store in stores for node in store.guard]
     conditions += [node.args[0] for node in logic if node.op == "mux"]
-    control = [n for n in reachable(conditions, set()) if n.op == "field" and n.param[0].count == 1]
-    live, assumed = _Rewriter(layout, profile.commonest_values(control).get).stores(stores)
+    return [n for n in reachable(conditions, set()) if n.op == "field" and n.param[0].count == 1]
+
+
+def hot_path(layout: StateLayout, usual: Mapping[DagNode, int], stores: list[Store]) -> Cycle:
+    """A short path for the cycles in which some registers have their `usual` values."""
+    live, assumed = _Rewriter(layout, usual.get).stores(stores)
     return Cycle(live, (), tuple([layout.graph.compare("eq", *pair) for pair in assumed.items()]))
 
 
@@ -70,6 +95,11 @@ class _Rewriter:
             live += [rewritten] if rewritten else []
             used |= basis
         return live, dict(pair for bit, pair in enumerate(self.assumptions) if used >> bit & 1)
+
+    def may_change(self, store: Store) -> bool:
+        if store.column.count > 1:  # rewriting all its lanes would take long, and seldom tell more
+            return not any(self.rewrite(condition)[0].equals(0) for condition in store.guard)
+        return self.store(store)[0] is not None
 
     def store(self, store: Store) -> tuple[Store | None, int]:
         conditions = [self.rewrite(condition) for condition in store.guard]

@@ -8,8 +8,8 @@ from hwperceptron.engines.base import Words, word_bytes
 
 _BYTES_AT_ONCE = 1 << 18
 
-COUNT, HALTED = 0, 8
-"""The state starts with two words of the compiled code's own: the cycles left, and `halt`."""
+LIMIT, HALTED = 0, 8
+"""The state starts with two words of the compiled code's own: the cycles to run, and `halt`."""
 OWN_BYTES = 12
 
 BitField = tuple[int, int, int]

@@ -1,5 +1,6 @@
 """How `Weights` lie in the weight stores, in both directions."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -39,6 +40,11 @@ def _by_pass(spec: CoreSpec, rows: np.ndarray) -> np.ndarray:
     return rows.reshape(1 << spec.bank_bits, 1 << spec.pass_bits, -1, spec.pass_units)
 
 
+@functools.lru_cache(maxsize=8)
+def _register_names(store: str, lanes: int, units: int) -> list[str]:
+    return [f"{store}_{lane}_{unit}" for lane in range(lanes) for unit in range(units)]
+
+
 def stored_weights(
     spec: CoreSpec, get: Callable[[str], int], read: Callable[[str, int, int], Bytes]
 ) -> Weights:
@@ -49,7 +55,7 @@ def stored_weights(
         if bits[name]:
             codes = from_bytes(read(f"{name}_ram", 0, 1 << bits[name]), form.bits, lanes * spec.pass_units)
         else:
-            raw = np.array([get(f"{name}_{i}_{u}") for i in range(lanes) for u in range(spec.pass_units)])
+            raw = np.array([*map(get, _register_names(name, lanes, spec.pass_units))])
             codes = raw - (raw >> form.bits - 1 << form.bits)
         values: np.ndarray = np.multiply(from_rows(spec, codes), form.step, order="C")
         return values

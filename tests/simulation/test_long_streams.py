@@ -1,0 +1,107 @@
+"""What makes a long job quick changes none of its results."""
+
+import threading
+
+import numpy as np
+import pyrtl
+import pytest
+import simpy
+
+from hwperceptron import CoreSpec, MismatchError, train
+from hwperceptron.conformance import CheckedDevice, Scoreboard
+from hwperceptron.design import Design
+from hwperceptron.engines.jit import executable
+from hwperceptron.packets import pack
+from hwperceptron.simulation import device, monitor
+from hwperceptron.simulation.forecast import forecast
+from hwperceptron.spec import REFERENCE_CORES
+from hwperceptron.values import Exemplars
+
+random = np.random.default_rng(0)
+X, Y = random.integers(-60, 60, (300, 24)) / 32, random.integers(2, size=300)
+
+
+def test_a_forecast_names_only_what_the_cores_have():
+    designs = [Design.of(REFERENCE_CORES[name]) for name in ("gate", "small30", "digits")]
+    kinds = pyrtl.Register, pyrtl.Input
+    known = {wire.name for design in designs for wire in design.netlist().wirevector_subset(kinds)}
+    for design in designs:
+        _, steady, usual = forecast(design, None, 1)
+        assert {*steady, *usual} - known == {"request_limit"}  # which is the bench's
+
+
+@pytest.mark.parametrize(
+    "options", [{"lanes": 24}, {"lanes": 2, "margin": 3}, {"lanes": 7, "weight_format": "s7/5"}]
+)
+def test_a_forecast_variant_runs_the_epochs_and_gives_the_same_run(options, monkeypatch):
+    def run():
+        executable.executable.cache_clear()
+        done = train(X, Y, scale="none", input_format="s8/5", keep="last", epochs=8, **options)
+        return (
+            done.stream.cycles,
+            done.stream.saturations,
+            [epoch[:4] for epoch in done.history],
+            done.state.last,
+        )
+
+    expected, expect, used = run(), executable.Executable.expect, set()
+    monkeypatch.setattr(executable, "SHORT_JOB", 1000)
+    monkeypatch.setattr(
+        executable.Executable, "expect", lambda code, *job: used.add(code) or expect(code, *job)
+    )
+    assert run() == expected
+    (code,) = used
+    assert code.variants == 1
+    assert 2 * executable.WARM_UP - code.shared[0] < expected[0] / 10  # cycles of the general code
+
+
+class Spy(Scoreboard):
+    """Notes who calls it, and has its golden model go wrong after so many results."""
+
+    def __init__(self, design, sound=float("inf")):
+        super().__init__(design)
+        self.sound, self.threads = sound, set()
+
+    def answered(self, answers):
+        self.threads.add(threading.current_thread())
+        self.layer.weights.bias[...] += self.checked >= self.sound
+        super().answered(answers)
+
+
+@pytest.fixture
+def stream(monkeypatch):
+    monkeypatch.setattr(monitor, "cores", lambda: 2)
+    monkeypatch.setattr(device, "_STREAM_CHUNK", 10_000)
+    spec = CoreSpec(24, lanes=24)
+
+    def start(**faults):
+        env, spy = simpy.Environment(), Spy(Design.of(spec), **faults)
+        core = CheckedDevice(env, spec, scoreboard=spy)
+        return core, core.stream(pack(spec, Exemplars.quantise(spec, X, Y)), 45_000)
+
+    return start
+
+
+def test_another_thread_checks_a_long_stream_and_has_finished_by_its_end(stream):
+    core, streaming = stream()
+    core.env.run(streaming)
+    assert core.scoreboard.checked == 45_000
+    assert len(core.scoreboard.threads) > 1
+    core.env.run(core.check_state())
+
+
+def test_a_mismatch_on_that_thread_reaches_the_caller(stream):
+    core, streaming = stream(sound=5000)
+    with pytest.raises(MismatchError, match="z is"):
+        core.env.run(streaming)
+    assert core.scoreboard.checked < 20_000
+
+
+def test_a_host_that_comes_between_bursts_is_checked_in_its_place(stream):
+    core, streaming = stream()
+    while not core.scoreboard.checked:
+        core.env.step()
+    core.host.freeze()
+    core.env.run(core.host.clear())
+    core.env.run(streaming)
+    assert not core.env.run(core.check_state()).any()
