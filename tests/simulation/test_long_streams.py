@@ -8,7 +8,8 @@ import pytest
 import simpy
 
 from hwperceptron import CoreSpec, MismatchError, train
-from hwperceptron.conformance import CheckedDevice, Scoreboard
+from hwperceptron.conformance import CheckedDevice
+from hwperceptron.conformance.scoreboard import Scoreboard
 from hwperceptron.design import Design
 from hwperceptron.engines.jit import executable
 from hwperceptron.packets import pack
