@@ -39,7 +39,7 @@ from hwperceptron.cli.main import main
 
 EPOCHS = 5
 IMPORTS = r"<frozen importlib|accelerate.py:_compile|_teach_numba"
-BUILDING = r"design/design.py:elaborate|:build_bench|jit/executable.py:(?!observe)"
+BUILDING = r"design/design.py:elaborate|:build_bench|:master_blocks|jit/executable.py:(?!observe)"
 WORK = r"jit/engine.py:run|golden/\w+.py:present|parse.py:(_parse|parse_pairs)"
 
 
@@ -61,6 +61,11 @@ def sparse(rows, inputs=1 << 22, events=100, bits=False):
     values = np.ones(index.size) if bits else random.integers(1, 999, index.size) / 8
     starts = np.arange(rows + 1, dtype=np.int32) * events
     return csr_array((values, index.ravel().astype(np.int32), starts), (rows, inputs)), index[:, 1] % 2
+
+
+def raw(rows):
+    x, y = dense(rows)
+    return (x * 200).round(), y
 
 
 def banked(banks):
@@ -123,6 +128,11 @@ def write_with_model(x, y):
 
 def train(**options):
     return lambda x, y: lambda: hw.train(x, y, **{"epochs": EPOCHS} | options).scores
+
+
+def growing(option, **options):
+    """The data and the job for training on the same rows, with a larger and larger option."""
+    return lambda size: (size,), lambda size: train(**options, **{option: size})(*dense(2000))
 
 
 def ours(**options):
@@ -224,6 +234,9 @@ RUN_OUT, TRAFFIC = command(f"{RUN} --out out"), command(f"{RUN} --arrivals poiss
 READERS = call("hwperceptron.data.read_table", "data"), call("pyarrow.csv.read_csv", "data")
 SHEET, ARFF = (call("hwperceptron.data.read_table", f"data.{kind}") for kind in ("xlsx", "arff"))
 WAVEFORM = "run digits --vcd w.vcd --vcd-window 0:{} --epochs 2"
+VHDL = "export --inputs {0} --lanes {0} --language vhdl --out o"
+ONLINE = {"online": True, "epochs": None}
+HELD, WIDER = growing("memory", **ONLINE), growing("hidden")
 PARSING, WRITING = r"/openpyxl/", WORK + r"|verification/vectors"
 EXPORTING, ANALYSING, DRAWING = r"hwperceptron/export/", r"hwperceptron/analysis/", r"hwperceptron/report/"
 VERIFYING = WORK + r"|verification/(checker|\w+_rules|coverage|watch)"
@@ -242,11 +255,13 @@ CASES = {
     "run-epochs": Case("`run xor`: epochs", 1000, **sized("run xor --epochs {}")),
     "run-traffic": Case("`run` with a FIFO and stalls: rows", 30_000, dense, TRAFFIC, files=write),
     "run-vcd": Case("`run --vcd`: cycles", 10_000, **sized(WAVEFORM), work=WORK + "|/vcd/"),
+    "run-trace": Case("`run --trace`: CSV rows x 4", 2000, few, command(f"{RUN} --trace t.csv"), files=write),
     "predict": Case("`predict`: CSV rows", 100_000, dense, PREDICT, files=write_with_model),
     "predict-events": Case("`predict`: LIBSVM rows", 10_000, sparse, PREDICT, files=write_with_model),
     "export": Case(
         "`export`: lanes", 100, **sized("export --inputs {0} --lanes {0} --out o"), work=EXPORTING
     ),
+    "export-vhdl": Case("the same in VHDL", 100, **sized(VHDL), work=EXPORTING),
     "verify": Case(
         "`verify`: exemplars", 10_000, **sized("verify --core digits --exemplars {}"), work=VERIFYING
     ),
@@ -258,6 +273,15 @@ CASES = {
     "train-events": Case("`train`: sparse rows, 100 of 4,194,304", 10_000, sparse, train(), fit(theirs)),
     "train-banks": Case("`train`: banks of 100 rows", 400, banked, train(bank=1)),
     "train-hidden": Case("`train`, 32 hidden units: rows", 10_000, dense, train(hidden=32)),
+    "train-passes": Case("`train`, 10 passes: classes", 30, classes, train(passes=10)),
+    "train-memory": Case("`train`, online with a memory: rows", 20_000, dense, train(**ONLINE, memory=1024)),
+    "train-held": Case("the same on 2,000 rows: memory", 4096, *HELD),
+    "train-scaler": Case("`train` with a scaler: rows", 20_000, raw, train(raw_format="s12/0")),
+    "train-wider": Case("`train` on 2,000 rows: hidden units", 32, *WIDER),
+    "train-axi-lite": Case("`train` over AXI4-Lite: rows", 5000, dense, train(bus="axi-lite")),
+    "train-wishbone": Case("`train` over Wishbone: rows", 5000, dense, train(bus="wishbone")),
+    "train-uart": Case("`train` over a UART: rows", 100, dense, train(bus="uart")),
+    "train-bare": Case("`train` on bare pins: rows", 5000, dense, train(bus="bare")),
     "madaline": Case("`train`, Madaline: rows", 2000, dense, train(hidden=5, hidden_rule="madaline")),
     "recurrent": Case("recurrent network: steps", 20_000, few, recurrent),
     "symmetric": Case("symmetric network of 64: cues", 500, cues, recall),

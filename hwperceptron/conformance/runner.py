@@ -104,7 +104,10 @@ class Runner:
         return self.wait(read_memory(self.device)) if read and self.spec.memory else self._remembered
 
     def expect(self, rows: int, at_most: bool = False) -> None:
-        """Prepare for a long job that comes in several calls. The time counts as building."""
+        """Prepare for a long job that comes in several calls. The time counts as building.
+
+        If it may well be far shorter, `at_most` spares it the loading of the golden model's machine code.
+        """
         started = self._unchecked_time()
         if isinstance(self.device, CheckedDevice):
             self.device.expect(rows)
@@ -153,12 +156,15 @@ class Runner:
     def weights_alone(self) -> Weights:
         """As `weights`, but the registers are left for `check_registers` if the host need not read them.
 
-        Only a core with stages or traffic has to be asked when it is idle.
+        A layer alone on AXI ports, with no traffic, is sure to be idle after a known wait. Others are asked.
         """
         device = self.device
-        if not isinstance(device, CheckedDevice):
-            return self.weights()
-        if self.design.stages or device.traffic:
+        if (
+            self.spec.bus != "axi"
+            or not isinstance(device, CheckedDevice)
+            or self.design.stages
+            or device.traffic
+        ):
             return self.weights()
         self.wait(device.env.timeout(self.design.longest_exemplar))
         self._held = weights = device.peek_weights().seal()

@@ -79,7 +79,7 @@ class Source:
         if transfer.order is None:
             starts = packets.starts[first : first + most + 1]
             starts = starts[: starts.searchsorted(starts[0] + room, "right")]
-            beats, starts = packets.beats[starts[0] : starts[-1]], starts - starts[0]
+            beats, starts = packets.beats[starts[0] : starts[-1]], starts - starts[0] if first else starts
         elif packets.alike:
             rows = transfer.order[first : first + most]
             beats = packets.beats.reshape(len(packets), -1).take(rows, axis=0).reshape(len(rows) * usual, -1)

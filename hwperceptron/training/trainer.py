@@ -38,6 +38,7 @@ Progress = Callable[[Epoch, int], None]
 """Called after each epoch, with the number that the last one may have."""
 
 _MUCH_CLIPPING = 0.1  # share of the inputs
+_SETTLING_EPOCHS = 3  # a run that has not converged by then is likely to go on
 _CHEAP_TO_SCORE = 1 << 16  # rows times weights
 
 
@@ -302,6 +303,8 @@ def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details
                 for epoch, state in learn(learner, start, run.epoch_limit, score):
                     run.state = state
                     run.history.append(epoch)
+                    if len(run.history) == _SETTLING_EPOCHS and not state.converged:
+                        runner.expect(len(exemplars) * (run.epoch_limit - _SETTLING_EPOCHS))
                     if progress:
                         progress(epoch, start.epochs + run.epoch_limit)
             except Saturated:

@@ -15,7 +15,7 @@ from hwperceptron._support.words import counted
 from hwperceptron.design import Design, Layer
 from hwperceptron.engines.base import word_bytes
 from hwperceptron.errors import InputError
-from hwperceptron.packets import Packets, result_bytes, unpack_results
+from hwperceptron.packets import Packets, result_bytes
 from hwperceptron.simulation.host import Host, Job
 from hwperceptron.simulation.monitor import Monitor
 from hwperceptron.simulation.sink import UNKNOWN_CYCLE, ResultBeats
@@ -180,14 +180,13 @@ class SerialDevice:
         beats = np.zeros((len(positions) * size, word_bytes(9)), np.uint8)
         beats[:, 0], beats[size - 1 :: size, 1] = np.frombuffer(self.client.perform(orders), np.uint8), 1
         self._answered, self._maybe_busy = self._answered + len(positions), True
-        batch, results = Batch(transfer, positions, None), unpack_results(self.design.outlet, beats)
+        batch = Batch(transfer, positions, None)
+        answers = ResultBeats(batch, beats, np.full(len(positions), UNKNOWN_CYCLE), self.design.outlet)
         if self._monitor:
             self._monitor.admitted(batch)
-            self._monitor.answered(
-                ResultBeats(batch, beats, np.full(len(positions), UNKNOWN_CYCLE), self.design.outlet)
-            )
+            self._monitor.answered(answers)
         if transfer.keep:
-            transfer.kept.append((results, positions, positions[:0]))
+            transfer.kept.append((answers.results, positions, positions[:0]))
 
     def _access(self, job: Job) -> None:
         """The core may be busy with an update or a clear, until STATUS has said that it is not."""

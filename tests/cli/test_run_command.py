@@ -24,15 +24,15 @@ def command(capsys, tmp_path, monkeypatch):
 
 
 def fail_at(monkeypatch, call, error):
-    """Make that call of `Runner.weights`, which follows one or more epochs, raise."""
-    calls, weights = iter(range(1, 10**6)), Runner.weights
+    """Make that call of `Runner.weights_alone`, which follows one or more epochs, raise."""
+    calls, weights = iter(range(1, 10**6)), Runner.weights_alone
 
     def failing(core):
         if next(calls) == call:
             raise error
         return weights(core)
 
-    monkeypatch.setattr(Runner, "weights", failing)
+    monkeypatch.setattr(Runner, "weights_alone", failing)
 
 
 @pytest.mark.parametrize("gate", ["and", "or", "not"])

@@ -4,5 +4,5 @@ The stages, each in its own module: `netlist` orders the nets; `lower` turns the
 `graph`; `guards` finds when each register can change; `layout` gives the state its addresses; `lanes`
 picks scalar and vector `instructions`; `schedule` puts those in `order` under branches;
 `native` runs LLVM.
-For long runs, `specialise` removes the logic that a `profile` found idle.
+For longer runs, `specialise` removes the logic that is idle in a `profile`, be that sampled or forecast.
 """
