@@ -60,7 +60,7 @@ def test_it_trains_as_it_says():
 
 
 @pytest.mark.parametrize("rule", ["timid", "stern"])
-@pytest.mark.parametrize("shape", [{"lanes": 5}, {"lanes": 2, "banks": 2}, {"events": True}])
+@pytest.mark.parametrize("shape", [{"lanes": 5}, {"lanes": 2, "banks": 2}, {"events": True}, {"bus": "bare"}])
 def test_it_verifies(rule, shape):
     report = verify(CoreSpec(5, 3, rule=rule, **shape), exemplars=500)
     assert report.failure is None

@@ -120,6 +120,7 @@ def write_model_folder(
 
 
 def _made_from_model(out: Path) -> list[Path]:
+    _check_no_project(out)
     _check_older_exports(out)
     return [RUN_PAGE, *(path for name in _benches(out) for path in export_paths(name))]
 
@@ -131,12 +132,9 @@ def _check_belongs(core: CoreSpec | Model, out: Path, name: str) -> None:
             f"{out} holds the core {other}, and each core needs a folder of its own; choose another, "
             f"or use the name {other} to replace that core"
         )
+    _check_no_project(out)
     _check_older_exports(out)
     with contextlib.suppress(OSError):  # writing explains a bad folder
-        if ownership(out / PROJECT_INFO) is not Ownership.FOREIGN:
-            raise InputError(
-                f"{out} holds a Tiny Tapeout project, which needs a folder of its own; choose another"
-            )
         if ownership(out / MODEL_FILE) is not Ownership.FOREIGN and not _made_from(core, Model.load(out)):
             raise InputError(
                 f"{out / MODEL_FILE} is another model than the one to export, and would not match the core "
@@ -155,6 +153,14 @@ def _made_from(core: CoreSpec | Model, model: Model) -> bool:
         (each.weights, each.stages, each.encoder.to_json(), each.classes.to_json()) for each in (core, model)
     )
     return ours == theirs
+
+
+def _check_no_project(out: Path) -> None:
+    with contextlib.suppress(OSError):  # writing explains a bad folder
+        if ownership(out / PROJECT_INFO) is not Ownership.FOREIGN:
+            raise InputError(
+                f"{out} holds a Tiny Tapeout project, which needs its own folder; choose another"
+            )
 
 
 def _check_older_exports(out: Path) -> None:

@@ -180,6 +180,15 @@ def test_verify_finds_a_fault_on_the_pins(finding, monkeypatch):
     assert re.search(finding, next(filter(None, found)))
 
 
+@pytest.mark.parametrize("count", [LEARNER.units, LEARNER.inputs + 1])
+def test_verify_finds_a_range_check_that_is_off_by_one(count, monkeypatch):
+    sound = bare_layer.at_least
+    with monkeypatch.context() as patch:
+        patch.setattr(bare_layer, "at_least", lambda value, least: sound(value, least + (least == count)))
+        faulty = Design.of(LEARNER).elaborate()
+    assert "the response" in verify(LEARNER, exemplars=0, netlist=faulty).failure.mismatch
+
+
 @pytest.mark.parametrize("options", [{}, {"rule": "rosenblatt", "keep": "mean"}, {"frozen": True}])
 def test_a_run_equals_the_axi_cores(options):
     ours, theirs = (train("iris", epochs=4, bus=bus, **options) for bus in ("bare", "axi"))

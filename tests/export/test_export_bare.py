@@ -15,7 +15,7 @@ from exported import (
     icarus_bench,
 )
 
-from hwperceptron import CoreSpec, InputError, export_core, export_tiny_tapeout, train
+from hwperceptron import CoreSpec, InputError, export_core, export_tiny_tapeout, train, write_run
 from hwperceptron._support import tools
 from hwperceptron.design import Design
 from hwperceptron.export.c_header import c_header
@@ -118,8 +118,10 @@ def test_a_project_replaces_only_itself(tmp_path):
     export_tiny_tapeout(GATE, tmp_path / "a", "two")
     export_tiny_tapeout(GATE, tmp_path / "b", "two")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
-    with pytest.raises(InputError, match="folder of its own"):
+    with pytest.raises(InputError, match="holds a Tiny Tapeout project"):
         export_core(GATE, tmp_path / "a")
+    with pytest.raises(InputError, match="holds a Tiny Tapeout project"):
+        write_run(train("and"), tmp_path / "a")
     with (tmp_path / "a/info.yaml").open("a") as info:
         info.write("# mine\n")
     before = contents(tmp_path / "a")

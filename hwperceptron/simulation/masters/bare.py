@@ -101,8 +101,8 @@ def _weight_bytes(
 ) -> tuple[Wire, Wire]:
     """The next byte of the access's packet, and whether it is the last.
 
-    The core does all the refusing. An access that its fields cannot express is sent with a slot that does not
-    exist, or on a whim, too short or too long.
+    The core does all the refusing. An access that the fields cannot express is spoilt as the whim takes it:
+    too short, too long, or for a unit or a slot that does not exist.
     """
     exemplar, fields, address = exemplar_layout(spec), weight_layout(spec), host.address
     unit, index, region = (_part(address, field) for field in (window.unit, window.lane, window.region))
@@ -120,9 +120,17 @@ def _weight_bytes(
     expressible = expressible & ~slot[-1]
 
     noise = clock.when(~host.valid).register("master_whim", whims.noise, reset=0)
-    cut, stretched = ~expressible & noise[0] & noise[1], ~expressible & noise[0] & ~noise[1]
-    slot = choose(expressible | noise[0], slot[:-1], const(-1, fields.slot.bits))
-    parts = [(fields.unit, unit), (fields.write, host.write), (fields.slot, slot)]
+    cut, stretched, no_unit = (~expressible & equals(noise[:2], whim) for whim in (1, 2, 3))
+    no_unit = no_unit & host.write & const(spec.units < 1 << fields.unit.bits)
+    no_slot = ~expressible & ~cut & ~stretched & ~no_unit
+
+    def beyond(field: Field, count: int, wrong: Wire, value: Wire) -> tuple[Field, Wire]:
+        """If it is to be `wrong`, the first value out of range or the last."""
+        outside = choose(noise[2], const(count, field.bits), const(-1, field.bits))
+        return field, choose(wrong, outside, resize(value, field.bits, signed=False))
+
+    parts = [beyond(fields.unit, spec.units, no_unit, unit), (fields.write, host.write)]
+    parts.append(beyond(fields.slot, spec.inputs + 1, no_slot, slot))
     parts.append((fields.value, host.write_data[: fields.value.bits]))
     beats, bits = exemplar.framing.beats, exemplar.framing.frame_bits
     frame = assemble(fields.value.end, parts)
