@@ -50,7 +50,7 @@ COSTS = {
         "scaled_bits": 2.185,
         "memory": 618.621,
         "compared_bits": 6.347,
-        "uart": 500.0,
+        "uart": 570.0,
         "held_bits": 2.641,
     },
 }

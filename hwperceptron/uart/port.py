@@ -1,7 +1,6 @@
 """A serial port with a board on it."""
 
 import errno
-import math
 import os
 import time
 import weakref
@@ -13,7 +12,7 @@ from hwperceptron.errors import InputError, import_extra
 from hwperceptron.spec.uart import CHARACTER_BITS, CRC_BYTES, DEFAULT_BAUD
 from hwperceptron.uart.client import ATTEMPTS
 
-DEFAULT_TIMEOUT = 3.0
+DEFAULT_TIMEOUT, MAX_TIMEOUT = 3.0, 86_400
 MAX_BAUD = 100_000_000
 
 _SLOWEST_CLOCK = 10e6  # Hz, for the time that a board may spend on its work
@@ -55,8 +54,10 @@ def target(
     if engine != "jit":
         raise InputError("a board takes the place of an engine; leave out --engine or --port")
     timeout = DEFAULT_TIMEOUT if timeout is None else timeout
-    if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
-        raise InputError(f"the timeout must be a number of seconds above 0, not {timeout!r}")
+    if not (isinstance(timeout, int | float) and 0 < timeout <= MAX_TIMEOUT):
+        raise InputError(
+            f"the timeout must be a number of seconds above 0 and up to {MAX_TIMEOUT:,}, not {timeout!r}"
+        )
     return Port(os.fspath(port), whole("baud", DEFAULT_BAUD if baud is None else baud, 1, MAX_BAUD), timeout)
 
 

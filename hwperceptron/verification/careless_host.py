@@ -62,6 +62,7 @@ def careless_host(device: SerialDevice, line: CheckedLine) -> None:
             & result_layout(design.outlet).bad.mask
         ):
             raise MismatchError("half a packet is not refused after a flush")
+        line.count(host_flush_in_mid_packet=True)
     packets = [*client.send(b"\0")] * (2 * design.capacity)
     if Ending.STALLED not in (asker.request(some)[1] for some in client.requests(packets)):
         raise MismatchError("the core goes on taking packets, though no result is fetched")

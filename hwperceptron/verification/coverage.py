@@ -45,7 +45,9 @@ _BANKS = ("same_bank_after_update", "other_bank_after_update")
 _STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
 BINS = (*_ANY, *_UNITS, *_LEARNING, *_EVENTS, *_BANKS, *_STREAMS, *FAULT_BINS.values(), "good_after_bad")
 _AT_THE_PORTS = (*(name for name in _LEARNING if name.startswith("host_")), *_STREAMS)
-OVERLAP_BINS = tuple(name for name in _AT_THE_PORTS if name != "host_access_refused")
+OVERLAP_BINS = tuple(
+    name for name in _AT_THE_PORTS if name not in ("host_access_refused", "host_flush_in_mid_packet")
+)
 _IN_NETWORKS = (
     "consecutive_updates",
     "inference_after_update",

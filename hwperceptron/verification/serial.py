@@ -19,13 +19,14 @@ from hwperceptron.verification import careless_host
 from hwperceptron.verification.buses import uart
 from hwperceptron.verification.coverage import OVERLAP_BINS
 from hwperceptron.verification.network import network_scenarios, whole_name
-from hwperceptron.verification.randomised import randomised, stream
+from hwperceptron.verification.randomised import stream
 from hwperceptron.verification.script import WHOLE_WORD, Script, possible_faults
 from hwperceptron.verification.stimulus import Access, Pauses, Reset, Scenario, Send
 
 BINS = (*uart.BINS, *careless_host.BINS)
 
-_SLOW_ENGINES = ("pyrtl", "ghdl")  # on which the directed scenarios would take many minutes
+_SLOW_ENGINES = ("pyrtl", "ghdl", "icarus")  # on which the usual scenarios would take many minutes
+_POOL = 100  # different exemplars in their one stream
 _USUAL_FAULTS = 0.2
 
 
@@ -40,9 +41,16 @@ def serial_scenarios(design: Design, seed: int, exemplars: int, engine: Target) 
     script.steps = script.steps[:1]
     yield script.scenario(f"{whole_name(design)}: careless host", Pauses(host=1.0))
     chance = 0.0 if isinstance(engine, Port) else _USUAL_FAULTS
-    others = (randomised if engine in _SLOW_ENGINES else network_scenarios)(design, seed, exemplars)
+    others = (_one_stream if engine in _SLOW_ENGINES else network_scenarios)(design, seed, exemplars)
     for number, scenario in zip(itertools.count(seed + 1), others):
         yield dataclasses.replace(scenario, pauses=Pauses(gaps=chance, seed=number))
+
+
+def _one_stream(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
+    if exemplars:
+        script = Script(design, np.random.default_rng([seed, 14]))
+        script.send(*stream(script, min(exemplars, _POOL)), order=np.arange(exemplars) % _POOL)
+        yield script.scenario(f"{whole_name(design)}: stream")
 
 
 def unreachable(engine: Target) -> dict[str, str]:
