@@ -20,7 +20,7 @@ from hwperceptron import InputError, Model, SimulatedBoard, build, train
 from hwperceptron._support import tools
 from hwperceptron.export.hdl import core_verilog
 from hwperceptron.export.names import DEFAULT_NAME
-from hwperceptron.spec.uart import CHARACTER_BITS, DEFAULT_BAUD
+from hwperceptron.spec.uart import CHARACTER_BITS
 from hwperceptron.synthesis.bitstream import map_board
 from hwperceptron.synthesis.boards import BOARDS
 from hwperceptron.synthesis.toolchain import find_program
@@ -47,8 +47,9 @@ class NetlistPins:
             tools.run(["iverilog", "-g2012", "-s", "board_bench", "-o", "bench.vvp", *sources], folder)
             command = [tools.find("vvp"), "-n", "bench.vvp"]
         else:
-            quiet = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ps/1ps"]
-            tools.run(["verilator", "--binary", "--top-module", "board_bench", *quiet, *sources], folder)
+            flags = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ps/1ps"]
+            flags += ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]  # optimising takes longer than the run
+            tools.run(["verilator", "--binary", "--top-module", "board_bench", *flags, *sources], folder)
             command = [str(folder / "obj_dir" / "Vboard_bench")]
         self._process = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.cycle, self.cycles_per_bit = 0, BOARD.cycles_per_bit(baud)
@@ -95,14 +96,14 @@ def main() -> int:
     parser.add_argument(
         "--boards", nargs="*", choices=BOARDS, default=["icebreaker", "tangnano9k", "ulx3s-85f"]
     )
-    parser.add_argument("--baud", type=int, default=DEFAULT_BAUD)
+    parser.add_argument("--baud", type=int, default=3_000_000, help="of the netlist (default: 3000000)")
     parser.add_argument("--simulator", choices=("verilator", "icarus"), default="verilator")
     args = parser.parse_args()
     try:
         model = train(args.data).model
         for board in args.boards:
             with tempfile.TemporaryDirectory() as folder:
-                started, done = time.perf_counter(), build(model, board, folder, baud=args.baud)
+                started, done = time.perf_counter(), build(model, board, folder)
                 print(
                     f"{board:<12}{done.area}, {done.mhz} MHz, in {time.perf_counter() - started:.0f} s",
                     flush=True,
