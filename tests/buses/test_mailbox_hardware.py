@@ -88,6 +88,16 @@ def test_a_register_that_is_stuck_breaks_a_rule(monkeypatch, register, value, wo
     assert re.search(words, first_mismatch(SMALL))
 
 
+def test_the_answer_to_an_access_that_was_given_up_may_not_serve_the_next(monkeypatch):
+    load = Clock.load
+
+    def always_wanted(clock, target, given, reset=None):
+        load(clock, target, given | target if target.name == "wb_wanted" else given, reset)
+
+    monkeypatch.setattr(Clock, "load", always_wanted)
+    assert "FLAGS" in first_mismatch(SMALL)
+
+
 def test_an_interrupt_in_reset_breaks_a_rule(monkeypatch):
     load = Clock.load
 

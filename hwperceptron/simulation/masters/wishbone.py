@@ -4,7 +4,7 @@ import pyrtl
 
 from hwperceptron.hardware.buses import wishbone
 from hwperceptron.hardware.buses.attachment import Attachment, Sizes
-from hwperceptron.hardware.lib.wires import choose, drive, equals, resize
+from hwperceptron.hardware.lib.wires import choose, const, drive, equals, resize
 from hwperceptron.simulation.bench import Channel
 from hwperceptron.simulation.masters.processor import processor, strobes
 from hwperceptron.simulation.masters.whims import Whims
@@ -12,19 +12,32 @@ from hwperceptron.spec.mailbox import FLAGS, Mailbox
 
 
 def master(bench: Attachment, sizes: Sizes, whims: Whims) -> None:
-    """In a pause the pins carry noise, with CYC or STB low. On a whim it gives up a read of FLAGS."""
+    """In a pause the pins carry noise, with CYC or STB low. On a whim it gives up a read of FLAGS or of ID.
+
+    After giving up on ID, which is slow to answer, it reads FLAGS, which must not get ID's answer.
+    """
     bus, access, noise = wishbone.pins(sizes, master=True), processor(bench, sizes, whims), whims.noise
-    begun = pyrtl.Register(1, "master_begun")
-    harmless = ~access.write & equals(access.address, Mailbox.above(sizes.window).address(FLAGS))
-    gives_up = harmless & whims.paused[Channel.B] & equals(noise[-8:-5], 0)
-    offered = access.valid & choose(begun, ~gives_up, ~whims.paused[Channel.AW])
-    drive(access.ready, bus.ack_o | bus.err_o)
-    bench.clock.load(begun, offered & ~access.ready, reset=0)
+    begun, detour = pyrtl.Register(1, "master_begun"), pyrtl.Register(1, "master_detour")
+    flags = const(Mailbox.above(sizes.window).address(FLAGS), len(access.address))
+    reads_flags = ~access.write & (access.address == flags)
+    reads_id = (
+        ~access.write & equals(access.address, sizes.window["ID"].address) if sizes.window else const(0)
+    )
+    gives_up = whims.paused[Channel.B] & (
+        reads_flags & equals(noise[-8:-5], 0) | reads_id & noise[-6] & ~detour
+    )
+    offered, answered = (
+        access.valid & choose(begun, ~gives_up, ~whims.paused[Channel.AW]),
+        bus.ack_o | bus.err_o,
+    )
+    drive(access.ready, answered & ~detour)
+    bench.clock.load(detour, begun & gives_up & reads_id | detour & ~answered, reset=0)
+    bench.clock.load(begun, offered & ~answered, reset=0)
     drive(bus.cyc_i, offered | noise[-1] & noise[-2])
     drive(bus.stb_i, offered | noise[-1] & ~noise[-2])
     for pin, value in (
         (bus.we_i, access.write),
-        (bus.adr_i, access.address[2:]),
+        (bus.adr_i, choose(detour, flags, access.address)[2:]),
         (bus.sel_i, strobes(access)),
         (bus.dat_i, access.write_data),
     ):
