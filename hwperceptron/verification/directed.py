@@ -40,7 +40,8 @@ def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
         return written(design, [seed, 0], [*host, _bad_packets, _resets])
     host = _for_host(design, [_registers, _addresses, _interruptions, _holds, _overlaps, _flags, _flushes])
     bus = [] if design.spec.bus == "axi" else [_careless_driver]
-    return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus])
+    batches = [_slow_bad_packets] if design.spec.batches else []
+    return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus, *batches])
 
 
 def _for_host(design: Design, writers: list[Writer]) -> list[Writer]:
@@ -361,6 +362,13 @@ def _bad_packets(script: Script) -> None:
         script.access(script.map["ERRORS"].address, [0, 1, 0, 1, 0], [0, ~fault & 127, 0, fault, 0])
         script.drain()
     _stream(script, 4 * len(kinds) + 2, faults=list(enumerate(kinds * 4, 1)))
+
+
+def _slow_bad_packets(script: Script) -> Pauses:
+    """The core refuses a packet long before its last beat tells whether it ends the buffer."""
+    for fault in possible_faults(script.inlet) * 4:
+        _stream(script, 2, faults=[(1, fault)])
+    return Pauses(gaps=0.95)
 
 
 def _back_pressure(script: Script) -> Pauses:

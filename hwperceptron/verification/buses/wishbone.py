@@ -50,7 +50,7 @@ def _answered(pins: dict[str, Flags]) -> Flags:
 def _transfers(cycles: Cycles) -> Transfers:
     offered, done = _offered(cycles.was), _answered(cycles.was)
     return Transfers(
-        done=done,
+        done=done & cycles.was["aresetn"],  # an answer may come as reset begins
         write=cycles.was["wb_we_i"],
         address=4 * cycles.number("wb_adr_i"),
         whole_word=cycles.number("wb_sel_i") == 0b1111,
