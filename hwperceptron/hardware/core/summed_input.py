@@ -52,11 +52,12 @@ def adder_tree(
     which lets a simulator treat a level as one vector addition.
     """
     levels = index_bits(len(terms))
+    unpaired = 4 * len(terms) < 3 << levels  # some products skip the first level, and meet in the second
     for level in range(1, levels + 1):
         half = 1 << levels - level
         bits = min(max(len(term) for lane in terms for term in lane) + 1, most_bits)
         registered = level % ADDS_PER_STAGE == 0
-        adder = add_apart if bits > _NARROW and not registered else add
+        adder = add_apart if bits > _NARROW and (not registered or (level == 2 and unpaired)) else add
         terms = [
             [adder(a, b, bits) for a, b in zip(terms[i], terms[i + half], strict=True)]
             if i + half < len(terms)
