@@ -80,6 +80,11 @@ def random_cores(kind, count, seed, avoid=()):
 
 def designs(kind, checked):
     """Those to fit on, and others to check on."""
+    if kind == "adapters":
+        cores = [CoreSpec(5, lanes=1), CoreSpec(8, 4, lanes=2)], [CoreSpec(12, 2, lanes=1)]
+        return [
+            [Design.of(core.replace(bus=bus)) for core in each for bus in costs.COSTS[kind]] for each in cores
+        ]
     if kind == "added":
         lists = staged_models.FITTING, staged_models.CHECKING[:checked]
         return [[staged_models.trained(**options).design for options in each] for each in lists]

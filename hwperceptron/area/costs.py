@@ -50,7 +50,11 @@ COSTS = {
         "scaled_bits": 2.185,
         "memory": 618.621,
         "compared_bits": 6.347,
-        "uart": 570.0,
         "held_bits": 2.641,
+    },
+    "adapters": {
+        "uart": 570.0,
+        "axi-lite": 82.0,
+        "wishbone": 52.0,
     },
 }

@@ -36,7 +36,7 @@ from hwperceptron.spec.uart import Identity
 from hwperceptron.values import Weights
 
 _MOST_INSIDE_BITS = 4  # of the count of exemplars that a gate lets in
-_LEAST_PATIENCE = 200  # cycles
+_SPARE_WAIT = 200  # cycles
 _IN_PIPELINE = 24  # exemplars past the replay buffer, the result queue included
 
 
@@ -187,8 +187,8 @@ class Design:
     def sizes(self) -> Sizes:
         """What a bus needs to know of it."""
         exemplars, results = exemplar_layout(self.inlet).framing, result_layout(self.outlet).framing
-        patience = _LEAST_PATIENCE + self.layer.timing.startup + 3 * self.longest_exemplar
-        return Sizes(exemplars, results, self.registers, patience, self.spec, self.identity)
+        longest_wait = _SPARE_WAIT + self.layer.timing.startup + 3 * self.longest_exemplar
+        return Sizes(exemplars, results, self.registers, longest_wait, self.spec, self.identity)
 
     @cached_property
     def identity(self) -> Identity | None:

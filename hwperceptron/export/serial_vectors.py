@@ -34,7 +34,7 @@ def serial_vectors(design: Design, vectors: Vectors) -> Vectors:
         sent += [request[:2] + request[3:] + request, request] if count == twice else [request]
         answered += [answer] * (1 + (count == twice))
         replies = replies[size:]
-    work = client.longest_work(max(map(len, requests)), design.sizes.patience)
+    work = client.longest_work(max(map(len, requests)), design.sizes.longest_wait)
     return Vectors(_beats(sent), _beats(answered), work)
 
 

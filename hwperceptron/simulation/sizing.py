@@ -45,4 +45,4 @@ def _ring_bits(beat_bits: int, beats: int) -> int:
 def timeout(design: Design, traffic: Traffic | None) -> int:
     """More cycles than a sound design ever goes without moving a beat or answering an access."""
     pause = traffic.longest_pause() if traffic else 0
-    return design.sizes.patience + 4 * pause
+    return design.sizes.longest_wait + 4 * pause

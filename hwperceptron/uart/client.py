@@ -93,10 +93,10 @@ class LineUse:
 
 
 class Client:
-    """`patience` is the design's: more cycles than any command should wait."""
+    """`longest_wait` is the design's: more cycles than any command should wait."""
 
-    def __init__(self, line: Line, patience: int) -> None:
-        self.line, self.use, self._patience = line, LineUse(), patience
+    def __init__(self, line: Line, longest_wait: int) -> None:
+        self.line, self.use, self._longest_wait = line, LineUse(), longest_wait
         self.number = -1  # of the last request
 
     def greet(self) -> None:
@@ -125,7 +125,7 @@ class Client:
         """The replies and the status of one request, which is sent until it is answered."""
         self.number = (self.number + 1) % 256
         frame = framed(bytes([self.number]) + b"".join(order.sent for order in orders))
-        replies, cycles = sum(order.reply for order in orders), longest_work(len(orders), self._patience)
+        replies, cycles = sum(order.reply for order in orders), longest_work(len(orders), self._longest_wait)
         deframer, heard = Deframer(), 0
         self.use.requests += 1
         for attempt in range(ATTEMPTS):
@@ -140,6 +140,6 @@ class Client:
         raise self.line.unanswered(heard)
 
 
-def longest_work(commands: int, patience: int) -> int:
-    """More cycles than a request takes. The adapter rounds its patience up to a power of two."""
-    return 4 * uart.MESSAGE_BYTES + 2 * patience * commands
+def longest_work(commands: int, longest_wait: int) -> int:
+    """More cycles than a request takes. The adapter rounds its longest wait up to a power of two."""
+    return 4 * uart.MESSAGE_BYTES + 2 * longest_wait * commands

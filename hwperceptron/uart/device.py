@@ -59,7 +59,7 @@ class SerialDevice:
         self, env: simpy.Environment, design: Design, line: Line, monitor: Monitor | None = None
     ) -> None:
         self.env, self.design, self.spec = env, design, design.spec
-        self.client, self._monitor = Client(line, design.sizes.patience), monitor
+        self.client, self._monitor = Client(line, design.sizes.longest_wait), monitor
         window = design.registers
         self._host = Host(env, design.spec, window, self._access) if window else None
         self._stops: list[int] = []

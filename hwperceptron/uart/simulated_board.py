@@ -39,7 +39,7 @@ class SimulatedBoard:
 
     def serve(self) -> None:
         """Until `unplug` or Ctrl-C. Its clock runs only while it has something to do."""
-        cycles = longest_work(COMMAND_ROOM, self.design.sizes.patience)
+        cycles = longest_work(COMMAND_ROOM, self.design.sizes.longest_wait)
         try:
             while not self._unplugged.is_set():
                 if received := self._read(_POLL):

@@ -46,7 +46,7 @@ def careless_host(device: SerialDevice, line: CheckedLine) -> None:
 
     longest = [*(_NOTHING * uart.COMMAND_ROOM)[: uart.COMMAND_ROOM // 2], IDENTIFY]
     expect("the longest request", longest, Ending.DONE, identity)
-    cycles = client.longest_work(1, design.sizes.patience)
+    cycles = client.longest_work(1, design.sizes.longest_wait)
     for body in (
         bytes([asker.number]) + IDENTIFY.sent,
         b"",

@@ -14,9 +14,9 @@ from hwperceptron.hardware.buses.attachment import Attachment, Sizes
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.wires import new_block
 from hwperceptron.simulation.masters import axi_lite, bare, uart, wishbone
-from hwperceptron.simulation.masters.whims import Whims
+from hwperceptron.simulation.masters.disturbance import Disturbance
 
-Master = Callable[[Attachment, Sizes, Whims], None]
+Master = Callable[[Attachment, Sizes, Disturbance], None]
 """Takes the bench's streams and register accesses, as a design would."""
 
 MASTERS: dict[str, Master] = {
@@ -40,5 +40,5 @@ def _master_block(bus: str, sizes: Sizes, pauses: bool, host: bool) -> pyrtl.Blo
     with new_block() as block:
         clock = Clock(pyrtl.Input(1, "aresetn"))
         bench = axi.adapter(clock, sizes if host else sizes._replace(window=None))
-        MASTERS[bus](bench, sizes, Whims.of_bench(clock) if pauses else Whims.none())
+        MASTERS[bus](bench, sizes, Disturbance.of_bench(clock) if pauses else Disturbance.none())
     return block

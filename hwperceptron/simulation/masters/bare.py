@@ -21,7 +21,7 @@ from hwperceptron.hardware.lib.wires import (
     split,
 )
 from hwperceptron.simulation.bench import Channel
-from hwperceptron.simulation.masters.whims import Whims
+from hwperceptron.simulation.masters.disturbance import Disturbance
 from hwperceptron.spec import CoreSpec, registers
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import Field, exemplar_layout, result_layout, weight_layout
@@ -30,7 +30,7 @@ from hwperceptron.spec.registers import WORD_BITS, RegisterMap
 _COUNT_BITS = 3  # of packets, which tell apart more than a bare core can hold
 
 
-def master(bench: Attachment, sizes: Sizes, whims: Whims) -> None:
+def master(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> None:
     """It adds no cycle to the streams. In a pause it takes its offer back, and the pins carry noise."""
     packets, results = bare.pins(bare.PACKET, sends=True), bare.pins(bare.RESULT, sends=False)
     offer, answers = bench.exemplars, bench.results
@@ -39,15 +39,15 @@ def master(bench: Attachment, sizes: Sizes, whims: Whims) -> None:
         marked = const(0) if sizes.window else None
     else:
         offer, answers = Stream.wires(len(packets.tdata)), Stream.wires(len(results.tdata))
-        marked = _with_accesses(bench, sizes, sizes.window, whims, offer, answers)
-    willing = ~whims.paused[Channel.AW]
+        marked = _with_accesses(bench, sizes, sizes.window, disturbance, offer, answers)
+    willing = ~disturbance.paused[Channel.AW]
     offered = offer.tvalid & willing
     drive(packets.tvalid, offered)
     drive(offer.tready, packets.tready & willing)
     payload = [(packets.tdata, offer.tdata), (packets.tlast, offer.tlast)]
     payload += [] if marked is None else [(pyrtl.Output(1, bare.WEIGHT_PIN), marked)]
     for number, (pin, value) in enumerate(payload):
-        drive(pin, choose(offered, value, whims.noise[8 * number :][: len(pin)]))
+        drive(pin, choose(offered, value, disturbance.noise[8 * number :][: len(pin)]))
     drive(answers.tdata, results.tdata)
     drive(answers.tvalid, results.tvalid)
     drive(answers.tlast, results.tlast)
@@ -55,7 +55,12 @@ def master(bench: Attachment, sizes: Sizes, whims: Whims) -> None:
 
 
 def _with_accesses(
-    bench: Attachment, sizes: Sizes, window: RegisterMap, whims: Whims, offer: Stream, answers: Stream
+    bench: Attachment,
+    sizes: Sizes,
+    window: RegisterMap,
+    disturbance: Disturbance,
+    offer: Stream,
+    answers: Stream,
 ) -> Wire:
     """Put a weight packet between two exemplars, and take its result out.
 
@@ -64,7 +69,7 @@ def _with_accesses(
     clock, source, sink, host = bench.clock, bench.exemplars, bench.results, bench.port
     sent, inside = pyrtl.Register(1, "master_sent"), pyrtl.Register(1, "master_in_exemplar")
     marked = host.valid & ~sent & ~inside
-    data, last = _weight_bytes(clock, sizes.spec, window, host, whims, marked & offer.tready)
+    data, last = _weight_bytes(clock, sizes.spec, window, host, disturbance, marked & offer.tready)
     ends = offer.moves & offer.tlast
     clock.when(offer.moves & ~marked).load(inside, ~source.tlast, reset=0)
     clock.load(sent, (sent | marked & ends) & ~host.ready, reset=0)
@@ -79,8 +84,8 @@ def _with_accesses(
     turn = clock.when(marked).register("master_turn", packet, reset=0)
     got = pyrtl.Register(1, "master_got")
     ours = ~got & (marked & (packet == answered) | sent & (turn == answered))
-    receiving = ours & answers.tvalid & ~whims.paused[Channel.R]
-    drive(answers.tready, choose(ours, ~whims.paused[Channel.R], sink.tready))
+    receiving = ours & answers.tvalid & ~disturbance.paused[Channel.R]
+    drive(answers.tready, choose(ours, ~disturbance.paused[Channel.R], sink.tready))
     drive(sink.tvalid, answers.tvalid & ~ours)
     drive(sink.tdata, answers.tdata)
     drive(sink.tlast, answers.tlast)
@@ -97,12 +102,17 @@ def _with_accesses(
 
 
 def _weight_bytes(
-    clock: Clock, spec: CoreSpec, window: RegisterMap, host: RegisterPort, whims: Whims, moves: Wire
+    clock: Clock,
+    spec: CoreSpec,
+    window: RegisterMap,
+    host: RegisterPort,
+    disturbance: Disturbance,
+    moves: Wire,
 ) -> tuple[Wire, Wire]:
     """The next byte of the access's packet, and whether it is the last.
 
-    The core does all the refusing. An access that the fields cannot express is spoilt as the whim takes it:
-    too short, too long, or for a unit or a slot that does not exist.
+    The core does all the refusing. An access that the fields cannot express is spoilt in a way that the noise
+    picks: too short, too long, or for a unit or a slot that does not exist.
     """
     exemplar, fields, address = exemplar_layout(spec), weight_layout(spec), host.address
     unit, index, region = (_part(address, field) for field in (window.unit, window.lane, window.region))
@@ -119,8 +129,8 @@ def _weight_bytes(
     slot = incremented(wide, ~is_bias)
     expressible = expressible & ~slot[-1]
 
-    noise = clock.when(~host.valid).register("master_whim", whims.noise, reset=0)
-    cut, stretched, no_unit = (~expressible & equals(noise[:2], whim) for whim in (1, 2, 3))
+    noise = clock.when(~host.valid).register("master_whim", disturbance.noise, reset=0)
+    cut, stretched, no_unit = (~expressible & equals(noise[:2], way) for way in (1, 2, 3))
     no_unit = no_unit & host.write & const(spec.units < 1 << fields.unit.bits)
     no_slot = ~expressible & ~cut & ~stretched & ~no_unit
 

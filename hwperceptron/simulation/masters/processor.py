@@ -21,19 +21,19 @@ from hwperceptron.hardware.lib.wires import (
     split,
 )
 from hwperceptron.simulation.bench import Channel
-from hwperceptron.simulation.masters.whims import Whims
+from hwperceptron.simulation.masters.disturbance import Disturbance
 from hwperceptron.spec import mailbox
 from hwperceptron.spec.mailbox import Mailbox, Slot
 from hwperceptron.spec.registers import WORD_BITS
 
 
-def processor(bench: Attachment, sizes: Sizes, whims: Whims) -> RegisterPort:
+def processor(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> RegisterPort:
     """Its accesses, which follow each other with no gap.
 
-    On a whim it ignores FLAGS, or makes a stray access.
+    When disturbed it ignores FLAGS, or makes a stray access.
     """
     clock, source, sink, host = bench.clock, bench.exemplars, bench.results, bench.port
-    place, noise = Mailbox.above(sizes.window), whims.noise
+    place, noise = Mailbox.above(sizes.window), disturbance.noise
     bits, widths = place.address_bits, (1, place.address_bits, WORD_BITS, 1)
 
     def request(write: Wire, address: Wire, data: Wire, whole_word: Wire) -> Wire:
@@ -49,13 +49,13 @@ def processor(bench: Attachment, sizes: Sizes, whims: Whims) -> RegisterPort:
         for name in ("polling", "hosting", "sending", "receiving", "hosted", "has_word")
     )
 
-    careless = whims.paused[Channel.AR] & equals(noise[-2:], 0)
+    careless = disturbance.paused[Channel.AR] & equals(noise[-2:], 0)
     may_receive = (extract(bus.read_data, mailbox.RESULT) | careless & noise[-3]) & ~has_word
     may_send = (extract(bus.read_data, mailbox.ROOM) | careless & noise[-4]) & source.tvalid
     stray = polling & careless & ~noise[-3] & ~noise[-4]
     free = polling & ~stray
     to_host = free & host.valid & ~(hosted & (may_receive | may_send))  # it takes turns with the streams
-    to_receive = free & ~to_host & may_receive & ~(may_send & whims.paused[Channel.R])
+    to_receive = free & ~to_host & may_receive & ~(may_send & disturbance.paused[Channel.R])
     to_send = free & ~to_host & ~to_receive & may_send
 
     poll = request(const(0), at(mailbox.FLAGS), noise, const(1))

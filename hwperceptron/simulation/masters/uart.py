@@ -7,13 +7,13 @@ from hwperceptron.hardware.buses.uart import CYCLES_PER_BIT, RX, TX
 from hwperceptron.hardware.buses.uart.characters import Outgoing, receiver, transmitter
 from hwperceptron.hardware.lib.clock import memory
 from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, equals, incremented, join
-from hwperceptron.simulation.masters.whims import Whims
+from hwperceptron.simulation.masters.disturbance import Disturbance
 from hwperceptron.spec.uart import DIVISOR_BITS, FEWEST_CYCLES_PER_BIT, FLAG
 
 _QUEUE_BITS = 4  # enough for the bytes that come during the bench's longest stall
 
 
-def master(bench: Attachment, sizes: Sizes, whims: Whims) -> None:
+def master(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> None:
     """After a byte with TLAST it waits for an answer, whose closing flag gets TLAST."""
     clock, source, sink = bench.clock, bench.exemplars, bench.results
     period, waiting = const(FEWEST_CYCLES_PER_BIT, DIVISOR_BITS), pyrtl.Register(1, "master_waiting")

@@ -6,28 +6,33 @@ from hwperceptron.hardware.buses import wishbone
 from hwperceptron.hardware.buses.attachment import Attachment, Sizes
 from hwperceptron.hardware.lib.wires import choose, const, drive, equals, resize
 from hwperceptron.simulation.bench import Channel
+from hwperceptron.simulation.masters.disturbance import Disturbance
 from hwperceptron.simulation.masters.processor import processor, strobes
-from hwperceptron.simulation.masters.whims import Whims
 from hwperceptron.spec.mailbox import FLAGS, Mailbox
 
 
-def master(bench: Attachment, sizes: Sizes, whims: Whims) -> None:
-    """In a pause the pins carry noise, with CYC or STB low. On a whim it gives up a read of FLAGS or of ID.
+def master(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> None:
+    """In a pause the pins carry noise, with CYC or STB low. When disturbed it gives up a read of FLAGS or of
+    ID.
 
     After giving up on ID, which is slow to answer, it reads FLAGS, which must not get ID's answer.
     """
-    bus, access, noise = wishbone.pins(sizes, master=True), processor(bench, sizes, whims), whims.noise
+    bus, access, noise = (
+        wishbone.pins(sizes, master=True),
+        processor(bench, sizes, disturbance),
+        disturbance.noise,
+    )
     begun, detour = pyrtl.Register(1, "master_begun"), pyrtl.Register(1, "master_detour")
     flags = const(Mailbox.above(sizes.window).address(FLAGS), len(access.address))
     reads_flags = ~access.write & (access.address == flags)
     reads_id = (
         ~access.write & equals(access.address, sizes.window["ID"].address) if sizes.window else const(0)
     )
-    gives_up = whims.paused[Channel.B] & (
+    gives_up = disturbance.paused[Channel.B] & (
         reads_flags & equals(noise[-8:-5], 0) | reads_id & noise[-6] & ~detour
     )
     offered, answered = (
-        access.valid & choose(begun, ~gives_up, ~whims.paused[Channel.AW]),
+        access.valid & choose(begun, ~gives_up, ~disturbance.paused[Channel.AW]),
         bus.ack_o | bus.err_o,
     )
     drive(access.ready, answered & ~detour)

@@ -39,7 +39,7 @@ class BareRules:
         ]
         self._packet_bytes = exemplar_layout(spec).framing.beats
         self._result_bytes = result_layout(spec).framing.beats
-        self._patience = BareTiming(spec).longest_wait
+        self._longest_wait = BareTiming(spec).longest_wait
         self._hits: dict[str, Flags] = {}
 
     def broken(self, cycles: Cycles) -> Broken:
@@ -65,7 +65,7 @@ class BareRules:
             & now["aresetn"],
             "the core has taken a third packet": owed > 2,
             "a result is owed for longer than any packet takes": silent
-            & (_place(cycles, "silence", silent, ~silent) > self._patience),
+            & (_place(cycles, "silence", silent, ~silent) > self._longest_wait),
         }
 
     def _weight_hits(self, cycles: Cycles, length: Indices, owed: Indices) -> dict[str, Flags]:

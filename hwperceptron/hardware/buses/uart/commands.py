@@ -60,7 +60,7 @@ def commands(clock: Clock, sizes: Sizes, request: Request, answer: Answer) -> At
     with scope("command", "carries out each request once, and gives up a command that waits too long"):
         at, byte = StateMachine(clock, State), request.byte
         count, code = pyrtl.Register(8, "bytes_left"), pyrtl.Register(3, "code")
-        waited = pyrtl.Register(index_bits(sizes.patience) + 1, "waited")
+        waited = pyrtl.Register(index_bits(sizes.longest_wait) + 1, "waited")
         word = pyrtl.Register(WORD_BITS, "word")
 
         def now(states: tuple[State, ...]) -> Wire:

@@ -10,7 +10,7 @@ from hwperceptron.simulation.bench import PAUSED, Channel
 from hwperceptron.spec.registers import WORD_BITS
 
 
-class Whims(NamedTuple):
+class Disturbance(NamedTuple):
     paused: Wire  # the bench's pauses in this cycle, a bit for each `Channel`
     noise: Wire  # a word that changes in every cycle
 
