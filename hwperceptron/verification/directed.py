@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from hwperceptron.design import Design
 from hwperceptron.hardware.core import weight_store
+from hwperceptron.hardware.core.sequencer import SLACK
 from hwperceptron.spec import CoreSpec, registers
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.spec.registers import WORD_BITS, Fault
@@ -27,7 +28,8 @@ Writer = Callable[[Script], Pauses | None]
 def directed(design: Design, seed: int) -> Iterator[Scenario]:
     """For a layer alone: also those that choose its inputs, or count its cycles."""
     chosen = _for_host(design, [*_CORNERS, _counters])
-    yield from written(design, [seed, 10], [*chosen, _cycle_counts])
+    fills = design.open_pipeline and design.spec.bus == "axi" and not design.spec.events
+    yield from written(design, [seed, 10], [*chosen, _cycle_counts, *([_flush_when_full] if fills else [])])
     yield from at_the_ports(design, seed)
 
 
@@ -314,6 +316,20 @@ def _flushes(script: Script) -> Pauses:
         script.write("CONTROL", registers.FLUSH.mask)  # with nothing begun, it does nothing
         script.drain()
     return Pauses(gaps=0.2, stalls=0.9)
+
+
+def _flush_when_full(script: Script) -> None:
+    """Half a packet fills the buffer of a core that is held, so the flush must wait for room."""
+    timing = script.design.open_pipeline
+    assert timing is not None
+    rows, rest = divmod(timing.buffered_frames - SLACK - 1, script.layout.frames)
+    script.write("CONTROL", registers.HOLD.mask)
+    script.drain()
+    if rows:
+        _stream(script, rows)
+    script.abandon(rest + 1)
+    script.steps.append(Wait(_ACCESS_CYCLES))
+    script.write("CONTROL", 0)
 
 
 def _counters(script: Script) -> None:

@@ -114,14 +114,15 @@ class Script:
         packets = decode(self.inlet, np.concatenate([*pieces, beats[done:]]))
         self.steps.append(Send(packets, np.arange(len(packets)) if order is None else order, timed))
 
-    def abandon(self) -> None:
-        """Leave an exemplar that would learn unfinished, and flush it.
+    def abandon(self, frames: int | None = None) -> None:
+        """Leave an exemplar that would learn unfinished, after so many frames or any, and flush it.
 
         In a batch a whole one would be good.
         """
         beats = pack(self.inlet, self.exemplars(self.inputs(1), 1, True, 0)).beats
         if most := len(beats) - self.inlet.batches:
             count = self.random.choice([1, most, int(self.random.integers(most)) + 1])
+            count = count if frames is None else min(most, frames * self.layout.framing.beats)
             self.steps.append(Abandon(beats[:count, : self.layout.framing.tdata_bits // 8]))
 
     def access(

@@ -12,6 +12,7 @@ from hwperceptron.cli.main import main
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError, MismatchError
 from hwperceptron.hardware.core.timing import Timing
+from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
 from hwperceptron.verification import replay, verify
 from hwperceptron.verification.buses import bus_rules
@@ -83,6 +84,18 @@ def test_a_flush_that_does_not_cut_the_packet_is_seen_and_saved(wire, tmp_path):
     design, saved = read_scenario(tmp_path / "saved.json")
     assert not run_scenario(Subject.of(design), saved).mismatch
     assert run_scenario(Subject.of(design, netlist=stuck(spec, wire, 0, 0)), saved).mismatch
+
+
+def test_a_flush_that_does_not_wait_for_room_is_seen(monkeypatch):
+    load, design = Clock.load, Design.of(CoreSpec(5, 2, 2, stream_width=8))
+
+    def impatient(clock, target, given, reset=None):
+        load(clock, target, given & ~target if target.name == "in_flushing" else given, reset)
+
+    scenario = next(s for s in directed(design, 0) if s.name == "flush when full")
+    assert not run_scenario(Subject.of(design), scenario).mismatch
+    monkeypatch.setattr(Clock, "load", impatient)
+    assert run_scenario(Subject.of(design, netlist=design.elaborate()), scenario).mismatch
 
 
 def test_a_wrong_clearing_flag_is_seen():

@@ -33,7 +33,7 @@ from hwperceptron.hardware.lib.wires import (
 )
 from hwperceptron.spec import CoreSpec
 
-_SLACK = 3  # `ready` falls when this few slots are free: two frames may still come, and one is spare
+SLACK = 3  # `ready` falls when this few slots are free: two frames may still come, and one is spare
 
 
 class Requests(NamedTuple):
@@ -169,7 +169,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         kept = oldest
     used = label("buffer_used", (write_at - kept)[:bits])
     drive(
-        frame.ready, clock.register("in_ready", ~at_least(used, (1 << bits) - _SLACK, "nearly_full"), reset=0)
+        frame.ready, clock.register("in_ready", ~at_least(used, (1 << bits) - SLACK, "nearly_full"), reset=0)
     )
 
     settled = label("weights_settled", ~any_of([update, refetching, stale, requests.clearing]))
