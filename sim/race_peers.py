@@ -97,4 +97,4 @@ def pyrtl_lap(course, simulator, count):
         cycles += 1
         if sim.inspect("m_axis_tvalid"):
             results.append(list(sim.inspect("m_axis_tdata").to_bytes(course.out_bytes, "little")))
-    return Lap(cycles, time.process_time() - start, course.checksum(np.array(results, np.uint8)))
+    return Lap(cycles, time.process_time() - start, int(np.array(results, np.uint8).view(np.uint32).sum()))

@@ -20,6 +20,9 @@ from hwperceptron.values import Indices, Results
 UNKNOWN_CYCLE = -1  # of a result or a response that came over a serial line
 
 
+_AT_ONCE = 1 << 14  # results, so that the arrays made of them stay in the processor's cache
+
+
 @dataclass(eq=False)
 class ResultBeats:
     """What came out for a batch of packets."""
@@ -71,7 +74,7 @@ class Sink:
             if not self._expected:
                 cycle = self._cycles.read(self._collected - self._origin, 1)[0]
                 raise MismatchError(f"cycle {cycle}: the hardware sent a result that answers no packet")
-            batch = pop_packets(self._expected, count)
+            batch = pop_packets(self._expected, min(count, _AT_ONCE))
             first, size = self._collected - self._origin, len(batch.positions) * each
             self._collected += size
             count -= len(batch.positions)
