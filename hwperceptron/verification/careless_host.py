@@ -8,7 +8,7 @@ from hwperceptron.spec.uart import Ending
 from hwperceptron.uart import SerialDevice, client
 from hwperceptron.uart.client import IDENTIFY, Order
 from hwperceptron.uart.messages import framed
-from hwperceptron.verification.buses.uart import CheckedLine
+from hwperceptron.verification.buses.uart import CheckedLine, at_pace
 
 BINS = (
     "receive_stalls",
@@ -20,6 +20,15 @@ BINS = (
 )
 
 _NOTHING = [Order(bytes([command.code, 0])) for command in (uart.SEND, uart.SEND_LAST, uart.RECEIVE)]
+_REAL_PACE = 5208  # cycles per bit, as for 9,600 baud at 50 MHz
+
+
+def slow_host(device: SerialDevice, line: CheckedLine) -> None:
+    """A simulated design must name itself exactly, and at a pace that takes the upper bits of its timers."""
+    assert line.pins and device.design.identity
+    with at_pace(line.pins, _REAL_PACE):
+        if device.client.perform([IDENTIFY]) != device.design.identity.reply():
+            raise MismatchError("IDENTIFY does not give the design's version and fingerprints")
 
 
 def careless_host(device: SerialDevice, line: CheckedLine) -> None:
@@ -55,6 +64,12 @@ def careless_host(device: SerialDevice, line: CheckedLine) -> None:
         line.checked(framed(body), len(identity), cycles)  # an old number, too short, and too long
 
     if window := design.registers:
+        read = client.read(window["ID"].address)
+        reads = next(
+            n for n in range(len(identity)) if (uart.REPLY_ROOM - n * read.reply) % len(identity) == 0
+        )
+        full = [read] * reads + [IDENTIFY] * ((uart.REPLY_ROOM - reads * read.reply) // len(identity))
+        expect("a READ with no room for its reply", [*full, read], Ending.OVERFLOW, None)
         flush = client.write(window["CONTROL"].address, registers.FLUSH.mask)
         asker.perform([Order(bytes([uart.SEND.code, 1, 0])), flush])
         if (

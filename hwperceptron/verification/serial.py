@@ -1,7 +1,7 @@
 """Scenarios over a serial line, simulated or real. It does one thing at a time, so no step overlaps another.
 
 Of their `Pauses`, `gaps` is the chance that a request meets a fault. With any `host`, they begin with the
-requests of a careless one.
+requests of a careless one, and with any `stalls`, with one of a slow host.
 """
 
 import dataclasses
@@ -40,6 +40,8 @@ def serial_scenarios(design: Design, seed: int, exemplars: int, engine: Target) 
     yield script.scenario(f"{whole_name(design)}: line faults", Pauses(gaps=1.0, seed=seed))
     script.steps = script.steps[:1]
     yield script.scenario(f"{whole_name(design)}: careless host", Pauses(host=1.0))
+    if not isinstance(engine, Port) and engine not in _SLOW_ENGINES:
+        yield script.scenario(f"{whole_name(design)}: slow host", Pauses(stalls=1.0))
     chance = 0.0 if isinstance(engine, Port) else _USUAL_FAULTS
     others = (_one_stream if engine in _SLOW_ENGINES else network_scenarios)(design, seed, exemplars)
     for number, scenario in zip(itertools.count(seed + 1), others):
@@ -67,6 +69,8 @@ def play(
     """Waits have no meaning here, and a write is always of a whole word."""
     if scenario.pauses.host:
         careless_host.careless_host(device, line)
+    if scenario.pauses.stalls and line.pins:
+        careless_host.slow_host(device, line)
     for step in scenario.steps:
         match step:
             case Send(packets, order):

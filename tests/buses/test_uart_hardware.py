@@ -138,6 +138,8 @@ def stuck(register, bit, value):
         ("command_used", 0, 0, "the host is told that the board was reset"),
         ("command_ending", 1, 0, "where MALFORMED is due"),
         ("tx_bits", 8, 0, "uart_tx"),
+        ("tx_timer", 12, 0, "uart_tx"),
+        ("rx_timer", 10, 0, "a sound request gets no sound answer"),
     ],
 )
 def test_a_fault_in_the_adapter_is_found(register, bit, value, message):

@@ -3,6 +3,7 @@
 `SimulatedLine` itself checks the timing of the bits.
 """
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 
@@ -122,6 +123,13 @@ class CheckedLine:
         self.count(request_dropped=request is None, escape_in_request=ESCAPE in sent)
         return received
 
+    @property
+    def pins(self) -> EnginePins | None:
+        """Of a simulated design."""
+        return (
+            self._simulated.pins if self._simulated and isinstance(self._simulated.pins, EnginePins) else None
+        )
+
     def count(self, **seen: bool) -> None:
         if self._coverage:
             self._coverage.count(**seen)
@@ -174,9 +182,14 @@ class CheckedLine:
 
 
 def _finely(line: SimulatedLine, spoilt: Flags, cycles: int) -> bytes:
-    pins, usual = line.pins, line.pins.cycles_per_bit
-    assert isinstance(pins, EnginePins)
-    pins.set_cycles_per_bit(_FINE)
-    received = line.drive(spoilt, cycles)
+    assert isinstance(line.pins, EnginePins)
+    with at_pace(line.pins, _FINE):
+        return line.drive(spoilt, cycles)
+
+
+@contextlib.contextmanager
+def at_pace(pins: EnginePins, cycles_per_bit: int) -> Iterator[None]:
+    usual = pins.cycles_per_bit
+    pins.set_cycles_per_bit(cycles_per_bit)
+    yield
     pins.set_cycles_per_bit(usual)
-    return received
