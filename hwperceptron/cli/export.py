@@ -11,6 +11,7 @@ from hwperceptron.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source_options(parser)
+    options.add_blank_option(parser)
     options.add_name_option(parser)
     parser.add_argument(
         "--language",
@@ -59,10 +60,10 @@ def execute(args: argparse.Namespace) -> Outcome:
         author = tiny_tapeout.DEFAULT_AUTHOR if args.author is None else args.author
         written = tiny_tapeout.export_tiny_tapeout(source, args.out, args.name, author)
     else:
-        written = export_core(source, args.out, args.name, args.language)
+        written = export_core(source, args.out, args.name, args.language, args.blank)
 
     def lines() -> Iterator[str]:
-        rows = describe.summary(Design.given(source)) + ([("Tiles", str(fit))] if fit else [])
+        rows = describe.summary(Design.built(source, args.blank)) + ([("Tiles", str(fit))] if fit else [])
         for title, texts in (("Loss", loss.lines() if loss else ()), ("Wrote", written)):
             rows += [("" if number else title, str(text)) for number, text in enumerate(texts)]
         return (f"{title:<10}{text}" for title, text in rows)
@@ -79,6 +80,8 @@ def _settle_tiny_tapeout(args: argparse.Namespace) -> None:
             raise InputError(
                 "only a Tiny Tapeout project has an author; add --tiny-tapeout or leave --author out"
             )
+    elif args.blank:
+        raise InputError("a Tiny Tapeout project has no driver to load a model with; leave out --blank")
     elif args.language != "verilog":
         raise InputError("a Tiny Tapeout project is in Verilog; leave out --language")
     elif str(getattr(args, "bus", None) or "bare").strip().lower() != "bare":

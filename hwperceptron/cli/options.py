@@ -151,6 +151,12 @@ def source_from(args: argparse.Namespace, loaded: "Model | None" = None) -> "Cor
     return model.with_core(**given)
 
 
+def add_blank_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--blank", action="store_true", help="leave the model's weights to the host, so that they need no ROM"
+    )
+
+
 def add_name_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default="perceptron", help="of the top module (default: %(default)s)")
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source_options(parser)
+    options.add_blank_option(parser)
     add = parser.add_argument
     add(
         "--part",
@@ -47,9 +48,9 @@ def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.synthesis import CellSynthesis, synthesize
     from hwperceptron.synthesis.pace import UPDATE_SHARES
 
-    source = options.source_from(args)
+    design = Design.built(options.source_from(args), args.blank)
     result = synthesize(
-        source,
+        design,
         part=args.part,
         liberty=args.liberty,
         area_only=args.area_only,
@@ -58,11 +59,14 @@ def execute(args: argparse.Namespace) -> Outcome:
         toolchain=args.toolchain,
         progress=warn if sys.stderr.isatty() else lambda step: None,
     )
-    design = Design.given(source)
     if isinstance(result, CellSynthesis):
         return Outcome(lambda: _with_stages(design, _cell_lines(result)), result.to_json)
     for shortage in result.shortages:
         warn(f"the core does not fit the {result.part.name}: {shortage}")
+    if result.shortages and design.layer.weights and not (design.spec.frozen or design.spec.bare):
+        warn(
+            "reset restores the model's weights from a second copy; with --blank the host loads them instead"
+        )
     return Outcome(
         lambda: _with_stages(design, _fpga_lines(result)), result.to_json, DONE if result.fits else BAD_INPUT
     )

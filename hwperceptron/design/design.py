@@ -115,6 +115,14 @@ class Design:
             raise InputError(f"a {type(core).__name__} is not a core; give a CoreSpec, or Model.load(path)")
         return design.with_weights(weights.on(design.spec)) if weights else design
 
+    @classmethod
+    def built(cls, core: Any, blank: bool) -> "Design":
+        """As `given`, or with `blank` the circuit into which a host loads it."""
+        design = cls.given(core)
+        if blank and (design.spec.frozen or design.spec.bare):
+            raise InputError("no driver loads a model into a frozen or a bare core; leave out --blank")
+        return design.blank if blank else design
+
     @cached_property
     def _front(self) -> Stage:
         return next(iter(self.stages), _NoStage())

@@ -25,6 +25,8 @@ _LINES = [f"       {' {0x%02Xu, 0x%02Xu},' * count}\n" for count in range(5)]
 
 
 def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[str]:
+    """The design may be the model's own, or the blank one into which the driver loads it."""
+    summary, design = describe.summary(design), model.design if model else design
     spec, weights, inlet, outlet = design.spec, design.layer.weights, design.inlet, design.outlet
     encoder = model.host_encoder if model else None
     rules = list(columns(encoder, plain=False)) if encoder else []
@@ -44,7 +46,7 @@ def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[
         model_arrays=[array for array in arrays if array.role is Role.MODEL],
         hidden=describe.hidden_fingerprint(design),
         model=model,
-        summary=describe.summary(design),
+        summary=summary,
         packet=exemplar_layout(inlet),
         result=result_layout(outlet),
         map=None if spec.bare else design.registers,

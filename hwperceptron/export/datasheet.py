@@ -18,7 +18,9 @@ from hwperceptron.spec.mailbox import Mailbox
 _MOST_COLUMNS, _MOST_WORDS = 100, 12  # the header has them all
 
 
-def datasheet(design: Design, name: str, model: Model | None, block: pyrtl.Block, language: str) -> str:
+def datasheet(
+    design: Design, name: str, model: Model | None, block: pyrtl.Block, language: str, command: list[str]
+) -> str:
     spec, inlet, outlet = design.spec, design.inlet, design.outlet
     return render(
         "datasheet.md",
@@ -31,7 +33,7 @@ def datasheet(design: Design, name: str, model: Model | None, block: pyrtl.Block
         example=example(design),
         tables=tables,
         summary=summary_table(design),
-        command=describe.command(spec, name, model is not None, language),
+        command=command,
         vhdl=language == "vhdl",
         block=block,
         packet=exemplar_layout(inlet),

@@ -99,10 +99,12 @@ def _listed(words: list[str]) -> str:
     return ", ".join(filter(None, words))
 
 
-def command(spec: CoreSpec, name: str, has_model: bool, language: str = "verilog") -> list[str]:
+def command(
+    spec: CoreSpec, name: str, has_model: bool, language: str = "verilog", blank: bool = False
+) -> list[str]:
     """Lines of a shell command that gives the same files. It names no path, so no export depends on one."""
     words = ["hwperceptron export" + " MODEL.json" * has_model, f"--name={name}", "--out=DIR"]
-    words += [f"--language={language}"] * (language != "verilog")
+    words += [f"--language={language}"] * (language != "verilog") + ["--blank"] * blank
     for key, value in spec.options().items():
         if (key, value) in DEFAULT_PORTS.items() and not has_model:
             continue

@@ -10,6 +10,7 @@ from hwperceptron._support.file_names import MODEL_FILE, PROJECT_INFO, RUN_PAGE
 from hwperceptron._support.ownership import MARK, Ownership, ownership
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
+from hwperceptron.export import describe
 from hwperceptron.export.buses import EXPORTS
 from hwperceptron.export.c_header import c_header
 from hwperceptron.export.datasheet import datasheet
@@ -33,11 +34,15 @@ def export_core(
     out: str | os.PathLike[str],
     name: str = DEFAULT_NAME,
     language: str = DEFAULT_LANGUAGE,
+    blank: bool = False,
 ) -> list[Path]:
-    """Write a blank core, or one that starts from a model, into the folder `out`. Return the files."""
+    """Write a blank core, or one that starts from a model, into the folder `out`. Return the files.
+
+    With `blank`, only the driver holds the model's weights, and the host loads them.
+    """
     folder = Path(out)
     check_export(core, folder, name, language)
-    contents = export_contents(core, name, language)
+    contents = export_contents(core, name, language, blank)
     with files.locked(folder, create=True):
         _check_belongs(core, folder, name)  # another run may have written here meanwhile
         return files.write_folder(folder, contents, export_paths(name), ours=_our_vectors(folder))
@@ -62,22 +67,23 @@ def core_files(
 
 
 def export_contents(
-    core: CoreSpec | Model, name: str, language: str = DEFAULT_LANGUAGE
+    core: CoreSpec | Model, name: str, language: str = DEFAULT_LANGUAGE, blank: bool = False
 ) -> dict[Path, files.Contents]:
     """As `core_files`, with the long texts in pieces."""
-    design, model = Design.given(core), core if isinstance(core, Model) else None
+    design, model = Design.built(core, blank), core if isinstance(core, Model) else None
+    command = describe.command(Design.given(core).spec, name, model is not None, language, blank)
     design.layer.check_buildable()
     block, suffix, bus = design.netlist(), find_printer(language).suffix, EXPORTS[design.spec.bus]
     bench = bench_path(name, suffix)
     fusesoc = render("fusesoc.core", name=name, suffix=suffix, bench=bench, vectors=_VECTORS, ports=bus.ports)
     masters = master_blocks(design.spec.bus, design.sizes, host=False)
     return {
-        Path(f"{name}.{suffix}"): core_pieces(design, name, language, block),
+        Path(f"{name}.{suffix}"): core_pieces(design, name, language, block, command),
         **({Path(f"{name}_pkg.vhd"): vhdl_package(block, name)} if language == "verilog" else {}),
         Path(f"{name}.h"): c_header(design, name, model),
         Path(f"{name}.core"): fusesoc,
         **({_litex_path(name): litex_wrapper(design, name, block, suffix)} if bus.litex else {}),
-        _DATASHEET: datasheet(design, name, model, block, language),
+        _DATASHEET: datasheet(design, name, model, block, language, command),
     } | bench_files(block, name, core_vectors(design), suffix, *masters)
 
 

@@ -53,9 +53,15 @@ def block_verilog(block: pyrtl.Block, name: str, about: Iterable[str] = ()) -> s
     return "".join(block_pieces(block, name, about, "verilog"))
 
 
-def core_pieces(design: Design, name: str, language: str, block: pyrtl.Block | None = None) -> Iterator[str]:
+def core_pieces(
+    design: Design,
+    name: str,
+    language: str,
+    block: pyrtl.Block | None = None,
+    command: list[str] | None = None,
+) -> Iterator[str]:
     """A core's file, a piece at a time. `block` is the design's netlist, if it is at hand."""
-    command = describe.command(design.spec, name, design.layer.weights is not None, language)
+    command = command or describe.command(design.spec, name, design.layer.weights is not None, language)
     about = [f"{topic:<10}{text}" for topic, text in describe.summary(design)]
     for topic, text in describe.layouts(design):
         about += textwrap.wrap(

@@ -82,7 +82,7 @@ class _Options(TypedDict, total=False):
 
 @overload
 def synthesize(
-    core: CoreSpec | Model,
+    core: CoreSpec | Model | Design,
     weights: Weights | None = None,
     *,
     liberty: None = None,
@@ -90,14 +90,14 @@ def synthesize(
 ) -> Synthesis: ...
 @overload
 def synthesize(
-    core: CoreSpec | Model,
+    core: CoreSpec | Model | Design,
     weights: Weights | None = None,
     *,
     liberty: str | os.PathLike[str],
     **options: Unpack[_Options],
 ) -> CellSynthesis: ...
 def synthesize(
-    core: CoreSpec | Model,
+    core: CoreSpec | Model | Design,
     weights: Weights | None = None,
     *,
     part: str | None = None,

@@ -40,6 +40,7 @@ def test_run_leaves_what_export_would(tmp_path, capsys, need):
         "--inputs 40 --events --banks 2 --rate 0.1 --margin 0.3 --stream-width 32",
         "MODEL.json --margin none --lanes 2",
         "MODEL.json --frozen --weight-format s6/2",
+        "MODEL.json --blank --lanes 2",
     ],
 )
 def test_the_command_in_the_header_gives_the_same_bytes(words, model_file, tmp_path, capsys):
@@ -50,6 +51,20 @@ def test_the_command_in_the_header_gives_the_same_bytes(words, model_file, tmp_p
     environment = os.environ | {"PYTHONHASHSEED": "123"}
     subprocess.run([sys.executable, "-m", "hwperceptron", *again], cwd=tmp_path, env=environment, check=True)
     assert contents(tmp_path / "DIR") == contents(tmp_path / "first")
+
+
+def test_a_blank_export_has_no_rom_and_a_frozen_one_cannot_be_blank(model_file, tmp_path, capsys, need):
+    need("iverilog")
+    export = ("export", model_file, "--lanes", 2, "--name", "c", "--out", tmp_path)
+    for words, has_rom in (((), True), (("--blank",), False)):
+        assert command(capsys, *export, *words)[0] == 0
+        assert ("weight_rom" in (tmp_path / "c.v").read_text()) == has_rom
+        assert ("Call `c_load_model` after" in (tmp_path / "README.md").read_text()) != has_rom
+    assert_passes(icarus_bench(tmp_path, "c"), tmp_path / "tb")
+    status, report = command(
+        capsys, "export", model_file, "--frozen", "--blank", "--out", tmp_path / "frozen"
+    )
+    assert status == 2 and "leave out --blank" in str(report)
 
 
 def test_narrow_frozen_weights_report_their_loss(model_file, tmp_path, capsys):

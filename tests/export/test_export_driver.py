@@ -40,8 +40,8 @@ typedef uint32_t (*bus)(uint32_t, int, uint32_t);
 def driver(tmp_path, need):
     need("cc", "c++")
 
-    def compiled(spec, model=None):
-        header = "".join(c_header(Design.given(model or spec), "d", model))
+    def compiled(spec, model=None, blank=False):
+        header = "".join(c_header(Design.built(model or spec, blank), "d", model))
         (tmp_path / "d.h").write_text(header)
         assert_header_compiles(tmp_path, "d")
         (tmp_path / "d.h").write_text(header.replace("static inline ", ""))
@@ -220,6 +220,21 @@ def test_driver_works_a_simulated_core(driver):
         assert set(codes) == {0}
     finally:
         device.close()
+
+
+def test_the_driver_loads_every_layer_into_a_blank_network(driver):
+    model = train("iris", hidden=6, passes=2, lanes=1, epochs=2).model
+    env, library = simpy.Environment(), driver(model.spec, model, blank=True)
+    with CheckedDevice(env, model.design.blank) as device:
+
+        @BUS
+        def bus(address, writes, word):
+            return int(env.run(device.host.access(address, bool(writes), word))["value"][0])
+
+        assert not env.run(device.check_state()).w.any()
+        assert library.d_load_model(bus) == 0
+        assert env.run(device.check_state()) == model.weights
+        assert env.run(device.host.read("MARGIN")) == model.spec.margin_code(model.spec.margin)
 
 
 def test_a_retrained_network_loads_only_behind_its_own_hidden_layer(driver):
