@@ -69,21 +69,42 @@ def to_frames(
     clock: Clock, spec: CoreSpec, exemplar: WholeExemplar, busy: Wire, bank: Wire | None = None
 ) -> Frames:
     """The exemplar's frames, the first in the same cycle. It is gone when the `last` one `moves`."""
+    row_bits = spec.lanes * spec.input_format.bits
+    rows = split(resize(exemplar.x, spec.rows * row_bits, signed=False), [row_bits] * spec.rows)
+    return _framed(clock, spec, exemplar, busy, bank, rows)
+
+
+def shifted_out(clock: Clock, spec: CoreSpec, exemplar: WholeExemplar, load: Wire, busy: Wire) -> Frames:
+    """As `to_frames`, for inputs that are there only when `load` pulses, before the exemplar is valid.
+
+    They leave through a shift register, whose wires are short however far apart their sources lie.
+    """
+    row_bits = spec.lanes * spec.input_format.bits
+    unsent = pyrtl.Register(spec.rows * row_bits, "unsent")
+    frames = _framed(clock, spec, exemplar, busy, None, [unsent[:row_bits]])
+    following = resize(unsent[row_bits:], len(unsent), signed=False) if spec.folded else unsent
+    loaded = resize(exemplar.x, len(unsent), signed=False)
+    clock.when(load | frames.moves & ~frames.head).load(unsent, choose(load, loaded, following))
+    return frames
+
+
+def _framed(
+    clock: Clock, spec: CoreSpec, exemplar: WholeExemplar, busy: Wire, bank: Wire | None, rows: list[Wire]
+) -> Frames:
+    """`rows` has all the rows of inputs, or only the one that is due."""
     layout = exemplar_layout(spec)
     header = [(layout.label, resize(exemplar.label, layout.label.bits, signed=False))]
     header.append((layout.learn, exemplar.learn))
     if bank is not None:
         header.append((layout.bank, bank))
-    row_bits = spec.lanes * layout.x.bits
-    rows = split(resize(exemplar.x, spec.rows * row_bits, signed=False), [row_bits] * spec.rows)
     ready, frame_bits = Wire(1), layout.framing.frame_bits
     if not spec.folded:
         data, head, last = assemble(frame_bits, [*header, (layout.x, rows[0])]), const(1), const(1)
     else:
         position = pyrtl.Register(index_bits(layout.frames), "position")
         words = [assemble(frame_bits, header), *(assemble(frame_bits, [(layout.x, row)]) for row in rows)]
-        data, head = pick(position, words), equals(position, 0)
-        last = exemplar.bad | equals(position, layout.frames - 1)
+        head, last = equals(position, 0), exemplar.bad | equals(position, layout.frames - 1)
+        data = pick(position if len(rows) == spec.rows else ~head, words)
         following = choose(last, const(0, len(position)), incremented(position))
         clock.when(exemplar.valid & ready).load(position, following, reset=0)
     return Frames(

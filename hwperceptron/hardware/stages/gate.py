@@ -32,7 +32,7 @@ def gate(
 ) -> Outputs:
     """Frames and accesses pass to `rest`, and its results back. `2 ** queue_bits` exemplars may be inside.
 
-    A packet goes on 2 cycles after its last frame, or 1 if it has only one, and a bad packet is cut down to
+    A packet goes on 3 cycles after its last frame, or 1 if it has only one, and a bad packet is cut down to
     its last frame. Results take 2 cycles more. An access that is waiting goes before the next exemplar.
     """
     with scope("gate", "let in whole exemplars, and the host between them"):
@@ -78,13 +78,20 @@ def _whole_packets(clock: Clock, packet_frames: int, frames: Frames, is_open: Wi
     on_frame.load(tail, incremented(slot), reset=0)
     on_frame.when(frames.last).load(whole, incremented(slot), reset=0)
 
-    valid, ready, fetch = pyrtl.Register(1, "valid"), Wire(1), Wire(1)
-    front = clock.counter("front", bits, fetch)
-    data, head, last, faults = split(clock.when(fetch).register("frame", fifo[front]), map(len, fields))
+    # A block RAM's output is too slow to steer anything, so each frame moves on to a second register.
+    valid, was_read = pyrtl.Register(1, "valid"), pyrtl.Register(1, "was_read")
+    ready, reads, moves_up = Wire(1), Wire(1), Wire(1)
+    front = clock.counter("front", bits, reads)
+    read = clock.when(reads).register("read", fifo[front])
+    data, head, last, faults = split(clock.when(moves_up).register("frame", read), map(len, fields))
     between_packets = ~valid | last  # a packet that has begun never runs dry
-    drive(fetch, (front != whole) & (~valid | ready) & (~between_packets | is_open))
-    clock.load(valid, fetch | valid & ~ready, reset=0)
+    drive(moves_up, was_read & (~valid | ready) & (~between_packets | is_open))
+    drive(reads, (front != whole) & (~was_read | moves_up))
+    clock.load(was_read, reads | was_read & ~moves_up, reset=0)
+    clock.load(valid, moves_up | valid & ~ready, reset=0)
     full = at_least((tail - front)[:bits], (1 << bits) - _SLACK)
     drive(frames.ready, clock.register("ready", ~full, reset=0))
-    busy = any_of([frames.busy, front != tail])
-    return Frames(valid, ready, data, head, last, ~equals(faults, 0), faults, busy), fetch & between_packets
+    busy = any_of([frames.busy, front != tail, was_read])
+    return Frames(
+        valid, ready, data, head, last, ~equals(faults, 0), faults, busy
+    ), moves_up & between_packets

@@ -31,7 +31,13 @@ from hwperceptron.hardware.lib.wires import (
     resize,
 )
 from hwperceptron.hardware.stages.array_access import ArrayAccess
-from hwperceptron.hardware.stages.exemplars import WholeExemplar, from_frames, to_frames, with_fire_bits
+from hwperceptron.hardware.stages.exemplars import (
+    WholeExemplar,
+    from_frames,
+    shifted_out,
+    to_frames,
+    with_fire_bits,
+)
 from hwperceptron.hardware.stages.passes import Orders, passes
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes
@@ -69,15 +75,17 @@ def learning_hidden(
     verdict.
     """
     spec, units, timing = shape.datapath, shape.following.inputs, Timing(shape.datapath)
-    state, fire, summed = StateMachine(clock, State), pyrtl.Register(units, "fire"), Wire(1)
+    state, fire, summed, bad = StateMachine(clock, State), Wire(units), Wire(1), Wire(1)
     if shape.sent != shape.inlet:
-        frames = _fed_back(clock, shape, frames, fire, summed)
+        earlier = clock.when(summed & ~bad).register("fire", fire, reset=0)
+        frames = _fed_back(clock, shape, frames, earlier, summed)
     layout, orders = exemplar_layout(shape.sent), Orders(Wire(1), state[State.GATHER], Wire(1), Wire(1))
     fetched = passes(clock, timing, frames, extract(frames.data, layout.body), orders)
     flight, at, of_waiting = fetched.frames, timing.operands, fetched.of_waiting
     label = of_waiting("label", frames.head, extract(frames.data, layout.label))
     learn = of_waiting("learn", frames.head, extract(frames.data, layout.learn))
-    bad, faults = of_waiting("bad", frames.last, frames.bad), of_waiting("faults", frames.last, frames.faults)
+    drive(bad, of_waiting("bad", frames.last, frames.bad))
+    faults = of_waiting("faults", frames.last, frames.faults)
     rehearsal = None if frames.rehearsal is None else of_waiting("rehearsal", frames.last, frames.rehearsal)
 
     steps, bias_row = Steps(*([Wire(1) for _ in range(spec.units)] for _ in range(2))), has_spare_row(spec)
@@ -91,8 +99,8 @@ def learning_hidden(
     else:
         memory = weight_table(clock, timing, flight, initial or Weights.zeros(spec), bias_row)
         window = dead_zone = const(0)
-    unwritten = flight.updating[1 : 1 + timing.ram_stages]
-    drive(orders.stale, any_of([memory.clearing, memory.storing, *unwritten]))
+    unwritten = any_of([memory.clearing, memory.storing, *flight.updating[: timing.ram_stages]])
+    drive(orders.stale, clock.register("stale", unwritten, reset=1))
     z = summed_input(
         clock, spec, memory.x, memory.weights, memory.bias, flight.summing[at:], flight.head[at:]
     )
@@ -102,8 +110,7 @@ def learning_hidden(
     ending = flight.summing[before] & flight.last[before]
     on_pass_end = clock.when(clock.register("pass_summed", ending, reset=0))
     drive(summed, clock.register("summed", ending & equals(fetched.number[before], spec.banks - 1), reset=0))
-    fired = _with_earlier(on_pass_end, "fire_so_far", fire_bits(z), spec.banks)
-    clock.when(summed).when(~bad).load(fire, fired[:units], reset=0)
+    drive(fire, _with_earlier(on_pass_end, "fire_so_far", fire_bits(z), spec.banks)[:units])
     in_window = join([_within(value, window) for value in z])
     near = _with_earlier(on_pass_end, "near_so_far", in_window, spec.banks)
     near = clock.when(summed).register("near", near[:units])
@@ -119,7 +126,7 @@ def learning_hidden(
 
     exemplar = WholeExemplar(state[State.SEND], fire, label, learn, bad, faults, rehearsal)
     busy = any_of([frames.busy, fetched.occupied, memory.clearing, memory.storing])
-    onward = to_frames(clock, shape.following, exemplar, busy)
+    onward = shifted_out(clock, shape.following, exemplar, summed, busy)
     sent, waits = onward.moves & onward.last, learn if access else const(0)
     undecided = pyrtl.Register(_UNDECIDED_BITS, "undecided")
     clock.load(undecided, (incremented(undecided, sent) - backward.decided)[:-1], reset=0)
