@@ -3,7 +3,7 @@
     python sim/mnist.py FOLDER [--shift] [--validate] [--synth]
 
 FOLDER holds MNIST's four gzipped IDX files (LeCun, Cortes and Burges). Each pixel that is dark enough is an
-event. The settings were chosen with --validate, which leaves the test images alone.
+event. The settings were chosen on held-out training images; --validate leaves the test images alone.
 """
 
 import argparse
@@ -18,14 +18,14 @@ from hwperceptron import InputError, synthesize, train
 
 SIDE, DARK, VALIDATION = 28, 100, 10_000
 NETWORK = {
-    "hidden": 256,
+    "hidden": 320,
     "passes": 2,
     "events": True,
     "max_events": 500,
     "scale": "none",
     "hidden_format": "s9/0",
     "hidden_spread": 16,
-    "margin": 3000,
+    "margin": 3500,
 }
 PLAIN, SHIFTED = {"window": 192, "dead_zone": 80}, {"window": 256, "dead_zone": 64}
 
@@ -87,7 +87,7 @@ def main():
     print("0 mismatches")  # the first would have raised MismatchError
     if args.out:
         model.save(args.out)
-    if args.synth:  # the design that learnt: its host loads the first weights, so it needs no ROM
+    if args.synth:  # as `export --blank` writes it: the host loads the weights, so it needs no ROM
         result = synthesize(model.design.blank, part="ecp5-85f", seeds=1, updating=())
         print(result.area)
         if result.mhz:

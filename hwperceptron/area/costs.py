@@ -19,6 +19,7 @@ COSTS = {
         "synapses": 11.76,
         "register_weight_bits": 2.28,
         "ram_weight_bits": 5.135,
+        "accumulator_bits": 0.0,
         "bias_bits": 6.786,
         "step_bits": 0.554,
         "rate_adder_bits": 2.005,

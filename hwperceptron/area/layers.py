@@ -42,8 +42,10 @@ def _bare_parts(layer: BareLayer) -> Iterator[Parts]:
     yield Parts("bare", counts)
 
 
-def datapath_parts(timing: Timing, initial: Reals, learns: bool = True) -> Iterator[Parts]:
-    """Weights that are `initial` after reset, their sums and any update."""
+def datapath_parts(
+    timing: Timing, initial: Reals, learns: bool = True, bias_row: bool = False
+) -> Iterator[Parts]:
+    """Weights that are `initial` after reset, their sums and any update. Constant ones need no RAM."""
     spec, x, w = timing.spec, timing.spec.input_format, timing.spec.weight_format
     synapses, in_ram, stores = spec.lanes * spec.pass_units, spec.weights_in_ram, address_bits(spec)
     weight_bits, multiplies = synapses * w.bits, x.bits > 1
@@ -51,13 +53,14 @@ def datapath_parts(timing: Timing, initial: Reals, learns: bool = True) -> Itera
         "negation_bits": weight_bits * (not multiplies and x.signed),
         "tree_bits": (spec.lanes - 1) * spec.pass_units * (w.bits + x.bits),
         "split_product_bits": synapses * x.bits * (w.bits > DSP_BITS and multiplies),
-        "bias_bits": spec.pass_units * w.bits,
+        "accumulator_bits": spec.pass_units * spec.z_bits * spec.folded,
         "address_bits": spec.row_bits + spec.pass_bits + spec.bank_bits,
         "buffer_address_bits": timing.buffer_bits,
         "folded": spec.folded,
     }
     update = {
         "synapses": synapses,
+        "bias_bits": spec.pass_units * w.bits * (not bias_row),
         "register_weight_bits": weight_bits * (not in_ram),
         "ram_weight_bits": weight_bits * in_ram,
         "step_bits": synapses * x.bits,
@@ -65,8 +68,9 @@ def datapath_parts(timing: Timing, initial: Reals, learns: bool = True) -> Itera
     }
     products = synapses * multiplies * dsps(x.bits + (not x.signed), w.bits)
     yield Parts("learning", dict(sums | update if learns else sums), products)
-    if in_ram:
+    if in_ram and learns:
         yield ram(weight_bits, 1 << stores[WEIGHT], "weight_lut_ram")
+    if in_ram and learns and not bias_row:
         yield ram(spec.pass_units * w.bits, 1 << stores[BIAS], "weight_lut_ram")
     low, high = (round(float(value) / w.step) for value in (initial.min(), initial.max()))
     if low or high:

@@ -11,6 +11,7 @@ from hwperceptron.design import Design, Feedback, Hidden, LearningHidden, Madali
 from hwperceptron.design.memory import Memory, shares_of
 from hwperceptron.design.scaler import Scaler
 from hwperceptron.hardware.core.timing import Timing
+from hwperceptron.hardware.core.weight_store import has_spare_row
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.hidden import WEIGHTS
 from hwperceptron.spec.layout import exemplar_layout
@@ -72,9 +73,10 @@ def _memory(stage: Memory, rest: Design) -> Iterator[Parts]:
 def _learning_hidden(stage: LearningHidden, rest: Design) -> Iterator[Parts]:
     own, last, learns = stage.spec, rest.spec, rest.registers is not None
     timing = Timing(own.replace(banks=-(-last.inputs // own.units)))
-    yield from datapath_parts(timing, rest.layer.initial_weights.arrays.get(WEIGHTS, np.zeros(1)), learns)
+    initial = rest.layer.initial_weights.arrays.get(WEIGHTS, np.zeros(1))
+    yield from datapath_parts(timing, initial, learns, has_spare_row(own))
     layout = exemplar_layout(own)
-    yield ram(layout.body.bits, 1 << index_bits(layout.frames + 1))
+    yield ram(layout.body.bits, 2 << index_bits(layout.frames))
     comparisons = own.units * own.z_bits + last.lanes * last.units * last.weight_format.bits
     chosen = last.inputs * (1 + stage.recurrent)
     counts = {"control": 1, "compared_bits": learns * comparisons, "held_bits": chosen}

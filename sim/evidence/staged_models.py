@@ -16,6 +16,7 @@ FITTING = [
     {"inputs": 4, "hidden": 5, "hidden_rule": "madaline", "lanes": 1},
     {"inputs": 6, "hidden": 12, "passes": 2, "lanes": 1, "frozen": True},
     {"inputs": 4, "bus": "uart"},
+    {"inputs": 6, "hidden": 24, "passes": 2, "lanes": 1},
 ]
 CHECKING = [
     {"inputs": 5, "raw_format": "u12/0", "memory": 1024, "lanes": 1},

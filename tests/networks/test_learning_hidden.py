@@ -68,6 +68,7 @@ DESIGNS = {
         last(3, 2, stream_width=8),
         False,
     ),
+    "no row to spare for the biases": (CoreSpec(4, 2, 1, "s4/1", "s6/1"), last(3, 1), False),
     "recurrent": (CoreSpec(7, 2, 2, "bipolar", "s6/0"), last(3, 2), True),
 }
 
@@ -78,6 +79,22 @@ def test_it_is_exact_under_any_traffic_and_hits_every_bin(name):
     report = verify(Design.of(spec, None, (LearningHidden(own, recurrent),)), exemplars=300)
     assert report.failure is None
     assert all(report.coverage.to_json()["bins"][name] for name in report.coverage.network.stage_bins)
+
+
+def test_the_next_exemplar_is_summed_while_the_last_layer_decides():
+    x = np.random.default_rng(1).normal(size=(400, 20))
+    model = train(x[:50], Y[:50], hidden=8, passes=4, lanes=1, epochs=0).model
+    run = train(x, np.zeros(400, int), resume=model, epochs=2, margin=0).stream
+    passes = 4 * (1 + 20)
+    assert 0 < run.updates < 100
+    assert run.cycles < passes * (run.exemplars + 2 * run.updates + 2)
+
+
+def test_frozen_hidden_weights_are_in_a_rom_alone():
+    model = train(X, Y, hidden=6, passes=2, lanes=1, epochs=1).model
+    learning, frozen = (set(each.design.netlist().memblock_by_name) for each in (model, model.freeze()))
+    assert {"hidden_weight_ram", "hidden_weight_rom"} <= learning and "hidden_bias_ram" not in learning
+    assert {name for name in frozen if "weight" in name} == {"hidden_weight_rom"}
 
 
 def test_it_learns_what_no_plane_separates():
