@@ -94,4 +94,4 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise InputError(f"this needs the package {module}; {install_hint(extra)}") from None
+        raise InputError(f"this needs the module {module}; {install_hint(extra)}") from None

@@ -112,7 +112,9 @@ class Design:
         """From what a caller may give as a core: a spec, a design or a model. `weights` replace its own."""
         design = cls.of(core, None, stages) if isinstance(core, CoreSpec) else getattr(core, "design", core)
         if not isinstance(design, Design):
-            raise InputError(f"a {type(core).__name__} is not a core; give a CoreSpec, or Model.load(path)")
+            raise InputError(
+                f"a {type(core).__name__} is not a core; give a CoreSpec, a run's model, or Model.load(path)"
+            )
         return design.with_weights(weights.on(design.spec)) if weights else design
 
     @classmethod

@@ -98,10 +98,8 @@ def export_tiny_tapeout(
 
     Return the files.
     """
-    folder, bare = (
-        Path(out),
-        core.with_core(bus="bare") if isinstance(core, Model) else core.replace(bus="bare"),
-    )
+    folder, spec = Path(out), Design.given(core).spec
+    bare = core.with_core(bus="bare") if isinstance(core, Model) else spec.replace(bus="bare")
     contents = _contents(bare, name, author)
     with files.locked(folder, create=True):
         for other in (MODEL_FILE, EXPECTED):

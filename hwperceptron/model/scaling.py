@@ -65,7 +65,8 @@ def check_codes(raw: Format, x: Matrix, encoder: Encoder) -> None:
         index = first % encoder.inputs if isinstance(values, np.ndarray) else int(values.indices[first])
         raise InputError(
             f"{encoder.input(index).name} has {numbers.flat[first]:.10g}, which is no code in {raw} "
-            f"({raw.min:.10g} to {raw.max:.10g} in steps of {raw.step:g}); use another --raw-format, or none"
+            f"({raw.min:.10g} to {raw.max:.10g} in steps of {raw.step:g}); convert the columns to such "
+            "codes, use a --raw-format that holds them, or leave that out"
         )
 
 

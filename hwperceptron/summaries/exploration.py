@@ -39,7 +39,7 @@ def lines(found: Exploration) -> Iterator[str]:
             f"{f'{area}{core.luts:,}':>9}"
             f"{f'{area}{core.dsps}':>7}{f'{rate}{core.throughput / 1e6:.4g}':>15}"
         )
-    yield ""
+    yield f"\nBest accuracy by weight bits: {_by_weight_bits(found)}\n"
     for name, chosen in (("default", found.default), ("recommended", found.recommended)):
         if chosen:
             for number, line in enumerate(chosen.describe()):
@@ -54,6 +54,14 @@ def lines(found: Exploration) -> Iterator[str]:
         yield f"{'train again':13}add to run and its data: {found.run_options()}"
     if found.files:
         yield f"{'wrote':13}{', '.join(map(str, found.files))}"
+
+
+def _by_weight_bits(found: Exploration) -> str:
+    best: dict[int, float] = {}
+    for core in found.candidates:
+        bits = core.searched.weight_format.bits
+        best[bits] = max(best.get(bits, 0), core.accuracy)
+    return ", ".join(f"{percent(best[bits])} at {bits}" for bits in sorted(best))
 
 
 def _order(core: Candidate) -> tuple[int, float, float, str]:

@@ -193,6 +193,8 @@ class Summary:
                 f"{stream.weight_bits} of {run.spec.weight_format.bits} weight bits used in learning"
             )
         yield ", ".join(parts)
+        if run.spec.margin and stream.saturations > stream.updates and not run.model.design.is_network:
+            yield "weights this narrow may be unable to reach the margin; try a smaller --margin, or explore"
 
     def _line(self) -> Iterator[str]:
         stream, line, port = self._run.stream, self._run.stream.line, self._run.port

@@ -7,16 +7,21 @@ from hwperceptron.training.record import Run
 def host_share(run: Run) -> str:
     state, encoder, parts = run.state, run.model.encoder, []
     if encoder.offset.any() or (encoder.scale != 1).any():
-        if run.spec.raw_format:
-            parts.append("fitted the offsets and gains that the core scales by, from all the training rows")
-        else:
-            parts.append("scaled the inputs, from all the training rows")
+        source = "as in the resumed model" if run.resumed else "from all the training rows"
+        did = (
+            "fitted the offsets and gains that the core scales by"
+            if run.spec.raw_format
+            else "scaled the inputs"
+        )
+        parts.append(f"{did}, {source}")
     if state.balance or state.class_weights:
         parts.append("repeated the rows of some classes")
     if state.shuffle and run.history:
         parts.append("shuffled the rows")
     if len(run.history) > 1:
-        parts.append(f"presented them {counted(len(run.history), 'time')}")
+        parts.append(
+            f"presented {'them' if state.shuffle else 'the rows'} {counted(len(run.history), 'time')}"
+        )
     if state.summed > 1 or state.best_epoch not in (0, state.epochs):
         parts.append("averaged the epochs' weights" if state.summed else "chose the best epoch")
     if not parts:

@@ -1,5 +1,6 @@
 """The textbook's table: each exemplar of a run, what the circuit made of it, and the weights after it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,17 @@ class Tracer:
             of_unit(name, unit, len(units)) for unit in units for name in _unit_names(self._layer_inputs)
         ]
         return names + _hidden_names(spec.inputs * self._has_hidden, self._hidden_inputs)
+
+
+def unlike_a_textbook(model: Model, asked_rate: float | None) -> Iterator[str]:
+    """Why a trace of this model would not be the table that one works by hand."""
+    if model.encoder.offset.any() or (model.encoder.scale != 1).any():
+        yield "the trace is of scaled inputs; for your numbers and the textbook's rule, use --scale none"
+    if asked_rate is not None and asked_rate != model.spec.rate:
+        yield (
+            f"the rate {asked_rate:g} is no binary fraction, so the trace is for {model.spec.rate:.10g}; to "
+            "follow it by hand, multiply the rate, weights and threshold by one factor that makes them whole"
+        )
 
 
 def _unit_names(inputs: Indices) -> list[str]:

@@ -31,12 +31,24 @@ from hwperceptron.training.schedule import Schedule
 from hwperceptron.training.stream import StreamRecord
 from hwperceptron.training.tables import DataOptions, check_columns, read_data
 from hwperceptron.training.tails import clipped_inputs
+from hwperceptron.training.trace import unlike_a_textbook
 from hwperceptron.uart import Port, target
 from hwperceptron.values import Weights
 
 Progress = Callable[[Epoch, int], None]
 """Called after each epoch, with the number that the last one may have."""
 
+_TRAFFIC_OPTIONS = {
+    "arrivals",
+    "fifo",
+    "overflow",
+    "gaps",
+    "stalls",
+    "clock",
+    "clock_mhz",
+    "vcd",
+    "vcd_window",
+}
 _MUCH_CLIPPING = 0.1  # share of the inputs
 _SETTLING_EPOCHS = 3  # a run that has not converged by then is likely to go on
 _CHEAP_TO_SCORE = 1 << 16  # rows times weights
@@ -102,6 +114,10 @@ def train(
     as it is too long for `run.trace`.
     """
     given = weights is not None or threshold is not None
+    if misplaced := core.keys() & _TRAFFIC_OPTIONS:
+        raise InputError(
+            f"in Python, {min(misplaced)} is set through Traffic; give train traffic=Traffic(...)"
+        )
     if test is not None and holdout is not None:
         raise InputError("--test and --holdout both choose the test rows; give only one")
     if resume is not None and given:
@@ -189,9 +205,8 @@ def train(
     if given:
         model = starting_from(model, weights, threshold, warnings)
 
-    if isinstance(
-        where, Port
-    ):  # only now, so that the core is the one that was built from a run with no port
+    # Only now, so that the core is the one that was built from a run with no port.
+    if isinstance(where, Port):
         model = model.with_core(bus="uart")
     start = schedule.first_state(model, seed, online, is_new=before is None)
     run = Run(
@@ -219,6 +234,7 @@ def train(
         )
     if flag("trace", trace):
         progress = _within_trace(run, progress)
+        run.warnings += unlike_a_textbook(model, core.get("rate"))
     runner, interrupted = None, False
     try:
         runner = _learn(run, traffic, progress, details)

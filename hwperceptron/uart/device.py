@@ -149,8 +149,8 @@ class SerialDevice:
         if not reply[1:].startswith(ours.circuit):
             raise WrongBoard(
                 f"{name} holds another core ({self._held()}) than this job needs ({self.spec.describe()}); "
-                "use the model.json or the core.toml that was written with its bitstream, or build and "
-                "program it anew"
+                "any core option may differ, so use the model.json or the core.toml that was written with "
+                "its bitstream, or build and program it anew"
             )
         return reply == ours.reply()
 

@@ -117,9 +117,9 @@ def test_a_pin_that_is_stuck_breaks_a_rule(monkeypatch, module, pin, words):
 
 
 def test_options_that_suit_only_axi_are_refused_or_left_behind():
-    with pytest.raises(InputError, match="moves 32 bits at a time; leave out --stream-width"):
+    with pytest.raises(InputError, match="moves 32 bits at a time; leave out stream_width"):
         CoreSpec(4, stream_width=64, bus="wishbone")
-    with pytest.raises(InputError, match="leave out --framing"):
+    with pytest.raises(InputError, match="leave out framing"):
         CoreSpec(4, framing="batch", bus="axi-lite")
     with pytest.raises(InputError, match="'apb' is not a bus; use one of axi, axi-lite"):
         CoreSpec(4, bus="apb")

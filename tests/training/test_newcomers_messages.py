@@ -1,0 +1,37 @@
+"""What a newcomer is told where a first attempt goes astray."""
+
+import pytest
+
+from hwperceptron import InputError, explore, export_tiny_tapeout, train
+
+ROWS, LABELS = [[1, -1], [-1, 2], [3, 1], [0, -2], [2, 2]], [0, 1, 1, 0, 1]
+
+
+def test_a_trace_says_why_it_is_not_the_textbooks():
+    scaled, rounded = train(ROWS, LABELS, rate=0.1, epochs=1, trace=True).warnings
+    assert 'scale="none"' in scaled
+    assert "0.1015625" in rounded
+    assert train(ROWS, LABELS, rate=0.5, scale="none", epochs=1, trace=True).warnings == []
+
+
+def test_traffic_options_are_pointed_to_traffic():
+    with pytest.raises(InputError, match=r"fifo is set through Traffic"):
+        train(ROWS, LABELS, fifo=8)
+
+
+def test_a_run_in_place_of_its_model_is_pointed_to_it(tmp_path):
+    with pytest.raises(InputError, match="a run's model"):
+        export_tiny_tapeout(train("and"), tmp_path)
+
+
+def test_weights_too_narrow_for_the_margin_are_pointed_out():
+    narrow, usual = (str(train("breast_cancer", epochs=2, weight_format=form)) for form in ("s8/5", None))
+    assert "try a smaller margin" in " ".join(narrow.split())
+    assert "try a smaller margin" not in " ".join(usual.split())
+
+
+def test_a_search_gives_the_accuracy_at_each_weight_width():
+    found = explore("and", lanes=2)
+    narrowest = min(core.spec.weight_format.bits for core in found.candidates)
+    best = max(core.accuracy for core in found.candidates if core.spec.weight_format.bits == narrowest)
+    assert f"Best accuracy by weight bits: {best:.1%} at {narrowest}," in str(found)
