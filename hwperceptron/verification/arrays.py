@@ -17,6 +17,7 @@ from hwperceptron.verification.stimulus import Pauses, Scenario
 _SAMPLE = 48  # elements that are tried, where an array has more
 _MOST_FILLED = 1024
 _ROUNDINGS = 16
+_FEW_LANES = 8
 
 
 def some_addresses(script: Script, array: RegisterArray, count: int) -> Indices:
@@ -116,22 +117,37 @@ def _barely_rounded(script: Script, columns: Indices) -> None:
 
 
 def hidden_edges(script: Script) -> None:
-    """Hidden sums on and past the window, with errors on and past the dead zone, each both ways."""
-    window, spec, biases = script.map, script.spec, script.map.array(hidden.BIASES)
-    units, rest = np.arange(min(spec.inputs, _SAMPLE)), np.zeros((1, len(script.columns)), np.int64)
-    in_z_steps = round(biases.form.step / window.array(hidden.WINDOW).form.step)
+    """Hidden sums on and past the window, with errors on and past the dead zone, each both ways.
+
+    Then steps that would take the biases and some weights past each end of their range.
+    """
+    window, spec, form = script.map, script.spec, script.inlet.input_format
+    biases, weights = window.array(hidden.BIASES), window.array(hidden.WEIGHTS)
+    settings = [window.array(name) for name in (hidden.WINDOW, hidden.DEAD_ZONE)]
+    units, x = np.arange(min(spec.inputs, _SAMPLE)), np.zeros((1, len(script.columns)), np.int64)
+
+    def teach(bias: int, error: int, window_code: int, dead_zone: int) -> None:
+        script.write("CONTROL", registers.CLEAR.mask)
+        script.access(window.weight_address(units, spec.units - 1), True, error)
+        script.access(biases.address_of(units), True, bias)
+        script.access([each.address for each in settings], True, [window_code, dead_zone])
+        script.set_margin((1 << spec.z_bits) - 1)
+        script.drain()
+        script.send(x, spec.classes - 1, True)
+        script.drain()
+        script.access(biases.address_of(units))
+
+    in_z_steps = round(biases.form.step / settings[0].form.step)
     for bias, error in itertools.product((1, -1), repeat=2):
         for window_code, dead_zone in ((in_z_steps, 0), (in_z_steps - 1, 0), (in_z_steps, 1)):
-            script.write("CONTROL", registers.CLEAR.mask)
-            script.access(window.weight_address(units, spec.units - 1), True, error)
-            script.access(biases.address_of(units), True, bias)
-            settings = [window.array(name).address for name in (hidden.WINDOW, hidden.DEAD_ZONE)]
-            script.access(settings, True, [window_code, dead_zone])
-            script.set_margin((1 << spec.z_bits) - 1)
-            script.drain()
-            script.send(rest, spec.classes - 1, True)
-            script.drain()
-            script.access(biases.address_of(units))
+            teach(bias, error, window_code, dead_zone)
+    active = slice(min(script.inlet.lanes, script.inlet.terms, _FEW_LANES))
+    x[0, active] = min(1, form.max_code)
+    places = weights.address_of(units[:, None], script.columns[active]).ravel()
+    for limit in (biases.form.max_code, biases.form.min_code):
+        script.access(places, True, limit)
+        teach(limit, np.sign(limit), settings[0].max_code, 0)
+        script.access(places)
 
 
 def memory_turnover(script: Script) -> None:

@@ -328,6 +328,7 @@ def _flush_when_full(script: Script) -> None:
     if rows:
         _stream(script, rows)
     script.abandon(rest + 1)
+    _stream(script, 2)  # its first beat waits for the same room
     script.steps.append(Wait(_ACCESS_CYCLES))
     script.write("CONTROL", 0)
 
