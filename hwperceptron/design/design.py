@@ -243,11 +243,13 @@ class Design:
         """The circuit that a host can turn into this one, by loading weights and settings."""
         return type(self)(self.layer.blank, self.stages)
 
-    @cached_property
+    @property  # a design that kept itself would hold its weights until Python looks for cycles
     def without_scaler(self) -> "Design":
         """The same for inputs that the host has scaled."""
-        if not self.spec.raw_format:
-            return self
+        return self._without_scaler if self.spec.raw_format else self
+
+    @cached_property
+    def _without_scaler(self) -> "Design":
         return self.of(self.spec.replace(raw_format=None), self.layer.weights, self.stages)
 
     @cached_property

@@ -1,8 +1,11 @@
-"""Rows that are fitted again get the scaling that they would have had anyway."""
+"""What one fit leaves for the next."""
+
+import weakref
 
 import numpy as np
 
-from hwperceptron import train
+from hwperceptron import HardwarePerceptron, train
+from hwperceptron._support.collector import uncollected
 from hwperceptron.training import scalings
 
 
@@ -21,3 +24,12 @@ def test_a_kept_scaling_serves_only_the_same_values_and_labels(monkeypatch):
     monkeypatch.setattr(scalings, "recall", lambda *_: None)
     assert first == again == scales()
     assert len(set(first)) == 3
+
+
+def test_a_stream_of_calls_frees_earlier_weights_at_once():
+    x, y = np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) % 2
+    classifier = HardwarePerceptron().partial_fit(x, y).partial_fit(x, y)
+    with uncollected():
+        earlier = weakref.ref(classifier.partial_fit(x, y).model_.weights)
+        classifier.partial_fit(x, y).partial_fit(x, y)
+        assert earlier() is None
