@@ -57,7 +57,7 @@ class CoreLearner:
         if self._may_widen and presented.saturations and formats.wider(self._design.spec):
             raise Saturated
         if presented.updates or self._details or self._design.spec.memory:
-            self._weights = runner.weights_alone()
+            self._weights = runner.weights_alone() if done else runner.weights()
         self.stream.record(presented)
         if len(presented.results) == len(order):
             self.stream.right = presented.results.predicted == self.labels[order]
