@@ -70,7 +70,7 @@ module gate (
     wire [31:0] register_word;                    // from host_access
     wire [15:0] frame_data;                       // from sequencer
     // From sequencer
-    wire bad_stage4, updating_stage1, bad_stage3, commit, update, in_ready, weights_settled, occupied;
+    wire bad_stage4, bad_stage3, commit, update, updating_stage1, in_ready, weights_settled, occupied;
     wire clearing, saturations_pending, read_back;  // from weights
     wire [LANE_COUNT-1:0] x;                      // from weights
     wire [LANE_COUNT*WEIGHT_BITS-1:0] weight;     // from weights
@@ -168,7 +168,7 @@ module gate (
     gate_sequencer u_sequencer (.aclk(aclk), .aresetn(aresetn), .frame_valid(frame_valid), .in_bad(in_bad),
         .in_partial(in_partial), .in_data(in_data), .host_barrier(host_barrier), .host_grant(host_grant), .hold(hold),
         .queue_full(queue_full), .learns(learns), .clearing(clearing), .frame_data(frame_data), .bad_stage4(bad_stage4),
-        .updating_stage1(updating_stage1), .bad_stage3(bad_stage3), .occupied(occupied), .commit(commit),
+        .bad_stage3(bad_stage3), .updating_stage1(updating_stage1), .occupied(occupied), .commit(commit),
         .update(update), .in_ready(in_ready), .weights_settled(weights_settled));
     gate_weights u_weights (.aclk(aclk), .aresetn(aresetn), .host_valid(host_valid), .host_write(host_write),
         .host_address(host_address), .host_write_data(host_write_data), .clear_command(clear_command),
@@ -290,17 +290,17 @@ endmodule
 
 // The replay buffer, and the choice of what enters the pipeline in each cycle.
 // A frame is fetched in stage 0, meets its weights in stage 1, and is decided in stage 4. Exemplars follow each other
-// on the guess that none will learn, and each stays in the buffer until it commits. When one does learn, those behind
-// it were summed on old weights: `rewind` empties the pipeline, and fetching starts again at that exemplar. This
-// refetch updates the weights, and the exemplars behind it are then summed anew. A host write, or a full result queue,
-// rewinds in the same way but with no refetch.
+// on the guess that none will learn, and each stays in the buffer until it commits and any refetch has read it. When
+// one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and fetching starts again
+// at that exemplar. This refetch updates the weights, and the exemplars behind it are then summed anew. A host write,
+// or a full result queue, rewinds in the same way but with no refetch.
 module gate_sequencer (
     input  wire         aclk, aresetn, frame_valid, in_bad, in_partial,
     input  wire [15:0]  in_data,
     input  wire         host_barrier, host_grant, hold,  // from host_access
     input  wire         queue_full, learns, clearing,  // from results, rule, weights
     output wire [15:0]  frame_data,               // the frame in stage 1
-    output wire         bad_stage4, updating_stage1, bad_stage3, occupied,
+    output wire         bad_stage4, bad_stage3, updating_stage1, occupied,
     output wire         commit,                   // pulse: the decided exemplar's result is final
     output wire         update,                   // pulse: that exemplar also learns
     output reg          in_ready,                 // there is room, even for the frames that may still come
@@ -311,11 +311,11 @@ module gate_sequencer (
     wire frame_bad;
     reg [2:0] frame_flags;                        // bad, and in a folded core also first and last, from stage 2 on
     reg [3:0] summing;                            // bit k: stage k + 1 holds a frame that is being summed
-    reg [1:0] updating;                           // bit k: stage k + 1 holds a refetched frame, for its update
     reg waiting_for_sink;                         // the result queue was full, and still is
-    reg [3:0] buffer_read;                        // the next frame to fetch
     reg [3:0] buffer_oldest;                      // the first frame of the oldest exemplar that has not committed
-    reg refetching;                               // the frame to fetch is that of the exemplar that learns
+    reg refetching;                               // a frame of the exemplar that learns is fetched, for its update
+    reg [1:0] updating;                           // bit k: stage k + 1 holds a refetched frame, for its update
+    reg [3:0] buffer_read;                        // the next frame to fetch
     wire frame_moves = frame_valid & in_ready;
     gate_sync_ram #(.WIDTH(16), .ADDRESS_BITS(4)) u_buffer_data_ram (.aclk(aclk), .write_address(buffer_write),
         .write_data(in_data), .read_address(buffer_read), .read_data(frame_data));
@@ -326,28 +326,28 @@ module gate_sequencer (
     assign update = commit & learns;
     wire no_room = summing_stage4 & queue_full;   // it is summed again once the sink has taken a result
     wire rewind = update | no_room | host_barrier;
-    wire fetch_held = waiting_for_sink | host_grant | hold | clearing;
     wire available = buffer_read != buffer_write;
+    wire fetch_held = waiting_for_sink | host_grant | hold | clearing;
     wire fetch = available & (refetching | ~fetch_held);
     wire [3:0] buffer_used = buffer_write - buffer_oldest;
     assign weights_settled = ~(update | refetching | clearing);
     assign occupied = frame_valid | in_partial | available | (|summing) | refetching | (|updating);
-    assign bad_stage4 = frame_flags[2], updating_stage1 = updating[0], bad_stage3 = frame_flags[1];
+    assign bad_stage4 = frame_flags[2], bad_stage3 = frame_flags[1], updating_stage1 = updating[0];
     always @(posedge aclk) begin
         buffer_write <= buffer_write + {3'd0, frame_moves};
         frame_flags <= {frame_flags[1:0], frame_bad};
         summing <= rewind ? 4'd0 : {summing[2:0], fetch & ~refetching};
-        updating <= {updating[0], refetching};
         waiting_for_sink <= no_room | (waiting_for_sink & queue_full);
-        buffer_read <= rewind ? buffer_oldest : fetch ? (buffer_read + 4'd1) : buffer_read;
         buffer_oldest <= buffer_oldest + {3'd0, commit};
         refetching <= update;
+        updating <= {updating[0], refetching};
+        buffer_read <= rewind ? buffer_oldest : fetch ? (buffer_read + 4'd1) : buffer_read;
         in_ready <= buffer_used < NEARLY_FULL;
-        if (!aresetn) {buffer_write, summing, updating, waiting_for_sink, buffer_read, buffer_oldest, refetching,
+        if (!aresetn) {buffer_write, summing, waiting_for_sink, buffer_oldest, refetching, updating, buffer_read,
             in_ready} <= 0;
     end
-    initial if (`GATE_POWER_UP) {in_ready, buffer_write, summing, updating, waiting_for_sink, buffer_read,
-        buffer_oldest, refetching} = 0;
+    initial if (`GATE_POWER_UP) {in_ready, buffer_write, summing, waiting_for_sink, buffer_oldest, refetching, updating,
+        buffer_read} = 0;
 endmodule
 
 // The weights and biases, and all that changes them: updates, host writes and clearing.

@@ -69,12 +69,13 @@ module small30 (
     wire [27:0] margin;                           // from host_access
     wire [31:0] register_word;                    // from host_access
     wire [10:0] frame_data;                       // from sequencer
-    wire summing_stage1, updating_stage1, head_stage1, updating_stage4, head_stage4, summing_stage5, head_stage5,
-        last_stage5, summing_stage6, last_stage6, bad_stage6, bad_stage7, commit, update, in_ready, weights_settled,
-        occupied;                                 // from sequencer
+    wire summing_stage1, summing_stage5, head_stage5, last_stage5, summing_stage6, last_stage6, bad_stage6, bad_stage7,
+        head_stage1, commit, update, refetching, updating_stage4, refetch_head, refetch_head_stage4, in_ready,
+        weights_settled, occupied;                // from sequencer
+    wire [7:0] refetched_stage2;                  // from sequencer
     wire clearing, saturations_pending, read_back, unwritten;  // from weights
-    wire [WEIGHT_BITS-1:0] weight, bias, read_stage1;  // from weights
     wire [7:0] x_stage4;                          // from weights
+    wire [WEIGHT_BITS-1:0] bias, weight_newest, read_stage1;  // from weights
     wire [31:0] saturations;                      // from weights
     wire [27:0] total;                            // from summed_input
     wire [Z_BITS-1:0] z;                          // from rule
@@ -178,19 +179,21 @@ module small30 (
         .frame_last(frame_last), .in_head(in_head), .in_partial(in_partial), .in_data(in_data),
         .host_barrier(host_barrier), .host_grant(host_grant), .hold(hold), .unwritten(unwritten), .clearing(clearing),
         .unsent_results(unsent_results), .learns(learns), .frame_data(frame_data), .summing_stage1(summing_stage1),
-        .updating_stage1(updating_stage1), .head_stage1(head_stage1), .updating_stage4(updating_stage4),
-        .head_stage4(head_stage4), .summing_stage5(summing_stage5), .head_stage5(head_stage5),
-        .last_stage5(last_stage5), .summing_stage6(summing_stage6), .last_stage6(last_stage6), .bad_stage6(bad_stage6),
-        .bad_stage7(bad_stage7), .occupied(occupied), .commit(commit), .update(update), .in_ready(in_ready),
-        .weights_settled(weights_settled));
+        .summing_stage5(summing_stage5), .head_stage5(head_stage5), .last_stage5(last_stage5),
+        .summing_stage6(summing_stage6), .last_stage6(last_stage6), .bad_stage6(bad_stage6), .bad_stage7(bad_stage7),
+        .head_stage1(head_stage1), .updating_stage4(updating_stage4), .refetch_head_stage4(refetch_head_stage4),
+        .occupied(occupied), .commit(commit), .update(update), .refetching(refetching), .refetch_head(refetch_head),
+        .refetched_stage2(refetched_stage2), .in_ready(in_ready), .weights_settled(weights_settled));
     small30_weights u_weights (.aclk(aclk), .aresetn(aresetn), .host_valid(host_valid), .host_write(host_write),
         .host_address(host_address), .host_write_data(host_write_data), .clear_command(clear_command),
-        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .summing_stage1(summing_stage1),
-        .updating_stage1(updating_stage1), .head_stage1(head_stage1), .updating_stage4(updating_stage4),
-        .head_stage4(head_stage4), .frame_data(frame_data), .step_up(step_up), .clearing(clearing), .weight(weight),
-        .bias(bias), .read_stage1(read_stage1), .x_stage4(x_stage4), .saturations_pending(saturations_pending),
-        .saturations(saturations), .read_back(read_back), .unwritten(unwritten));
-    small30_summed_input u_summed_input (.aclk(aclk), .x_stage4(x_stage4), .weight(weight), .bias(bias),
+        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .refetching(refetching),
+        .refetch_head(refetch_head), .head_stage1(head_stage1), .summing_stage1(summing_stage1),
+        .updating_stage4(updating_stage4), .refetch_head_stage4(refetch_head_stage4),
+        .refetched_stage2(refetched_stage2), .frame_data(frame_data), .step_up(step_up), .clearing(clearing),
+        .x_stage4(x_stage4), .bias(bias), .read_stage1(read_stage1), .weight_newest(weight_newest),
+        .saturations_pending(saturations_pending), .saturations(saturations), .read_back(read_back),
+        .unwritten(unwritten));
+    small30_summed_input u_summed_input (.aclk(aclk), .x_stage4(x_stage4), .weight_newest(weight_newest), .bias(bias),
         .summing_stage5(summing_stage5), .head_stage5(head_stage5), .total(total));
     small30_rule u_rule (.aclk(aclk), .head_stage1(head_stage1), .summing_stage5(summing_stage5),
         .last_stage5(last_stage5), .bad_stage6(bad_stage6), .summing_stage6(summing_stage6), .last_stage6(last_stage6),
@@ -308,10 +311,11 @@ endmodule
 
 // The replay buffer, and the choice of what enters the pipeline in each cycle.
 // A frame is fetched in stage 0, meets its weights in stage 4, and is decided in stage 7. Exemplars follow each other
-// on the guess that none will learn, and each stays in the buffer until it commits. When one does learn, those behind
-// it were summed on old weights: `rewind` empties the pipeline, and fetching starts again at that exemplar. This
-// refetch updates the weights, and the exemplars behind it are then summed anew. A host write, or a full result queue,
-// rewinds in the same way but with no refetch.
+// on the guess that none will learn, and each stays in the buffer until it commits and any refetch has read it. When
+// one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and they are summed anew
+// while a refetch of that exemplar updates the weights. The first of them takes each row as it is written; if one of
+// its frames is late or bad, `restart` has it wait. A host write, or a full result queue, rewinds in the same way but
+// with no refetch.
 module small30_sequencer (
     input  wire         aclk, aresetn, frame_valid, in_bad, frame_last, in_head, in_partial,
     input  wire [7:0]   in_data,
@@ -319,10 +323,13 @@ module small30_sequencer (
     input  wire         unwritten, clearing,      // from weights
     input  wire         unsent_results, learns,   // from results, rule
     output wire [10:0]  frame_data,               // the frame in stage 1
-    output wire         summing_stage1, updating_stage1, head_stage1, updating_stage4, head_stage4, summing_stage5,
-        head_stage5, last_stage5, summing_stage6, last_stage6, bad_stage6, bad_stage7, occupied,
+    output wire         summing_stage1, summing_stage5, head_stage5, last_stage5, summing_stage6, last_stage6,
+        bad_stage6, bad_stage7, head_stage1, updating_stage4, refetch_head_stage4, occupied,
     output wire         commit,                   // pulse: the decided exemplar's result is final
     output wire         update,                   // pulse: that exemplar also learns
+    output reg          refetching,               // a frame of the exemplar that learns is fetched, for its update
+    output reg          refetch_head,
+    output wire [7:0]   refetched_stage2,
     output reg          in_ready,                 // there is room, even for the frames that may still come
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
@@ -330,58 +337,74 @@ module small30_sequencer (
     reg [5:0] buffer_write;                      // where the next frame goes; a free slot, so it is written every cycle
     reg [17:0] frame_flags;                       // bad, and in a folded core also first and last, from stage 2 on
     reg [6:0] summing;                            // bit k: stage k + 1 holds a frame that is being summed
-    reg [4:0] updating;                           // bit k: stage k + 1 holds a refetched frame, for its update
     reg waiting_for_sink;                         // the result queue was full, and still is
-    wire fetch;
-    reg [5:0] buffer_read;                        // the next frame to fetch
-    reg [5:0] decided_frames, buffer_kept;
+    reg [5:0] decided_frames;
     reg [5:0] buffer_oldest;                      // the first frame of the oldest exemplar that has not committed
-    reg refetching;                               // the frame to fetch is that of the exemplar that learns
+    reg [5:0] refetch_address;                    // the learner's next frame; until then, the buffer must keep it
+    reg [3:0] updating_stages;                // bit k: stage k + 2 holds a frame of the update, which starts in stage 1
+    wire updating_stage3, updating_stage2, fetch;
+    reg restart;                      // the next exemplar must not start yet, or has fallen out of step with the update
+    reg [5:0] buffer_read;                        // the next frame to fetch
     wire frame_moves = frame_valid & in_ready;
     // 64 words are used; declared this deep, it gets a block RAM
     small30_sync_ram #(.WIDTH(11), .ADDRESS_BITS(8)) u_buffer_data_ram (.aclk(aclk),
         .write_address({2'd0, buffer_write}), .write_data({in_bad, frame_last, in_head, in_data}), .read_enable(fetch),
         .read_address({2'd0, buffer_read}), .read_data(frame_data));
     wire summing_stage7 = summing[6];
+    wire bad_stage1 = frame_data[10];
     wire last_stage7 = frame_flags[16];
-    wire updating_stage2 = updating[1];
-    wire updating_stage3 = updating[2];
     wire decided = summing_stage7 & last_stage7;
     assign commit = decided & ~unsent_results & ~host_barrier;
     assign update = commit & learns;
     wire no_room = decided & unsent_results;      // it is summed again once the sink has taken a result
-    wire rewind = update | no_room | host_barrier;
-    // A write has not yet reached the RAM
-    wire weights_stale = unwritten | updating_stage1 | updating_stage2 | updating_stage3;
-    wire fetch_held = waiting_for_sink | host_grant | hold | clearing | weights_stale;
-    wire available = buffer_read != buffer_write;
-    assign fetch = available & (refetching | ~fetch_held);
     wire [5:0] buffer_next = buffer_read + 6'd1;
-    wire [5:0] buffer_used = buffer_write - buffer_kept;
-    assign weights_settled = ~(update | refetching | weights_stale | clearing);
-    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | (|updating);
-    assign summing_stage1 = summing[0], updating_stage1 = updating[0], head_stage1 = frame_data[8],
-        updating_stage4 = updating[3], head_stage4 = frame_flags[6], summing_stage5 = summing[4],
-        head_stage5 = frame_flags[9], last_stage5 = frame_flags[10], summing_stage6 = summing[5],
-        last_stage6 = frame_flags[13], bad_stage6 = frame_flags[14], bad_stage7 = frame_flags[17];
+    wire rewind = update | no_room | host_barrier | restart;
+    // A write has not yet reached the RAM
+    wire weights_stale = unwritten | refetching | updating_stage2 | updating_stage3;
+    wire available = buffer_read != buffer_write;
+    wire fetch_held = waiting_for_sink | host_grant | hold | clearing | unwritten | restart;
+    assign fetch = available & ~fetch_held;
+    wire [5:0] buffer_used = buffer_write - refetch_address;
+    wire deciding_next = summing_stage6 & last_stage6 & ~bad_stage6;  // an update would need the next cycle's slot
+    assign weights_settled = ~(update | deciding_next | weights_stale | clearing);
+    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | (|updating_stages);
+    assign summing_stage1 = summing[0], summing_stage5 = summing[4], head_stage5 = frame_flags[9],
+        last_stage5 = frame_flags[10], summing_stage6 = summing[5], last_stage6 = frame_flags[13],
+        bad_stage6 = frame_flags[14], bad_stage7 = frame_flags[17], head_stage1 = frame_data[8];
     always @(posedge aclk) begin
         buffer_write <= buffer_write + {5'd0, frame_moves};
         frame_flags <= {frame_flags[14:0], frame_data[10:8]};
-        summing <= rewind ? 7'd0 : {summing[5:0], fetch & ~refetching};
-        updating <= {updating[3:0], refetching};
+        summing <= rewind ? 7'd0 : {summing[5:0], fetch};
         waiting_for_sink <= no_room | (waiting_for_sink & unsent_results);
-        buffer_read <= rewind ? buffer_oldest : fetch ? buffer_next : buffer_read;
         decided_frames <= (rewind | commit) ? 6'd1 : summing_stage7 ? (decided_frames + 6'd1) : decided_frames;
-        refetching <= update | (refetching & (buffer_oldest != buffer_next));
+        buffer_read <= rewind ? buffer_oldest : fetch ? buffer_next : buffer_read;
         in_ready <= buffer_used < NEARLY_FULL;
         if (commit) buffer_oldest <= buffer_oldest + decided_frames;
-        if (!refetching) buffer_kept <= buffer_oldest;
-        if (!aresetn) {buffer_write, summing, updating, waiting_for_sink, buffer_read, buffer_oldest, refetching,
-            buffer_kept, in_ready} <= 0;
+        if (!aresetn) {buffer_write, summing, waiting_for_sink, buffer_oldest, buffer_read, in_ready} <= 0;
         if (!aresetn) decided_frames <= 6'd1;
     end
-    initial if (`SMALL30_POWER_UP) {in_ready, buffer_write, summing, updating, waiting_for_sink, buffer_read,
-        buffer_oldest, refetching, buffer_kept} = 0;
+
+    // The update reads its own copy of the buffer, two cycles ahead of the next exemplar's frames
+    reg [2:0] refetch_head_stages;
+    wire [5:0] refetch_next = refetch_address + 6'd1;
+    wire refetch_last = buffer_oldest == refetch_next;
+    // 64 words are used; declared this deep, it gets a block RAM
+    small30_sync_ram #(.WIDTH(8), .ADDRESS_BITS(8)) u_buffer_copy_ram (.aclk(aclk),
+        .write_address({2'd0, buffer_write}), .write_data(in_data), .read_enable(refetching),
+        .read_address({2'd0, refetch_address}), .read_data(refetched_stage2));
+    assign updating_stage3 = updating_stages[1], updating_stage4 = updating_stages[2],
+        updating_stage2 = updating_stages[0], refetch_head_stage4 = refetch_head_stages[2];
+    always @(posedge aclk) begin
+        refetch_address <= refetching ? refetch_next : buffer_oldest;
+        refetching <= update | (refetching & ~refetch_last);
+        updating_stages <= {updating_stages[2:0], refetching};
+        refetch_head <= ~refetching | refetch_last;
+        refetch_head_stages <= {refetch_head_stages[1:0], refetch_head};
+        restart <= update | (updating_stage3 & (restart | ~(summing_stage1 & ~bad_stage1)));
+        if (!aresetn) {refetch_address, refetching, updating_stages, restart} <= 0;
+    end
+    initial if (`SMALL30_POWER_UP) {refetching, in_ready, buffer_write, summing, waiting_for_sink, buffer_oldest,
+        refetch_address, updating_stages, restart, buffer_read} = 0;
     initial if (`SMALL30_POWER_UP) decided_frames = 6'd1;
     wire unused = frame_flags[15];
 endmodule
@@ -392,12 +415,15 @@ module small30_weights (
     input  wire [9:0]   host_address,
     input  wire [31:0]  host_write_data,
     input  wire         clear_command, host_grant, host_weight, host_bias,  // from host_access
-    input  wire         summing_stage1, updating_stage1, head_stage1, updating_stage4, head_stage4,  // from sequencer
+    // From sequencer
+    input  wire         refetching, refetch_head, head_stage1, summing_stage1, updating_stage4, refetch_head_stage4,
+    input  wire [7:0]   refetched_stage2,         // from sequencer
     input  wire [10:0]  frame_data,               // from sequencer
     input  wire         step_up,                  // from rule
     output reg          clearing,                 // weights are being initialised, and exemplars wait
-    output reg  [15:0]  weight, bias, read_stage1,
     output reg  [7:0]   x_stage4,
+    output reg  [15:0]  bias, read_stage1,
+    output reg  [15:0]  weight_newest,            // to be summed: the row being written, or else the one that was read
     output wire         saturations_pending,      // SATURATIONS is not yet up to date
     output reg  [31:0]  saturations,
     output reg          read_back,                // pulse: the host's access to a weight is done
@@ -411,26 +437,27 @@ module small30_weights (
     reg [4:0] sweep_row, row, address;
     reg [14:0] weight_address;
     wire [WEIGHT_BITS-1:0] weight_read, weight_stepped, bias_stepped;
-    reg [7:0] x_stage2, x_stage3;
+    reg [WEIGHT_BITS-1:0] weight, weight_new;
+    reg [7:0] x_stage2, x_stage3, refetched_stage3, refetched_stage4;
     reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes; zero at other times
     reg overriding;                               // the host or the sweep writes, so the adders give zero
     reg weight_chosen, bias_chosen;               // the host addresses it
     wire weight_overflows, bias_overflows;
-    reg [WEIGHT_BITS-1:0] weight_new;
     reg weight_strobe, weight_clipped, bias_clipped;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage1 = host_stage[0] & host_write;
     wire storing_stage2 = host_stage[1] & host_write;
     wire storing_stage3 = host_stage[2] & host_write;
     wire storing_stage4 = host_stage[3] & host_write;
+    wire row_head = refetching ? refetch_head : head_stage1;
     wire weight_reading = ~(weight_strobe & (address == weight_address[14:10]));  // no read meets a write
     // 32 words are used; declared this deep, it gets a block RAM
     small30_sync_ram2 #(.WIDTH(16), .ADDRESS_BITS(8)) u_weight_ram (.aclk(aclk), .write_enable(weight_strobe),
         .write_address({3'd0, weight_address[14:10]}), .write_data(weight_new), .read_enable(weight_reading),
         .read_address({3'd0, address}), .read_data(weight_read));
     wire writing = updating_stage4 | overriding;
-    small30_update_adder u_weight_update_adder (.weight(weight), .step(x_stage4), .up(step_up), .enable(~overriding),
-        .new_weight(weight_stepped), .clipped(weight_overflows));
+    small30_update_adder u_weight_update_adder (.weight(weight), .step(refetched_stage4), .up(step_up),
+        .enable(~overriding), .new_weight(weight_stepped), .clipped(weight_overflows));
     small30_update_adder u_bias_update_adder (.weight(bias), .step(BIAS_STEP), .up(step_up), .enable(~overriding),
         .new_weight(bias_stepped), .clipped(bias_overflows));
     always @(posedge aclk) begin
@@ -443,21 +470,24 @@ module small30_weights (
         x_stage2 <= frame_data[7:0];
         x_stage3 <= x_stage2;
         x_stage4 <= x_stage3;
+        refetched_stage3 <= refetched_stage2;
+        refetched_stage4 <= refetched_stage3;
         stored_value <= storing_stage3 ? host_write_data[15:0] : 16'd0;
         overriding <= storing_stage3 | sweeping[2];
-        weight_strobe <= (updating_stage4 & ~head_stage4) | (weight_chosen & storing_stage4) | sweeping[3];
+        weight_strobe <= (updating_stage4 & ~refetch_head_stage4) | (weight_chosen & storing_stage4) | sweeping[3];
+        weight_newest <= weight_strobe ? weight_new : weight_read;
         if (sweeping[0]) sweep_row <= sweep_row + 5'd1;
         if (host_valid) begin
             host_stage <= {host_stage[2:0], host_slot};
             weight_chosen <= host_stage[2] & host_weight;
             bias_chosen <= host_stage[2] & host_bias;
         end
-        if (summing_stage1 | updating_stage1) row <= head_stage1 ? 5'd0 : (row + 5'd1);
+        if (summing_stage1 | refetching) row <= row_head ? 5'd0 : (row + 5'd1);
         if (writing) begin
             weight_new <= weight_stepped | stored_value;
-            weight_clipped <= ~head_stage4 & weight_overflows;
-            bias_clipped <= head_stage4 & bias_overflows;
-            if ((updating_stage4 & head_stage4) | (bias_chosen & storing_stage4) | sweeping[3])
+            weight_clipped <= ~refetch_head_stage4 & weight_overflows;
+            bias_clipped <= refetch_head_stage4 & bias_overflows;
+            if ((updating_stage4 & refetch_head_stage4) | (bias_chosen & storing_stage4) | sweeping[3])
                 bias <= bias_stepped | stored_value;
         end
         if (!aresetn) {sweeping, sweep_row, host_stage, overriding, weight_strobe} <= 0;
@@ -506,7 +536,7 @@ endmodule
 module small30_summed_input (
     input  wire         aclk,
     input  wire [7:0]   x_stage4,                 // from weights
-    input  wire [15:0]  weight, bias,             // from weights
+    input  wire [15:0]  weight_newest, bias,      // from weights
     input  wire         summing_stage5, head_stage5,  // from sequencer
     output reg  [27:0]  total
 );
@@ -515,7 +545,7 @@ module small30_summed_input (
     reg [WEIGHT_BITS-1:0] bias_delay1;
     wire [20:0] bias_term = {bias_delay1, 5'd0};  // aligned with the products
     always @(posedge aclk) begin
-        product <= $signed(weight) * $signed(x_stage4);
+        product <= $signed(weight_newest) * $signed(x_stage4);
         bias_delay1 <= bias;
         if (summing_stage5) total <= head_stage5 ? {{7{bias_term[20]}}, bias_term} :
             (total + {{4{product[23]}}, product});

@@ -54,7 +54,7 @@ class _NoStage(Stage):
 
     def longest_exemplar(self, rest: Rest) -> int:
         frames, timing = exemplar_layout(rest.spec).frames, rest.layer.timing
-        return timing.latency(frames) + timing.update_penalty(frames) + HANDOVER_CYCLES
+        return timing.latency(frames) + timing.late_update_penalty(frames) + HANDOVER_CYCLES
 
     def describe(self, rest: Rest) -> str:
         return rest.spec.describe()

@@ -86,6 +86,9 @@ class FrozenTiming(NamedTuple):
     def update_penalty(self, frames: int) -> int:
         return 0
 
+    def late_update_penalty(self, frames: int) -> int:
+        return 0
+
 
 def adder_graph(spec: CoreSpec, weights: Weights | None = None) -> AdderGraph:
     """The adders of a frozen core. Do not modify it."""

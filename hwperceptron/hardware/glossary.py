@@ -39,9 +39,14 @@ _NOTES = {
     "frame_data": "the frame in stage 1",
     "commit": "pulse: the decided exemplar's result is final",
     "update": "pulse: that exemplar also learns",
-    "refetching": "the frame to fetch is that of the exemplar that learns",
+    "refetching": "a frame of the exemplar that learns is fetched, for its update",
     "summing": "bit k: stage k + 1 holds a frame that is being summed",
     "updating": "bit k: stage k + 1 holds a refetched frame, for its update",
+    "refetch_address": "the learner's next frame; until then, the buffer must keep it",
+    "restart": "the next exemplar must not start yet, or has fallen out of step with the update",
+    "updating_stages": "bit k: stage k + 2 holds a frame of the update, which starts in stage 1",
+    "deciding_next": "an update would need the next cycle's slot",
+    "weight_newest bias_newest": "to be summed: the row being written, or else the one that was read",
     "frame_flags": "bad, and in a folded core also first and last, from stage 2 on",
     "in_ready": "there is room, even for the frames that may still come",
     "weights_settled": "no update is under way, so the host may have a slot",
@@ -89,14 +94,14 @@ _NOTES = {
     "new_weight": "zero unless a weight is being replaced",
 }
 _WIDTHS = {
-    "x_bits": "x factor_x",
+    "x_bits": "x refetched_x factor_x",
     "weight_bits": "weight bias factor_weight weight_stepped bias_stepped stored_value masked read_stage# "
-    "bias_delay# weight_read weight_new weight_kept weight_given weight_row",
+    "bias_delay# weight_newest weight_read weight_new weight_kept weight_given weight_row",
     "product_bits": "product",
     "z_bits": "z z_delay# best# out_z",
 }
 _AXES = {
-    ("lane",): "x factor_x step",
+    ("lane",): "x refetched_x factor_x step",
     ("unit",): "z z_delay# out_z summed_z bias_term total bias_delay# "
     "offset offset_z clears_offset target "
     "next_target up learns step_taken step_up",

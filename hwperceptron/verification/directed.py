@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hwperceptron.design import Design
-from hwperceptron.hardware.core import weight_store
+from hwperceptron.hardware.core import comparator, weight_store
 from hwperceptron.hardware.core.sequencer import SLACK
 from hwperceptron.spec import CoreSpec, registers
 from hwperceptron.spec.layout import exemplar_layout, result_layout
@@ -27,7 +27,7 @@ Writer = Callable[[Script], Pauses | None]
 
 def directed(design: Design, seed: int) -> Iterator[Scenario]:
     """For a layer alone: also those that choose its inputs, or count its cycles."""
-    chosen = _for_host(design, [*_CORNERS, _counters])
+    chosen = _for_host(design, [*_CORNERS, _counters, _close_reads])
     fills = design.open_pipeline and design.spec.bus == "axi" and not design.spec.events
     yield from written(design, [seed, 10], [*chosen, _cycle_counts, *([_flush_when_full] if fills else [])])
     yield from at_the_ports(design, seed)
@@ -227,7 +227,7 @@ def _stream(
 def _moments(script: Script) -> list[int]:
     """Cycles spread over the life of an exemplar that updates."""
     design, frames = script.design, script.layout.frames_for(11)
-    span = design.layer.timing.latency(frames) + design.layer.timing.update_penalty(frames)
+    span = design.layer.timing.latency(frames) + design.layer.timing.late_update_penalty(frames)
     if design.stages:  # they seldom take as long as they may
         few = design.longest_exemplar > _SLOW
         moments = np.geomspace(1, design.longest_exemplar, _FEW_MOMENTS if few else _MOMENTS)
@@ -259,6 +259,21 @@ def _interruptions(script: Script) -> None:
         script.read("STATUS", *registers.COUNTERS)
 
     _strike(script, act)
+
+
+def _close_reads(script: Script) -> None:
+    """The host reads a weight in each cycle from before an exemplar's decision until its update has begun."""
+    spec, timing = script.spec, script.design.layer.timing
+    script.set_margin((1 << spec.z_bits) - 1)
+    x = _one_input(script, _one_step(spec))
+    latency = timing.latency(script.layout.frames_for(1)) - result_layout(spec).framing.beats
+    for moment in range(max(1, latency - 2 * _ACCESS_CYCLES - comparator.latency(spec.units)), latency):
+        script.drain()
+        script.access(script.map.bias_address())  # this waits for the last update
+        script.drain()
+        script.send([x, x], moment % 2, [True, False])
+        script.steps.append(Wait(moment))
+        script.access([script.map.weight_address(spec.inputs - 1), script.map.bias_address()])
 
 
 def _holds(script: Script) -> None:

@@ -11,12 +11,12 @@ from hwperceptron.verification.cycle_rules import Broken, Cycles
 
 
 class PipelineRules:
-    signals: Sequence[str] = [
-        *("commit", "update", "rewind", "fetch", "refetching", "unsent_results"),
-        *("host_strobe", "host_grant", "host_barrier", "busy", "clearing", "control"),
-    ]
-
     def __init__(self, timing: Timing) -> None:
+        self._overlaps = timing.overlaps
+        self.signals: Sequence[str] = [
+            *("commit", "update", "rewind", "fetch", "refetching", "no_room", "unsent_results"),
+            *("host_strobe", "host_grant", "busy", "clearing", "control", *["restart"] * timing.overlaps),
+        ]
         self._rows, self._queue = max(1, timing.startup), 1 << timing.queue_bits
         self._status = register_map(timing.spec)["STATUS"].address
 
@@ -31,6 +31,15 @@ class PipelineRules:
             stall_during_replay=replaying & cycles.waiting("m_axis_t"),
             reset_during_replay=replaying & cycles.reset_begins,
         )
+        if self._overlaps:
+            was, now = cycles.was, cycles.now
+            ends = was["refetching"] & ~now["refetching"] & was["aresetn"]
+            joined = cycles.since("joined", now["refetching"] & now["fetch"], now["update"])
+            coverage.count(
+                update_overlapped=ends & ~now["restart"],
+                overlap_given_up=ends & now["restart"] & joined,
+                update_alone=ends & ~joined,
+            )
 
     def _readiness(self, cycles: Cycles) -> Broken:
         """A beat that is taken during reset would be lost."""
@@ -60,9 +69,8 @@ class PipelineRules:
     def _waits(self, cycles: Cycles) -> Broken:
         """An exemplar that finds the result queue full is not summed over and over."""
         was, now = cycles.was, cycles.now
-        refused = was["rewind"] & ~was["update"] & ~was["host_barrier"]
-        waits = cycles.since("refused", refused, cycles.words["unsent_results"][:-1, 0] < self._queue)
-        changing = was["update"] | was["refetching"] | was["clearing"]
+        waits = cycles.since("refused", was["no_room"], cycles.words["unsent_results"][:-1, 0] < self._queue)
+        changing = was["update"] | was["refetching"] | was["clearing"] | now["update"] & self._overlaps
         held = cycles.words["control"][1:, 0] & HOLD.mask != 0
         return {
             "the core fetches while the host holds it": held & now["fetch"],

@@ -144,7 +144,7 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
         ({"clearing": "11000"}, "cycle 1: clearing does not take one cycle for each row"),
         ({"clearing": "10000", "fetch": "10000"}, "cycle 0: the core fetches while it clears"),
         ({"update": "01000", "host_grant": "00100"}, "cycle 2: the host is granted a slot while"),
-        ({"rewind": "01000", "fetch": "00100"}, "cycle 2: the core fetches while it waits for the sink"),
+        ({"no_room": "01000", "fetch": "00100"}, "cycle 2: the core fetches while it waits for the sink"),
     ],
 )
 @pytest.mark.parametrize("burst", [1, 5])

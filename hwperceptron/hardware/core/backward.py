@@ -20,6 +20,7 @@ _CYCLES = 2
 def backward(clock: Clock, timing: Timing, pipeline: Pipeline, weights: Grid, steps: Steps) -> Backward:
     """Each row's errors, 2 cycles after its `weights` are read to be updated. One unit may step each way."""
     frames, at = pipeline.frames, timing.operands
+    assert not frames.refetch  # a layer's outputs have one bit, and such inputs never overlap
     row = frames.updating[at] & ~frames.head[at] if timing.spec.folded else frames.updating[at]
     valid = clock.delay("error_stages", row, _CYCLES, reset=0)
     # The steps are known a cycle before any row, and each steers a weight of every lane.

@@ -60,7 +60,7 @@ def learning_layer(
     drive(settled, pipeline.settled)
 
     steps = Steps([Wire(1) for _ in range(spec.units)], [Wire(1) for _ in range(spec.units)])
-    moving, numbers = steps, pipeline.frames.number
+    moving, numbers = steps, (pipeline.frames.refetch or pipeline.frames).number
     if numbers:
         with component("passes", "The sums of the earlier passes, and the steps of the present one."):
             moving = passes.steps_of_pass(

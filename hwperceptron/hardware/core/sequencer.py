@@ -2,14 +2,15 @@
 
 Exemplars are summed on the present weights and stay in the buffer until they *commit*. When one must
 learn, those behind it are flushed, its frames are fetched a second time to update the weights, and
-fetching carries on with the exemplar after it. So every exemplar sees every earlier update.
+fetching carries on with the exemplar after it. So every exemplar sees every earlier update. Where
+`Timing.overlaps`, that second fetch runs beside the next exemplar's, as `overlap.py` describes.
 """
 
 from typing import NamedTuple
 
 import pyrtl
 
-from hwperceptron.hardware.core import passes
+from hwperceptron.hardware.core import overlap, passes
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock, Ram, memory
@@ -57,6 +58,7 @@ class InFlight(NamedTuple):
     head: list[Wire]
     last: list[Wire]
     number: list[Wire] | None = None  # of its pass, if there are several
+    refetch: overlap.Refetch | None = None  # an update's own marks and inputs, if it shares its stages
 
 
 class Pipeline(NamedTuple):
@@ -79,19 +81,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
     """Takes a frame a cycle, and drives its `ready` from a register. It can be fetched in the next cycle."""
     spec, bits, stages = timing.spec, timing.buffer_bits, timing.decision
     folded, repeats = spec.folded, spec.passes > 1
-    remark(
-        f"A frame is fetched in stage 0, meets its weights in stage {timing.operands}, and is decided in "
-        f"stage {stages}. Exemplars follow each other on the guess that none will learn, and each stays in "
-        "the buffer until it commits. When one does learn, those behind it were summed on old weights: "
-        "`rewind` empties the pipeline, and fetching starts again at that exemplar. This refetch updates "
-        "the weights, and the exemplars behind it are then summed anew. A host write, or a full result "
-        "queue, rewinds in the same way but with no refetch."
-    )
-    if repeats:
-        remark(
-            f"The datapath has {spec.pass_units} of the {spec.units} units at a time, so each packet is "
-            f"fetched {spec.passes} times over to be summed, and as often for an update."
-        )
+    _explain(timing)
     write_at = clock.counter("buffer_write", bits, label("frame_moves", frame.moves))
     read_at, oldest = pyrtl.Register(bits, "buffer_read"), pyrtl.Register(bits, "buffer_oldest")
     fetch, rewind = Wire(1, "fetch"), Wire(1, "rewind")
@@ -118,67 +108,75 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         flag = buffered("rehearsal", frame.rehearsal)
         rehearsal = [flag, *clock.delay("rehearsal_stages", flag, stages - 1)]
     head, last = ([tap[bit] if folded else const(1) for tap in line] for bit in (0, 1))
-    number = None
+    number, final = None, [const(1)] * (stages + 1)
     if cursor and was_last is not None:
         drive(was_last, _last_mark(clock, frame, write_at, cursor.address, fetch) if folded else const(1))
         number = clock.delay("pass_stages", cursor.number, timing.operands - 1)
         final = clock.delay("final_pass", equals(cursor.number, spec.passes - 1), stages)
 
-    refetching = pyrtl.Register(1, "refetching")
-    summing = clock.delay("summing", fetch & ~refetching, stages, reset=0, flush=rewind)
-    updating = clock.delay("updating", refetching, timing.operands + 1, reset=0)
-
-    taps = {"summing": summing, "updating": updating, "head": head, "last": last, "bad": bad}
+    # An update that does not overlap the next exemplar takes its turn at the buffer's one read port.
+    refetching = None if timing.overlaps else pyrtl.Register(1, "refetching")
+    its_turn = const(0) if refetching is None else refetching
+    summing = clock.delay("summing", fetch & ~its_turn, stages, reset=0, flush=rewind)
+    taps = {"summing": summing, "head": head, "last": last, "bad": bad}
     for name, flags in taps.items():
-        for stage, flag in enumerate(flags[1:], 1):
-            label(f"{name}_stage{stage}", flag)
+        _label_stages(name, flags)
 
     finishing = [flag & final[stage] for stage, flag in enumerate(summing)] if repeats else summing
     ending = [const(0), *(flag & last[stage] for stage, flag in enumerate(finishing[1:], 1))]
     decided = label("decided", ending[stages])
     commit = named("commit", decided & ~requests.full & ~requests.barrier)
     update = named("update", commit & requests.learns)
-    refused = label("no_room", decided & requests.full)
-    drive(rewind, update | refused | requests.barrier)
+    refused = named("no_room", decided & requests.full)
     waiting = pyrtl.Register(1, "waiting_for_sink")
     clock.load(waiting, refused | waiting & requests.full, reset=0)
 
-    # Fetching is never held up during a refetch: the host gets no slot, and the frames are there.
-    stale = label("weights_stale", any_of([requests.storing, *updating[1 : 1 + timing.ram_stages]]))
-    held = label(
-        "fetch_held", any_of([waiting, requests.host_grant, requests.hold, requests.clearing, stale])
-    )
-    unread = read_at != write_at
-    available = label("available", unread | cursor.again if cursor else unread)
-    drive(fetch, available & (refetching | ~held))
     following = cursor.following if cursor else incremented(read_at)
-    clock.load(read_at, choose(rewind, oldest, choose(fetch, following, read_at)), reset=0)
-
-    if folded or repeats:
+    several = folded or repeats  # fetches for each exemplar
+    if several:
         label("buffer_next", following)
         length = pyrtl.Register(bits, "decided_frames")  # of the oldest packet, the one now due included
         counted = choose(finishing[stages], incremented(length), length)
         clock.load(length, choose(rewind | commit, const(1, bits), counted), reset=1)
         clock.when(commit).load(oldest, incremented(oldest, length), reset=0)
-        remains = (following != oldest) | ~final[0] if repeats else following != oldest
-        clock.load(refetching, update | refetching & remains, reset=0)
-        kept = clock.when(~refetching).register("buffer_kept", oldest, reset=0)
     else:
         clock.load(oldest, incremented(oldest, commit), reset=0)
-        clock.load(refetching, update, reset=0)
-        kept = oldest
-    used = label("buffer_used", (write_at - kept)[:bits])
-    drive(
-        frame.ready, clock.register("in_ready", ~at_least(used, (1 << bits) - SLACK, "nearly_full"), reset=0)
-    )
 
-    settled = label("weights_settled", ~any_of([update, refetching, stale, requests.clearing]))
+    if refetching is None:
+        refetch = overlap.refetch(clock, timing, frame.data, write_at, oldest, update, summing[1] & ~bad[1])
+        updating, restart, kept = refetch.updating, refetch.restart, refetch.kept
+    else:
+        refetch, restart = None, const(0)
+        remains = (following != oldest) | ~final[0] if several else const(0)
+        clock.load(refetching, update | refetching & remains, reset=0)
+        kept = clock.when(~refetching).register("buffer_kept", oldest, reset=0) if several else oldest
+        updating = _label_stages(
+            "updating", clock.delay("updating", refetching, timing.operands + 1, reset=0)
+        )
+    drive(rewind, any_of([update, refused, requests.barrier, restart]))
+
+    # A turn is never held up: the host gets no slot, and the frames are there.
+    stale = label("weights_stale", any_of([requests.storing, *updating[1 : 1 + timing.ram_stages]]))
+    unready = requests.storing | restart if refetch else stale
+    held = any_of([waiting, requests.host_grant, requests.hold, requests.clearing, unready])
+    unread = read_at != write_at
+    available = label("available", unread | cursor.again if cursor else unread)
+    drive(fetch, available & (its_turn | ~label("fetch_held", held)))
+    clock.load(read_at, choose(rewind, oldest, choose(fetch, following, read_at)), reset=0)
+
+    used = label("buffer_used", (write_at - kept)[:bits])
+    nearly_full = at_least(used, (1 << bits) - SLACK, "nearly_full")
+    drive(frame.ready, clock.register("in_ready", ~nearly_full, reset=0))
+
+    # An overlapped update takes the slot of the very cycle in which it is decided.
+    claimed = label("deciding_next", ending[stages - 1] & ~bad[stages - 1]) if refetch else its_turn
+    settled = label("weights_settled", ~any_of([update, claimed, stale, requests.clearing]))
     occupied = label("occupied", any_of([frame.busy, available, *summing[1:], *updating]))
     turn: Wire = read_at
     if repeats:
         turn = passes.turn(clock, bits + spec.pass_bits, fetch, summing[stages], commit, rewind)
     return Pipeline(
-        InFlight(data, summing, updating, head, last, number),
+        InFlight(data, summing, updating, head, last, number, refetch),
         ending,
         bad,
         rehearsal,
@@ -189,6 +187,37 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         fetch,
         turn,
     )
+
+
+def _explain(timing: Timing) -> None:
+    spec = timing.spec
+    again = (
+        "fetching starts again at that exemplar. This refetch updates the weights, and the exemplars behind "
+        "it are then summed anew"
+    )
+    if timing.overlaps:
+        again = (
+            "they are summed anew while a refetch of that exemplar updates the weights. The first of them "
+            "takes each row as it is written; if one of its frames is late or bad, `restart` has it wait"
+        )
+    remark(
+        f"A frame is fetched in stage 0, meets its weights in stage {timing.operands}, and is decided in "
+        f"stage {timing.decision}. Exemplars follow each other on the guess that none will learn, and each "
+        "stays in the buffer until it commits and any refetch has read it. When one does learn, those behind "
+        f"it were summed on old weights: `rewind` empties the pipeline, and {again}. A host write, or a full "
+        "result queue, rewinds in the same way but with no refetch."
+    )
+    if spec.passes > 1:
+        remark(
+            f"The datapath has {spec.pass_units} of the {spec.units} units at a time, so each packet is "
+            f"fetched {spec.passes} times over to be summed, and as often for an update."
+        )
+
+
+def _label_stages(name: str, flags: list[Wire]) -> list[Wire]:
+    for stage, flag in enumerate(flags[1:], 1):
+        label(f"{name}_stage{stage}", flag)
+    return flags
 
 
 def _last_mark(clock: Clock, frame: Frames, write_at: Wire, read_at: Wire, fetch: Wire) -> Wire:

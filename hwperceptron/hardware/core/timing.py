@@ -12,6 +12,8 @@ from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 
+_FEWEST_OVERLAPPED = 8  # rows
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -45,11 +47,26 @@ class Timing:
         return self.sums + comparator.latency(self.spec.units) + 1
 
     @cached_property
+    def overlaps(self) -> bool:
+        """Whether an update shares its pass with the next exemplar's sum.
+
+        Both must use the same rows in the same order. It is not worth its logic for one-bit inputs or for
+        a short packet, nor behind a stream so narrow that the datapath has time to spare.
+        """
+        spec, layout = self.spec, exemplar_layout(self.spec)
+        same_rows = not spec.events and spec.banks == 1
+        worthwhile = (
+            spec.input_format.bits > 1 and spec.rows >= _FEWEST_OVERLAPPED and layout.framing.beats == 1
+        )
+        return same_rows and worthwhile
+
+    @cached_property
     def buffer_bits(self) -> int:
         """The buffer holds a packet, the frames behind it in the pipeline, and slack for `ready`."""
         slack = 8 if self.spec.events else 7  # with less, two-frame packets run dry after updates in a row
         layout = exemplar_layout(self.spec)
-        packets = 2 if self.spec.passes > 1 and layout.framing.beats > 1 else 1  # a slow one comes meanwhile
+        waits = layout.framing.beats > 1 or self.overlaps  # a slow one comes meanwhile, or the learner stays
+        packets = 2 if self.spec.passes > 1 and waits else 1
         return index_bits(packets * layout.frames + self.decision + slack)
 
     @property
@@ -69,6 +86,12 @@ class Timing:
 
     def update_penalty(self, frames: int) -> int:
         """Cycles that an update takes from the datapath, for a packet of `frames` frames."""
+        if self.overlaps:
+            return self.decision + 1
+        return self.late_update_penalty(frames)
+
+    def late_update_penalty(self, frames: int) -> int:
+        """The same if the update has its pass to itself, as it must when the next exemplar is late."""
         return self.decision + frames * self.spec.passes + self.ram_stages
 
     def latency(self, frames: int) -> int:

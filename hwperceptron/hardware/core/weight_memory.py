@@ -9,6 +9,7 @@ import pyrtl
 
 from hwperceptron.hardware.core import passes, update_adder
 from hwperceptron.hardware.core.host_access import HostAccess
+from hwperceptron.hardware.core.overlap import Refetch
 from hwperceptron.hardware.core.register_file import RegisterFile
 from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.sequencer import InFlight, from_header
@@ -102,14 +103,17 @@ def weight_memory(
 
     address = None
     if sweep.row is not None:
-        streamed = _frame_row(clock, spec, pipeline, bias_row)
+        streamed = _frame_row(clock, spec, _addressing(pipeline), bias_row)
         other = choose(host_slots[1], _host_row(spec, access, host_pass, bias_row), sweep.row)
         address = clock.register("address", choose(host_slots[1] | sweep.stages[1], other, streamed))
     weights = WeightStore(clock, WEIGHT, (spec.lanes, spec.pass_units), bits, address, rows.get(WEIGHT))
     biases = None
     if not bias_row:
         biases = WeightStore(clock, BIAS, (1, spec.pass_units), bits, _bank(spec, address), rows.get(BIAS))
-    x = _inputs(clock, timing, pipeline.data)
+    x = steps_x = _inputs(clock, timing, pipeline.data)
+    marks = pipeline.refetch or pipeline
+    if pipeline.refetch:
+        steps_x = _refetched_inputs(clock, timing, pipeline.refetch)
 
     given = clock.register("stored_value", choose(storing[at - 1], access.data[:bits], const(0, bits)))
     # A register of its own, because it steers every weight's multiplexer.
@@ -121,14 +125,14 @@ def weight_memory(
     )
 
     # Lanes past the last input never learn, so their weights stay zero and their inputs do not matter.
-    body = ~pipeline.head[at] if spec.folded else const(1)
+    body = ~marks.head[at] if spec.folded else const(1)
     filled = spec.inputs - (spec.rows - 1) * spec.lanes
-    padded = body & ~pipeline.last[at]
+    padded = body & ~marks.last[at]
     active = [body if lane < filled else padded for lane in range(spec.lanes)]
     halvings = csr.setting("HALVINGS") if csr and spec.halvings else None
     sizes = [
         update_adder.halved(update_adder.step_size(value, spec.input_format, spec.gain), halvings)
-        for value in x
+        for value in steps_x
     ]
     if spec.gain > 1:
         label_row("step", sizes)
@@ -137,7 +141,7 @@ def weight_memory(
 
     addressed = functools.partial(_addressed, spec, access, host_unit)
     if biases is None:
-        sizes[0] = choose(pipeline.head[at], bias_size, resize(sizes[0], len(bias_size)))
+        sizes[0] = choose(marks.head[at], bias_size, resize(sizes[0], len(bias_size)))
         active[0] = const(1)
         values, chosen = weights.values, addressed("weight_chosen", host_slots[at - 1], spec.lanes)
         clipped = port.connect(weights, sizes, active, chosen)
@@ -146,15 +150,17 @@ def weight_memory(
         bias_chosen = addressed("bias_chosen", host_slots[at - 1] & access.bias, 1)
         values, chosen = weights.values + biases.values, weight_chosen + bias_chosen
         clipped = port.connect(weights, sizes, active, weight_chosen)
-        clipped += port.connect(biases, [bias_size], [pipeline.head[at]], bias_chosen)
+        clipped += port.connect(biases, [bias_size], [marks.head[at]], bias_chosen)
+    summed, bias = weights.values, (biases or weights).values[0]
+    if pipeline.refetch:
+        summed, bias = weights.newest(), (biases or weights).newest()[0]
 
     heading("Count the weights that saturated")
     counting = _count_saturations(clock, csr, updating, clipped) if csr else const(0)
     heading("Read a weight for the host: an OR of all, each masked unless it is chosen")
     done, value = _read_back(access.clock, host_slots[at], values, chosen)
     unwritten = label("unwritten", any_of(wire for line in (storing, sweep.stages) for wire in line[1:at]))
-    bias = (biases or weights).values[0]
-    return WeightMemory(x, weights.values, bias, sweep.stages[0], unwritten, counting, done, value)
+    return WeightMemory(x, summed, bias, sweep.stages[0], unwritten, counting, done, value)
 
 
 @component("weights", "The weights and biases, which never change.")
@@ -187,6 +193,18 @@ def _sweep(clock: Clock, timing: Timing, clear: Wire, has_model: bool) -> _Sweep
     first = pyrtl.Register(1, "first_sweep")
     clock.load(first, first & ~clear, reset=1)
     return _Sweep(line, row, named("loading", first & line[stages]))
+
+
+def _addressing(pipeline: InFlight) -> InFlight:
+    """The marks in stage 1 of the frame that reads the RAM. An update's goes before one that is summed."""
+    if not (refetch := pipeline.refetch):
+        return pipeline
+
+    def chosen(name: str, ours: list[Wire], theirs: list[Wire]) -> list[Wire]:
+        return [theirs[0], label(name, choose(refetch.updating[1], ours[1], theirs[1]))]
+
+    number = refetch.number and pipeline.number and chosen("row_pass", refetch.number, pipeline.number)
+    return pipeline._replace(head=chosen("row_head", refetch.head, pipeline.head), number=number)
 
 
 def _frame_row(clock: Clock, spec: CoreSpec, pipeline: InFlight, bias_row: bool) -> Wire:
@@ -239,6 +257,14 @@ def _inputs(clock: Clock, timing: Timing, frame: Wire) -> list[Wire]:
     return [
         named(f"x_{lane}", extract(lanes, field._replace(low=0).item(lane))) for lane in range(spec.lanes)
     ]
+
+
+def _refetched_inputs(clock: Clock, timing: Timing, refetch: Refetch) -> list[Wire]:
+    """The same for an update that has inputs of its own."""
+    lanes, spec = refetch.inputs, timing.spec
+    for stage in range(3, timing.operands + 1):
+        lanes = clock.register(f"refetched_stage{stage}", lanes)
+    return label_row("refetched_x", split(lanes, [spec.input_format.bits] * spec.lanes))
 
 
 def _count_saturations(clock: Clock, csr: RegisterFile, updating: Wire, clipped: Grid) -> Wire:

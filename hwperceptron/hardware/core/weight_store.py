@@ -49,7 +49,8 @@ def read_only(clock: Clock, name: str, bits: int, address: Wire | None, codes: C
     word = functools.cache(functools.partial(int.from_bytes, byteorder="little"))  # equal rows share one
     words = [word(raw[at : at + size]) for at in range(0, len(raw), size)]
     rom = pyrtl.RomBlock(codes[0].size * bits, len(address), words, f"{name}_rom", asynchronous=True)
-    return _read(clock, clock, f"{name}_initial", pyrtl.as_wires(rom[address]), bits, codes.shape[2])
+    name = f"{name}_initial"
+    return clock.grid(name, _read(clock, name, pyrtl.as_wires(rom[address]), bits, codes.shape[2]))
 
 
 class WeightStore:
@@ -81,7 +82,8 @@ class WeightStore:
         self._strobe = pyrtl.Register(1, f"{name}_strobe")
         # No read that is used meets a write. Saying so spares synthesis the logic to settle one that does.
         apart = label(f"{name}_reading", ~(self._strobe & (address == self._addresses[3])))
-        self.values = _read(clock.when(apart), clock, name, self._ram[address], bits, shape[1])
+        self._read = _read(clock.when(apart), name, self._ram[address], bits, shape[1])
+        self.values = clock.grid(name, self._read)
 
     def write(self, when: Wire, enables: Grid, values: Grid, loading: Wire | None = None) -> None:
         """Store the `values` whose `enables` are high, which implies `when`. Registers change at once."""
@@ -105,16 +107,24 @@ class WeightStore:
             rom = read_only(self._clock, self.name, self._bits, self._addresses[1], self._initial)
             given, from_rom = row, self._clock.register(f"{self.name}_from_rom", loading)
             row = self._grid(lambda i, u: choose(from_rom, rom[i][u], given[i][u]))
-        word = join([value for lane in label_grid(f"{self.name}_row", row) for value in lane])
+        self._written = label_grid(f"{self.name}_row", row)
+        word = join([value for lane in self._written for value in lane])
         self._clock.load(self._strobe, strobe, reset=0)
         self._ram.write(self._clock.when(self._strobe), self._addresses[3], word)
+
+    def newest(self) -> Grid:
+        """As `values`, but a row on its way to the RAM takes the place of the one being read. Write first."""
+        if not self.in_ram:
+            return self.values
+        chosen = self._grid(lambda i, u: choose(self._strobe, self._written[i][u], self._read[i][u]))
+        return self._clock.grid(f"{self.name}_newest", chosen)
 
     def _grid(self, make: Callable[[int, int], W]) -> list[list[W]]:
         return [[make(lane, unit) for unit in range(self._shape[1])] for lane in range(self._shape[0])]
 
 
-def _read(reading: Clock, clock: Clock, name: str, word: Wire, bits: int, units: int) -> Grid:
-    """A memory's word as a grid, after the memory's own register and one more."""
+def _read(clock: Clock, name: str, word: Wire, bits: int, units: int) -> Grid:
+    """A memory's word as a grid, after the memory's own register."""
     parts = split(word, [bits] * (len(word) // bits))
     lanes = [parts[first : first + units] for first in range(0, len(parts), units)]
-    return clock.grid(name, reading.grid(f"{name}_read", lanes))
+    return clock.grid(f"{name}_read", lanes)
