@@ -5,6 +5,7 @@
 // Weights   s16/5; after reset, zero
 // Sum       z = b + sum(w[i] * x[i]), exact in s28/10; fires when z >= 0
 // Learning  the rule rosenblatt, at rate 1.0 and with no margin after reset
+// Update    w[i] += rate * x[i] and b += rate for a unit that steps up, -= for one that steps down; both saturate
 // Packet    one frame: [6:0] label, [7] learn, [247:8] x[0..29]
 // Result    one frame: [0] updated, [1] bad, [15:8] winner, [16] fire, [63:32] z
 // Addresses ID=0x00, INPUTS=0x04, SHAPE=0x08, BANKS=0x0C, MAX_EVENTS=0x10, INPUT_FORMAT=0x14, WEIGHT_FORMAT=0x18,
@@ -12,7 +13,7 @@
 //           busy, clearing), ERRORS=0x28 (from bit 0: short, long, label, bank, index, order, access), MARGIN=0x2C,
 //           EXEMPLARS=0x30, MISTAKES=0x34, UPDATES=0x38, SATURATIONS=0x3C, bias=0x100, weight=0x200 + 4*lane
 //
-// To make this file again:
+// Its constants are for reading, not for changing. To make this file again:
 //   hwperceptron export --name=fast30 --out=DIR --inputs=30 --units=1 --lanes=30 --input-format=s8/5 \
 //       --weight-format=s16/5 --rate=1.0 --banks=1 --rule=rosenblatt --passes=1
 //
@@ -62,15 +63,14 @@ module fast30 (
     input  wire [2:0]   s_axil_arprot             // ignored
 );
     localparam X_BITS = 8, LANE_COUNT = 30, WEIGHT_BITS = 16, Z_BITS = 28, FLUSH_BIT = 4, LABEL_LOW = 0, LEARN_BIT = 7;
-    localparam [3:0] ALL_BYTES = 4'd15;
-    localparam [7:0] CONTROL_WORD = 8'd8;
+    localparam [3:0] WHOLE_WORD_MASK = 4'b1111;
+    localparam [7:0] CONTROL_REGISTER = 8'd8;
     wire host_weight, host_bias, host_refused, host_grant, host_barrier, host_done, hold, clear_command, use_margin,
         freeze;                                   // from host_access
     wire [27:0] margin;                           // from host_access
     wire [31:0] register_word;                    // from host_access
     wire [247:0] frame_data;                      // from sequencer
-    // From sequencer
-    wire bad_stage6, bad_stage5, commit, update, updating_stage1, in_ready, weights_settled, occupied;
+    wire bad_stage6, bad_stage5, commit, update, updating, in_ready, weights_settled, occupied;  // from sequencer
     wire clearing, saturations_pending, read_back;  // from weights
     wire [LANE_COUNT*X_BITS-1:0] x;               // from weights
     wire [LANE_COUNT*WEIGHT_BITS-1:0] weight;     // from weights
@@ -113,7 +113,7 @@ module fast30 (
                 host_write <= take_write & ~empty_write;
                 host_address <= empty_write ? 10'd0 : take_write ? s_axil_awaddr[9:0] : s_axil_araddr[9:0];
                 host_write_data <= s_axil_wdata;
-                host_whole_word <= s_axil_wstrb == ALL_BYTES;
+                host_whole_word <= s_axil_wstrb == WHOLE_WORD_MASK;
             end
             if (host_done) begin
                 axil_slverr <= host_refused;
@@ -130,7 +130,7 @@ module fast30 (
     reg in_last, in_truncated, in_valid;
     reg [247:0] in_data;
     reg in_dropping;                              // the rest of a bad packet is dropped
-    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
+    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_REGISTER) &
         host_write_data[FLUSH_BIT];
     wire in_cut = in_flushing & in_partial;       // CONTROL.flush ends a packet that its sender has left
     assign s_axis_tready = in_ready & ~in_cut;
@@ -169,11 +169,11 @@ module fast30 (
     fast30_sequencer u_sequencer (.aclk(aclk), .aresetn(aresetn), .frame_valid(frame_valid), .in_bad(in_bad),
         .in_partial(in_partial), .in_data(in_data), .host_barrier(host_barrier), .host_grant(host_grant), .hold(hold),
         .queue_full(queue_full), .learns(learns), .clearing(clearing), .frame_data(frame_data), .bad_stage6(bad_stage6),
-        .bad_stage5(bad_stage5), .updating_stage1(updating_stage1), .occupied(occupied), .commit(commit),
-        .update(update), .in_ready(in_ready), .weights_settled(weights_settled));
+        .bad_stage5(bad_stage5), .occupied(occupied), .commit(commit), .update(update), .updating(updating),
+        .in_ready(in_ready), .weights_settled(weights_settled));
     fast30_weights u_weights (.aclk(aclk), .aresetn(aresetn), .host_valid(host_valid), .host_write(host_write),
         .host_address(host_address), .host_write_data(host_write_data), .clear_command(clear_command),
-        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .updating_stage1(updating_stage1),
+        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .updating(updating),
         .frame_data(frame_data), .step_up(step_up), .clearing(clearing), .x(x), .weight(weight), .bias(bias),
         .saturations_pending(saturations_pending), .saturations(saturations), .read_back(read_back),
         .weight_word(weight_word));
@@ -213,7 +213,7 @@ module fast30_host_access (
     localparam [3:0] CONTROL_REGISTER = 4'd8, ERRORS_REGISTER = 4'd10, MARGIN_REGISTER = 4'd11, STATUS_REGISTER = 4'd9,
         EXEMPLARS_REGISTER = 4'd12, MISTAKES_REGISTER = 4'd13, UPDATES_REGISTER = 4'd14, SATURATIONS_REGISTER = 4'd15;
     localparam [1:0] WEIGHTS_REGION = 2'd2, BIASES_REGION = 2'd1, REGISTERS_REGION = 2'd0;
-    localparam [4:0] LANES = 5'd30, CONTROL_STORED_BITS = 5'd11;
+    localparam [4:0] LANE_COUNT = 5'd30, CONTROL_STORED_MASK = 5'b01011;
     localparam [31:0] ID = 32'h48575001, INPUTS = 32'd30, SHAPE = 32'h1E0001, BANKS = 32'd1, MAX_EVENTS = 32'd0,
         INPUT_FORMAT = 32'h10508, WEIGHT_FORMAT = 32'h10510, RATE = 32'd32;
     reg host_decoded, host_pending, host_register_done;  // an access is decoded, waits for its turn, and is done
@@ -239,7 +239,7 @@ module fast30_host_access (
             host_register_done <= host_strobe & ~host_stored;
             if (!host_decoded) begin
                 host_weight <= (host_address[REGION_LOW +: REGION_WIDTH] == WEIGHTS_REGION) & ~host_address[SPARE_BIT] &
-                    (host_address[LANE_LOW +: LANE_WIDTH] < LANES) & fits_weight;
+                    (host_address[LANE_LOW +: LANE_WIDTH] < LANE_COUNT) & fits_weight;
                 host_bias <= (host_address[REGION_LOW +: REGION_WIDTH] == BIASES_REGION) & ~host_address[SPARE_BIT] &
                     (~|host_address[LANE_LOW +: LANE_WIDTH]) & fits_weight;
                 host_register <= (host_address[REGION_LOW +: REGION_WIDTH] == REGISTERS_REGION) &
@@ -277,7 +277,7 @@ module fast30_host_access (
             read_updates <= (host_register & (register_number == UPDATES_REGISTER)) ? updates : 32'd0;
             read_saturations <= (host_register & (register_number == SATURATIONS_REGISTER)) ? saturations : 32'd0;
             if (register_write & (register_number == CONTROL_REGISTER))
-                control <= host_write_data[4:0] & CONTROL_STORED_BITS;
+                control <= host_write_data[4:0] & CONTROL_STORED_MASK;
             if (register_write & (register_number == MARGIN_REGISTER)) margin <= host_write_data[27:0];
         end
         if (bad_packet | host_strobe) errors <= ((register_write & (register_number == ERRORS_REGISTER)) ?
@@ -301,21 +301,21 @@ module fast30_sequencer (
     input  wire         host_barrier, host_grant, hold,  // from host_access
     input  wire         queue_full, learns, clearing,  // from results, rule, weights
     output wire [247:0] frame_data,               // the frame in stage 1
-    output wire         bad_stage6, bad_stage5, updating_stage1, occupied,
+    output wire         bad_stage6, bad_stage5, occupied,
     output wire         commit,                   // pulse: the decided exemplar's result is final
     output wire         update,                   // pulse: that exemplar also learns
-    output reg          in_ready,                 // there is room, even for the frames that may still come
+    output reg          updating,                 // bit k: stage k + 1 holds a refetched frame, for its update
+    output reg          in_ready,                 // it falls a cycle late, and still leaves two slots free
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
     localparam [3:0] NEARLY_FULL = 4'd13;
     reg [3:0] buffer_write;                      // where the next frame goes; a free slot, so it is written every cycle
     wire frame_bad;
-    reg [4:0] frame_flags;                        // bad, and in a folded core also first and last, from stage 2 on
+    reg [4:0] bad_stages;                         // bit k: stage k + 2 holds a bad frame
     reg [5:0] summing;                            // bit k: stage k + 1 holds a frame that is being summed
     reg waiting_for_sink;                         // the result queue was full, and still is
-    reg [3:0] buffer_oldest;                      // the first frame of the oldest exemplar that has not committed
+    reg [3:0] buffer_oldest;                 // the oldest uncommitted frame; a rewind takes it before a commit moves it
     reg refetching;                               // a frame of the exemplar that learns is fetched, for its update
-    reg [1:0] updating;                           // bit k: stage k + 1 holds a refetched frame, for its update
     reg [3:0] buffer_read;                        // the next frame to fetch
     wire frame_moves = frame_valid & in_ready;
     fast30_sync_ram #(.WIDTH(248), .ADDRESS_BITS(4)) u_buffer_data_ram (.aclk(aclk), .write_address(buffer_write),
@@ -332,23 +332,23 @@ module fast30_sequencer (
     wire fetch = available & (refetching | ~fetch_held);
     wire [3:0] buffer_used = buffer_write - buffer_oldest;
     assign weights_settled = ~(update | refetching | clearing);
-    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | (|updating);
-    assign bad_stage6 = frame_flags[4], bad_stage5 = frame_flags[3], updating_stage1 = updating[0];
+    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | updating;
+    assign bad_stage6 = bad_stages[4], bad_stage5 = bad_stages[3];
     always @(posedge aclk) begin
         buffer_write <= buffer_write + {3'd0, frame_moves};
-        frame_flags <= {frame_flags[3:0], frame_bad};
+        bad_stages <= {bad_stages[3:0], frame_bad};
         summing <= rewind ? 6'd0 : {summing[4:0], fetch & ~refetching};
         waiting_for_sink <= no_room | (waiting_for_sink & queue_full);
         buffer_oldest <= buffer_oldest + {3'd0, commit};
         refetching <= update;
-        updating <= {updating[0], refetching};
+        updating <= refetching;
         buffer_read <= rewind ? buffer_oldest : fetch ? (buffer_read + 4'd1) : buffer_read;
         in_ready <= buffer_used < NEARLY_FULL;
         if (!aresetn) {buffer_write, summing, waiting_for_sink, buffer_oldest, refetching, updating, buffer_read,
             in_ready} <= 0;
     end
-    initial if (`FAST30_POWER_UP) {in_ready, buffer_write, summing, waiting_for_sink, buffer_oldest, refetching,
-        updating, buffer_read} = 0;
+    initial if (`FAST30_POWER_UP) {updating, in_ready, buffer_write, summing, waiting_for_sink, buffer_oldest,
+        refetching, buffer_read} = 0;
 endmodule
 
 // The weights and biases, and all that changes them: updates, host writes and clearing.
@@ -357,7 +357,7 @@ module fast30_weights (
     input  wire [9:0]   host_address,
     input  wire [31:0]  host_write_data,
     input  wire         clear_command, host_grant, host_weight, host_bias,  // from host_access
-    input  wire         updating_stage1,          // from sequencer
+    input  wire         updating,                 // from sequencer
     input  wire [247:0] frame_data,               // from sequencer
     input  wire         step_up,                  // from rule
     output reg          clearing,                 // weights are being initialised, and exemplars wait
@@ -374,20 +374,20 @@ module fast30_weights (
     genvar lane, i;
 
     // On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored
-    reg sweeping, host_stage;                    // `clearing` and `host_slot`, carried to where the weights are written
-    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes; zero at other times
+    reg clearing_late, host_slot_late, bias_clipped;
+    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes, ORed in; zero at other times
     reg overriding;                               // the host or the sweep writes, so the adders give zero
     reg [LANE_COUNT-1:0] weight_chosen;           // the host addresses it
     reg bias_chosen;                              // the host addresses it
     wire [LANE_COUNT-1:0] weight_overflows;
-    wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1], bias_stepped;
+    wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1];
     reg [LANE_COUNT-1:0] weight_clipped;
     wire bias_overflows;
-    reg bias_clipped;
+    wire [WEIGHT_BITS-1:0] bias_stepped;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
-    wire storing_stage1 = host_stage & host_write;
-    wire writing = updating_stage1 | overriding;
+    wire storing_stage1 = host_slot_late & host_write;
+    wire writing = updating | overriding;         // also masks a `weight_chosen` that reset has left stale
     generate for (lane = 0; lane < LANE_COUNT; lane = lane + 1) begin : each_weight
         fast30_update_adder u_weight_update_adder (.weight(weight[WEIGHT_BITS*lane +: WEIGHT_BITS]),
             .step(x[X_BITS*lane +: X_BITS]), .up(step_up), .enable(~overriding), .new_weight(weight_stepped[lane]),
@@ -395,7 +395,7 @@ module fast30_weights (
         always @(posedge aclk) begin
             if (host_valid) weight_chosen[lane] <= (host_address[LANE_LOW +: LANE_WIDTH] == lane[4:0]) & host_slot &
                 host_weight;
-            if (writing && (updating_stage1 | (weight_chosen[lane] & storing_stage1) | sweeping))
+            if (writing && (updating | (weight_chosen[lane] & storing_stage1) | clearing_late))
                 weight[WEIGHT_BITS*lane +: WEIGHT_BITS] <= weight_stepped[lane] | stored_value;
         end
     end endgenerate
@@ -404,19 +404,19 @@ module fast30_weights (
     assign x = frame_data[247:8];
     always @(posedge aclk) begin
         clearing <= clear_command;
-        sweeping <= clearing;
+        clearing_late <= clearing;
         stored_value <= storing_stage0 ? host_write_data[15:0] : 16'd0;
         overriding <= storing_stage0 | clearing;
         if (host_valid) begin
-            host_stage <= host_slot;
+            host_slot_late <= host_slot;
             bias_chosen <= (~|host_address[LANE_LOW +: LANE_WIDTH]) & host_slot & host_bias;
         end
         if (writing) begin
             weight_clipped <= weight_overflows;
             bias_clipped <= bias_overflows;
-            if (updating_stage1 | (bias_chosen & storing_stage1) | sweeping) bias <= bias_stepped | stored_value;
+            if (updating | (bias_chosen & storing_stage1) | clearing_late) bias <= bias_stepped | stored_value;
         end
-        if (!aresetn) {sweeping, host_stage, overriding} <= 0;
+        if (!aresetn) {clearing_late, host_slot_late, overriding} <= 0;
         if (!aresetn) clearing <= 1'b1;
     end
 
@@ -436,7 +436,7 @@ module fast30_weights (
             {3'd0, clipped_flags[i + 28]};
     end endgenerate
     always @(posedge aclk) begin
-        clipped_fresh <= updating_stage1;
+        clipped_fresh <= updating;
         if (saturations_pending) begin
             clipped_stages <= {clipped_stages[1:0], any_clipped};
             if (adding) begin
@@ -462,17 +462,17 @@ module fast30_weights (
     end endgenerate
     assign weight_word = read_stage1[0] | read_stage1[1] | read_stage1[2] | read_stage1[3];
     always @(posedge aclk) begin
-        if (host_valid) read_back <= host_stage;
+        if (host_valid) read_back <= host_slot_late;
         if (!aresetn) read_back <= 0;
     end
-    initial if (`FAST30_POWER_UP) {saturations, read_back, sweeping, host_stage, overriding, clipped_fresh,
+    initial if (`FAST30_POWER_UP) {saturations, read_back, clearing_late, host_slot_late, overriding, clipped_fresh,
         clipped_stages} = 0;
     initial if (`FAST30_POWER_UP) clearing = 1'b1;
     wire unused = &{host_address[9:7], host_address[1:0], host_write_data[31:16], frame_data[7:0]};
 endmodule
 
 // z = b + sum(w * x), exact: the products, then a tree of adders.
-// A spare low bit keeps synthesis from merging an adder with the next, and costs nothing.
+// A spare low bit keeps Yosys from merging an adder with the next, and is then optimised away.
 module fast30_summed_input (
     input  wire         aclk,
     input  wire [15:0]  bias,                     // from weights
@@ -541,13 +541,13 @@ module fast30_rule (
     output reg          step_up                   // the decision, held through the refetch
 );
     localparam LEARN_BIT = 7, LABEL_LOW = 0;
-    reg [9:0] headers;                            // {learn, label} of each frame, from stage 2 on
+    reg [9:0] headers;                            // {learn, label} of each frame; stage 2 is lowest
     reg [28:0] offset;                            // moves the threshold against the target; ~margin is -margin - 1
     reg target;                                   // the unit should fire
     reg up;                                       // `target`, a stage later: an update adds the inputs
     wire label_stage4 = headers[4];
     wire [29:0] offset_z = {{2{summed_z[27]}}, summed_z} + {offset[28], offset};
-    wire clears_offset = ~offset_z[29];           // the unit's output, with that threshold
+    wire fires_with_margin = ~offset_z[29];       // z against that threshold
     wire learn_stage5 = headers[7];
     wire may_learn = learn_stage5 & ~freeze & ~bad_stage5;
     assign decided_header = headers[9:8];
@@ -556,7 +556,7 @@ module fast30_rule (
         offset <= use_margin ? (label_stage4 ? ~{1'b0, margin} : {1'b0, margin}) : 29'd0;
         target <= label_stage4;
         z <= bad_stage5 ? 28'd0 : summed_z;
-        learns <= may_learn & (target != clears_offset);
+        learns <= may_learn & (target != fires_with_margin);
         up <= target;
         if (update) step_up <= up;
     end
@@ -572,10 +572,10 @@ module fast30_results (
     output reg  [31:0]  exemplars, mistakes, updates,
     output reg          out_valid,
     output reg  [27:0]  out_z,
-    output reg  [1:0]   out_flags,                // {bad, updated}; with several units, {winner, bad, updated}
+    output reg  [1:0]   out_flags,                // {bad, updated}, and above them any winner
     output wire         out_bad, queue_full, sending
 );
-    reg [3:0] queue_tail, queue_head;
+    reg [3:0] queue_tail, queue_head;         // the tail is free, so written every cycle: one unsent result is in out_z
     wire [29:0] queue_word;
     reg [4:0] unsent_results;                     // committed, and not yet taken by the sink
     wire mistaken = decided_header[1] & (~z[27] != decided_header[0]);

@@ -5,6 +5,7 @@
 // Weights   s4/0; after reset, zero
 // Sum       z = b + sum(w[i] * x[i]), exact in s6/0; fires when z >= 0
 // Learning  the rule rosenblatt, at rate 1.0 and with no margin after reset
+// Update    w[i] += rate * x[i] and b += rate for a unit that steps up, -= for one that steps down; both saturate
 // Packet    one frame: [6:0] label, [7] learn, [9:8] x[0..1]
 // Result    one frame: [0] updated, [1] bad, [15:8] winner, [16] fire, [31:24] z
 // Addresses ID=0x00, INPUTS=0x04, SHAPE=0x08, BANKS=0x0C, MAX_EVENTS=0x10, INPUT_FORMAT=0x14, WEIGHT_FORMAT=0x18,
@@ -12,7 +13,7 @@
 //           busy, clearing), ERRORS=0x28 (from bit 0: short, long, label, bank, index, order, access), MARGIN=0x2C,
 //           EXEMPLARS=0x30, MISTAKES=0x34, UPDATES=0x38, SATURATIONS=0x3C, bias=0x100, weight=0x200 + 4*lane
 //
-// To make this file again:
+// Its constants are for reading, not for changing. To make this file again:
 //   hwperceptron export --name=gate --out=DIR --inputs=2 --units=1 --lanes=2 --input-format=u1/0 \
 //       --weight-format=s4/0 --rate=1.0 --banks=1 --rule=rosenblatt --passes=1
 //
@@ -62,15 +63,14 @@ module gate (
     input  wire [2:0]   s_axil_arprot             // ignored
 );
     localparam LANE_COUNT = 2, WEIGHT_BITS = 4, Z_BITS = 6, FLUSH_BIT = 4, LABEL_LOW = 0, LEARN_BIT = 7;
-    localparam [3:0] ALL_BYTES = 4'd15;
-    localparam [7:0] CONTROL_WORD = 8'd8;
+    localparam [3:0] WHOLE_WORD_MASK = 4'b1111;
+    localparam [7:0] CONTROL_REGISTER = 8'd8;
     wire host_weight, host_bias, host_refused, host_grant, host_barrier, host_done, hold, clear_command, use_margin,
         freeze;                                   // from host_access
     wire [5:0] margin;                            // from host_access
     wire [31:0] register_word;                    // from host_access
     wire [15:0] frame_data;                       // from sequencer
-    // From sequencer
-    wire bad_stage4, bad_stage3, commit, update, updating_stage1, in_ready, weights_settled, occupied;
+    wire bad_stage4, bad_stage3, commit, update, updating, in_ready, weights_settled, occupied;  // from sequencer
     wire clearing, saturations_pending, read_back;  // from weights
     wire [LANE_COUNT-1:0] x;                      // from weights
     wire [LANE_COUNT*WEIGHT_BITS-1:0] weight;     // from weights
@@ -112,7 +112,7 @@ module gate (
                 host_write <= take_write & ~empty_write;
                 host_address <= empty_write ? 10'd0 : take_write ? s_axil_awaddr[9:0] : s_axil_araddr[9:0];
                 host_write_data <= s_axil_wdata;
-                host_whole_word <= s_axil_wstrb == ALL_BYTES;
+                host_whole_word <= s_axil_wstrb == WHOLE_WORD_MASK;
             end
             if (host_done) begin
                 axil_slverr <= host_refused;
@@ -129,7 +129,7 @@ module gate (
     reg in_last, in_truncated, in_valid;
     reg [15:0] in_data;
     reg in_dropping;                              // the rest of a bad packet is dropped
-    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
+    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_REGISTER) &
         host_write_data[FLUSH_BIT];
     wire in_cut = in_flushing & in_partial;       // CONTROL.flush ends a packet that its sender has left
     assign s_axis_tready = in_ready & ~in_cut;
@@ -168,11 +168,11 @@ module gate (
     gate_sequencer u_sequencer (.aclk(aclk), .aresetn(aresetn), .frame_valid(frame_valid), .in_bad(in_bad),
         .in_partial(in_partial), .in_data(in_data), .host_barrier(host_barrier), .host_grant(host_grant), .hold(hold),
         .queue_full(queue_full), .learns(learns), .clearing(clearing), .frame_data(frame_data), .bad_stage4(bad_stage4),
-        .bad_stage3(bad_stage3), .updating_stage1(updating_stage1), .occupied(occupied), .commit(commit),
-        .update(update), .in_ready(in_ready), .weights_settled(weights_settled));
+        .bad_stage3(bad_stage3), .occupied(occupied), .commit(commit), .update(update), .updating(updating),
+        .in_ready(in_ready), .weights_settled(weights_settled));
     gate_weights u_weights (.aclk(aclk), .aresetn(aresetn), .host_valid(host_valid), .host_write(host_write),
         .host_address(host_address), .host_write_data(host_write_data), .clear_command(clear_command),
-        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .updating_stage1(updating_stage1),
+        .host_grant(host_grant), .host_weight(host_weight), .host_bias(host_bias), .updating(updating),
         .frame_data(frame_data), .step_up(step_up), .clearing(clearing), .x(x), .weight(weight), .bias(bias),
         .read_stage1(read_stage1), .saturations_pending(saturations_pending), .saturations(saturations),
         .read_back(read_back));
@@ -214,7 +214,7 @@ module gate_host_access (
     localparam [1:0] WEIGHTS_REGION = 2'd2, BIASES_REGION = 2'd1, REGISTERS_REGION = 2'd0;
     localparam [31:0] ID = 32'h48575001, INPUTS = 32'd2, SHAPE = 32'h20001, BANKS = 32'd1, MAX_EVENTS = 32'd0,
         INPUT_FORMAT = 32'd1, WEIGHT_FORMAT = 32'h10004, RATE = 32'd1;
-    localparam [4:0] CONTROL_STORED_BITS = 5'd11;
+    localparam [4:0] CONTROL_STORED_MASK = 5'b01011;
     reg host_decoded, host_pending, host_register_done;  // an access is decoded, waits for its turn, and is done
     reg host_register;                            // what the access is for; none, if it is refused
     reg host_strobe;                              // pulse: the access takes effect
@@ -276,7 +276,7 @@ module gate_host_access (
             read_updates <= (host_register & (register_number == UPDATES_REGISTER)) ? updates : 32'd0;
             read_saturations <= (host_register & (register_number == SATURATIONS_REGISTER)) ? saturations : 32'd0;
             if (register_write & (register_number == CONTROL_REGISTER))
-                control <= host_write_data[4:0] & CONTROL_STORED_BITS;
+                control <= host_write_data[4:0] & CONTROL_STORED_MASK;
             if (register_write & (register_number == MARGIN_REGISTER)) margin <= host_write_data[5:0];
         end
         if (bad_packet | host_strobe) errors <= ((register_write & (register_number == ERRORS_REGISTER)) ?
@@ -300,21 +300,21 @@ module gate_sequencer (
     input  wire         host_barrier, host_grant, hold,  // from host_access
     input  wire         queue_full, learns, clearing,  // from results, rule, weights
     output wire [15:0]  frame_data,               // the frame in stage 1
-    output wire         bad_stage4, bad_stage3, updating_stage1, occupied,
+    output wire         bad_stage4, bad_stage3, occupied,
     output wire         commit,                   // pulse: the decided exemplar's result is final
     output wire         update,                   // pulse: that exemplar also learns
-    output reg          in_ready,                 // there is room, even for the frames that may still come
+    output reg          updating,                 // bit k: stage k + 1 holds a refetched frame, for its update
+    output reg          in_ready,                 // it falls a cycle late, and still leaves two slots free
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
     localparam [3:0] NEARLY_FULL = 4'd13;
     reg [3:0] buffer_write;                      // where the next frame goes; a free slot, so it is written every cycle
     wire frame_bad;
-    reg [2:0] frame_flags;                        // bad, and in a folded core also first and last, from stage 2 on
+    reg [2:0] bad_stages;                         // bit k: stage k + 2 holds a bad frame
     reg [3:0] summing;                            // bit k: stage k + 1 holds a frame that is being summed
     reg waiting_for_sink;                         // the result queue was full, and still is
-    reg [3:0] buffer_oldest;                      // the first frame of the oldest exemplar that has not committed
+    reg [3:0] buffer_oldest;                 // the oldest uncommitted frame; a rewind takes it before a commit moves it
     reg refetching;                               // a frame of the exemplar that learns is fetched, for its update
-    reg [1:0] updating;                           // bit k: stage k + 1 holds a refetched frame, for its update
     reg [3:0] buffer_read;                        // the next frame to fetch
     wire frame_moves = frame_valid & in_ready;
     gate_sync_ram #(.WIDTH(16), .ADDRESS_BITS(4)) u_buffer_data_ram (.aclk(aclk), .write_address(buffer_write),
@@ -331,22 +331,22 @@ module gate_sequencer (
     wire fetch = available & (refetching | ~fetch_held);
     wire [3:0] buffer_used = buffer_write - buffer_oldest;
     assign weights_settled = ~(update | refetching | clearing);
-    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | (|updating);
-    assign bad_stage4 = frame_flags[2], bad_stage3 = frame_flags[1], updating_stage1 = updating[0];
+    assign occupied = frame_valid | in_partial | available | (|summing) | refetching | updating;
+    assign bad_stage4 = bad_stages[2], bad_stage3 = bad_stages[1];
     always @(posedge aclk) begin
         buffer_write <= buffer_write + {3'd0, frame_moves};
-        frame_flags <= {frame_flags[1:0], frame_bad};
+        bad_stages <= {bad_stages[1:0], frame_bad};
         summing <= rewind ? 4'd0 : {summing[2:0], fetch & ~refetching};
         waiting_for_sink <= no_room | (waiting_for_sink & queue_full);
         buffer_oldest <= buffer_oldest + {3'd0, commit};
         refetching <= update;
-        updating <= {updating[0], refetching};
+        updating <= refetching;
         buffer_read <= rewind ? buffer_oldest : fetch ? (buffer_read + 4'd1) : buffer_read;
         in_ready <= buffer_used < NEARLY_FULL;
         if (!aresetn) {buffer_write, summing, waiting_for_sink, buffer_oldest, refetching, updating, buffer_read,
             in_ready} <= 0;
     end
-    initial if (`GATE_POWER_UP) {in_ready, buffer_write, summing, waiting_for_sink, buffer_oldest, refetching, updating,
+    initial if (`GATE_POWER_UP) {updating, in_ready, buffer_write, summing, waiting_for_sink, buffer_oldest, refetching,
         buffer_read} = 0;
 endmodule
 
@@ -356,7 +356,7 @@ module gate_weights (
     input  wire [9:0]   host_address,
     input  wire [31:0]  host_write_data,
     input  wire         clear_command, host_grant, host_weight, host_bias,  // from host_access
-    input  wire         updating_stage1,          // from sequencer
+    input  wire         updating,                 // from sequencer
     input  wire [15:0]  frame_data,               // from sequencer
     input  wire         step_up,                  // from rule
     output reg          clearing,                 // weights are being initialised, and exemplars wait
@@ -371,20 +371,20 @@ module gate_weights (
     localparam [1:0] BIAS_STEP = 2'd1;
 
     // On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored
-    reg sweeping, host_stage;                    // `clearing` and `host_slot`, carried to where the weights are written
-    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes; zero at other times
+    reg clearing_late, host_slot_late, bias_clipped;
+    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes, ORed in; zero at other times
     reg overriding;                               // the host or the sweep writes, so the adders give zero
     reg [LANE_COUNT-1:0] weight_chosen;           // the host addresses it
     reg bias_chosen;                              // the host addresses it
     wire [LANE_COUNT-1:0] weight_overflows;
-    wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1], bias_stepped;
+    wire [WEIGHT_BITS-1:0] weight_stepped [0:LANE_COUNT-1];
     reg [LANE_COUNT-1:0] weight_clipped;
     wire bias_overflows;
-    reg bias_clipped;
+    wire [WEIGHT_BITS-1:0] bias_stepped;
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
-    wire storing_stage1 = host_stage & host_write;
-    wire writing = updating_stage1 | overriding;
+    wire storing_stage1 = host_slot_late & host_write;
+    wire writing = updating | overriding;         // also masks a `weight_chosen` that reset has left stale
     gate_update_adder u_weight_update_adder (.weight(weight[3:0]), .step(x[0] ? 2'd1 : 2'd0), .up(step_up),
         .enable(~overriding), .new_weight(weight_stepped[0]), .clipped(weight_overflows[0]));
     gate_update_adder u_weight_update_adder2 (.weight(weight[WEIGHT_BITS*1 +: WEIGHT_BITS]), .step(x[1] ? 2'd1 : 2'd0),
@@ -394,11 +394,11 @@ module gate_weights (
     assign x = frame_data[9:8];
     always @(posedge aclk) begin
         clearing <= clear_command;
-        sweeping <= clearing;
+        clearing_late <= clearing;
         stored_value <= storing_stage0 ? host_write_data[3:0] : 4'd0;
         overriding <= storing_stage0 | clearing;
         if (host_valid) begin
-            host_stage <= host_slot;
+            host_slot_late <= host_slot;
             weight_chosen[0] <= ~host_address[LANE_BIT] & host_slot & host_weight;
             weight_chosen[1] <= host_address[LANE_BIT] & host_slot & host_weight;
             bias_chosen <= ~host_address[LANE_BIT] & host_slot & host_bias;
@@ -406,13 +406,13 @@ module gate_weights (
         if (writing) begin
             weight_clipped <= weight_overflows;
             bias_clipped <= bias_overflows;
-            if (updating_stage1 | (weight_chosen[0] & storing_stage1) | sweeping)
+            if (updating | (weight_chosen[0] & storing_stage1) | clearing_late)
                 weight[3:0] <= weight_stepped[0] | stored_value;
-            if (updating_stage1 | (weight_chosen[1] & storing_stage1) | sweeping)
+            if (updating | (weight_chosen[1] & storing_stage1) | clearing_late)
                 weight[WEIGHT_BITS*1 +: WEIGHT_BITS] <= weight_stepped[1] | stored_value;
-            if (updating_stage1 | (bias_chosen & storing_stage1) | sweeping) bias <= bias_stepped | stored_value;
+            if (updating | (bias_chosen & storing_stage1) | clearing_late) bias <= bias_stepped | stored_value;
         end
-        if (!aresetn) {sweeping, host_stage, overriding} <= 0;
+        if (!aresetn) {clearing_late, host_slot_late, overriding} <= 0;
         if (!aresetn) clearing <= 1'b1;
     end
 
@@ -425,7 +425,7 @@ module gate_weights (
     wire any_clipped = clipped_fresh & (|clipped_flags);
     wire adding = any_clipped | (|clipped_stages);
     always @(posedge aclk) begin
-        clipped_fresh <= updating_stage1;
+        clipped_fresh <= updating;
         if (saturations_pending) begin
             clipped_stages <= {clipped_stages[0], any_clipped};
             if (adding) begin
@@ -444,18 +444,18 @@ module gate_weights (
     always @(posedge aclk) begin
         if (host_valid) begin
             read_stage1 <= masked[0] | masked[1] | masked[2];
-            read_back <= host_stage;
+            read_back <= host_slot_late;
         end
         if (!aresetn) read_back <= 0;
     end
-    initial if (`GATE_POWER_UP) {saturations, read_back, sweeping, host_stage, overriding, clipped_fresh,
+    initial if (`GATE_POWER_UP) {saturations, read_back, clearing_late, host_slot_late, overriding, clipped_fresh,
         clipped_stages} = 0;
     initial if (`GATE_POWER_UP) clearing = 1'b1;
     wire unused = &{host_address[9:3], host_address[1:0], host_write_data[31:4], frame_data[15:10], frame_data[7:0]};
 endmodule
 
 // z = b + sum(w * x), exact: the products, then a tree of adders.
-// A spare low bit keeps synthesis from merging an adder with the next, and costs nothing.
+// A spare low bit keeps Yosys from merging an adder with the next, and is then optimised away.
 module gate_summed_input (
     input  wire         aclk,
     input  wire [1:0]   x,                        // from weights
@@ -489,13 +489,13 @@ module gate_rule (
     output reg          step_up                   // the decision, held through the refetch
 );
     localparam LEARN_BIT = 7, LABEL_LOW = 0;
-    reg [5:0] headers;                            // {learn, label} of each frame, from stage 2 on
+    reg [5:0] headers;                            // {learn, label} of each frame; stage 2 is lowest
     reg [6:0] offset;                             // moves the threshold against the target; ~margin is -margin - 1
     reg target;                                   // the unit should fire
     reg up;                                       // `target`, a stage later: an update adds the inputs
     wire label_stage2 = headers[0];
     wire [7:0] offset_z = {{2{total[5]}}, total} + {offset[6], offset};
-    wire clears_offset = ~offset_z[7];            // the unit's output, with that threshold
+    wire fires_with_margin = ~offset_z[7];        // z against that threshold
     wire learn_stage3 = headers[3];
     wire may_learn = learn_stage3 & ~freeze & ~bad_stage3;
     assign decided_header = headers[5:4];
@@ -504,7 +504,7 @@ module gate_rule (
         offset <= use_margin ? (label_stage2 ? ~{1'b0, margin} : {1'b0, margin}) : 7'd0;
         target <= label_stage2;
         z <= bad_stage3 ? 6'd0 : total;
-        learns <= may_learn & (target != clears_offset);
+        learns <= may_learn & (target != fires_with_margin);
         up <= target;
         if (update) step_up <= up;
     end
@@ -520,10 +520,10 @@ module gate_results (
     output reg  [31:0]  exemplars, mistakes, updates,
     output reg          out_valid,
     output reg  [5:0]   out_z,
-    output reg  [1:0]   out_flags,                // {bad, updated}; with several units, {winner, bad, updated}
+    output reg  [1:0]   out_flags,                // {bad, updated}, and above them any winner
     output wire         out_bad, queue_full, sending
 );
-    reg [3:0] queue_tail, queue_head;
+    reg [3:0] queue_tail, queue_head;         // the tail is free, so written every cycle: one unsent result is in out_z
     wire [7:0] queue_word;
     reg [4:0] unsent_results;                     // committed, and not yet taken by the sink
     wire mistaken = decided_header[1] & (~z[5] != decided_header[0]);

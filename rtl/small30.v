@@ -5,6 +5,7 @@
 // Weights   s16/5; after reset, zero
 // Sum       z = b + sum(w[i] * x[i]), exact in s28/10; fires when z >= 0
 // Learning  the rule rosenblatt, at rate 1.0 and with no margin after reset
+// Update    w[i] += rate * x[i] and b += rate for a unit that steps up, -= for one that steps down; both saturate
 // Packet    a frame of [6:0] label, [7] learn; then 30 frames of [7:0] x
 // Result    one frame: [0] updated, [1] bad, [15:8] winner, [16] fire, [63:32] z
 // Addresses ID=0x00, INPUTS=0x04, SHAPE=0x08, BANKS=0x0C, MAX_EVENTS=0x10, INPUT_FORMAT=0x14, WEIGHT_FORMAT=0x18,
@@ -12,7 +13,7 @@
 //           busy, clearing), ERRORS=0x28 (from bit 0: short, long, label, bank, index, order, access), MARGIN=0x2C,
 //           EXEMPLARS=0x30, MISTAKES=0x34, UPDATES=0x38, SATURATIONS=0x3C, bias=0x100, weight=0x200 + 4*row
 //
-// To make this file again:
+// Its constants are for reading, not for changing. To make this file again:
 //   hwperceptron export --name=small30 --out=DIR --inputs=30 --units=1 --lanes=1 --input-format=s8/5 \
 //       --weight-format=s16/5 --rate=1.0 --banks=1 --rule=rosenblatt --passes=1
 //
@@ -62,8 +63,8 @@ module small30 (
     input  wire [2:0]   s_axil_arprot             // ignored
 );
     localparam WEIGHT_BITS = 16, Z_BITS = 28, FLUSH_BIT = 4, LABEL_LOW = 0, LEARN_BIT = 7;
-    localparam [3:0] ALL_BYTES = 4'd15;
-    localparam [7:0] CONTROL_WORD = 8'd8;
+    localparam [3:0] WHOLE_WORD_MASK = 4'b1111;
+    localparam [7:0] CONTROL_REGISTER = 8'd8;
     wire host_weight, host_bias, host_refused, host_grant, host_barrier, host_done, hold, clear_command, use_margin,
         freeze;                                   // from host_access
     wire [27:0] margin;                           // from host_access
@@ -113,7 +114,7 @@ module small30 (
                 host_write <= take_write & ~empty_write;
                 host_address <= empty_write ? 10'd0 : take_write ? s_axil_awaddr[9:0] : s_axil_araddr[9:0];
                 host_write_data <= s_axil_wdata;
-                host_whole_word <= s_axil_wstrb == ALL_BYTES;
+                host_whole_word <= s_axil_wstrb == WHOLE_WORD_MASK;
             end
             if (host_done) begin
                 axil_slverr <= host_refused;
@@ -131,7 +132,7 @@ module small30 (
     reg [7:0] in_data;
     reg [4:0] in_position;                        // of the frame in its exemplar
     reg in_dropping;                              // the rest of a bad packet is dropped
-    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_WORD) &
+    wire flush = host_done & host_write & ~host_refused & (host_address[9:2] == CONTROL_REGISTER) &
         host_write_data[FLUSH_BIT];
     wire in_cut = in_flushing & in_partial;       // CONTROL.flush ends a packet that its sender has left
     assign s_axis_tready = in_ready & ~in_cut;
@@ -233,7 +234,7 @@ module small30_host_access (
     localparam [3:0] CONTROL_REGISTER = 4'd8, ERRORS_REGISTER = 4'd10, MARGIN_REGISTER = 4'd11, STATUS_REGISTER = 4'd9,
         EXEMPLARS_REGISTER = 4'd12, MISTAKES_REGISTER = 4'd13, UPDATES_REGISTER = 4'd14, SATURATIONS_REGISTER = 4'd15;
     localparam [1:0] WEIGHTS_REGION = 2'd2, BIASES_REGION = 2'd1, REGISTERS_REGION = 2'd0;
-    localparam [4:0] INDEX_END = 5'd30, CONTROL_STORED_BITS = 5'd11;
+    localparam [4:0] INDEX_END = 5'd30, CONTROL_STORED_MASK = 5'b01011;
     localparam [31:0] ID = 32'h48575001, INPUTS = 32'd30, SHAPE = 32'h10001, BANKS = 32'd1, MAX_EVENTS = 32'd0,
         INPUT_FORMAT = 32'h10508, WEIGHT_FORMAT = 32'h10510, RATE = 32'd32;
     reg host_decoded, host_pending, host_register_done;  // an access is decoded, waits for its turn, and is done
@@ -297,7 +298,7 @@ module small30_host_access (
             read_updates <= (host_register & (register_number == UPDATES_REGISTER)) ? updates : 32'd0;
             read_saturations <= (host_register & (register_number == SATURATIONS_REGISTER)) ? saturations : 32'd0;
             if (register_write & (register_number == CONTROL_REGISTER))
-                control <= host_write_data[4:0] & CONTROL_STORED_BITS;
+                control <= host_write_data[4:0] & CONTROL_STORED_MASK;
             if (register_write & (register_number == MARGIN_REGISTER)) margin <= host_write_data[27:0];
         end
         if (bad_packet | host_strobe) errors <= ((register_write & (register_number == ERRORS_REGISTER)) ?
@@ -330,16 +331,16 @@ module small30_sequencer (
     output reg          refetching,               // a frame of the exemplar that learns is fetched, for its update
     output reg          refetch_head,
     output wire [7:0]   refetched_stage2,
-    output reg          in_ready,                 // there is room, even for the frames that may still come
+    output reg          in_ready,                 // it falls a cycle late, and still leaves two slots free
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
     localparam [5:0] NEARLY_FULL = 6'd61;
     reg [5:0] buffer_write;                      // where the next frame goes; a free slot, so it is written every cycle
-    reg [17:0] frame_flags;                       // bad, and in a folded core also first and last, from stage 2 on
+    reg [17:0] frame_flags;                       // {bad, last, head} of each frame, from stage 2 on
     reg [6:0] summing;                            // bit k: stage k + 1 holds a frame that is being summed
     reg waiting_for_sink;                         // the result queue was full, and still is
     reg [5:0] decided_frames;
-    reg [5:0] buffer_oldest;                      // the first frame of the oldest exemplar that has not committed
+    reg [5:0] buffer_oldest;                 // the oldest uncommitted frame; a rewind takes it before a commit moves it
     reg [5:0] refetch_address;                    // the learner's next frame; until then, the buffer must keep it
     reg [3:0] updating_stages;                // bit k: stage k + 2 holds a frame of the update, which starts in stage 1
     wire updating_stage3, updating_stage2, fetch;
@@ -433,38 +434,38 @@ module small30_weights (
     localparam [7:0] BIAS_STEP = 8'd32;
 
     // On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored
-    reg [3:0] sweeping, host_stage;              // `clearing` and `host_slot`, carried to where the weights are written
+    reg [3:0] clearing_late, host_slot_late;
     reg [4:0] sweep_row, row, address;
     reg [14:0] weight_address;
     wire [WEIGHT_BITS-1:0] weight_read, weight_stepped, bias_stepped;
     reg [WEIGHT_BITS-1:0] weight, weight_new;
     reg [7:0] x_stage2, x_stage3, refetched_stage3, refetched_stage4;
-    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes; zero at other times
+    reg [WEIGHT_BITS-1:0] stored_value;           // what the host writes, ORed in; zero at other times
     reg overriding;                               // the host or the sweep writes, so the adders give zero
     reg weight_chosen, bias_chosen;               // the host addresses it
     wire weight_overflows, bias_overflows;
     reg weight_strobe, weight_clipped, bias_clipped;
     wire host_slot = host_grant & (host_weight | host_bias);
-    wire storing_stage1 = host_stage[0] & host_write;
-    wire storing_stage2 = host_stage[1] & host_write;
-    wire storing_stage3 = host_stage[2] & host_write;
-    wire storing_stage4 = host_stage[3] & host_write;
+    wire storing_stage1 = host_slot_late[0] & host_write;
+    wire storing_stage2 = host_slot_late[1] & host_write;
+    wire storing_stage3 = host_slot_late[2] & host_write;
+    wire storing_stage4 = host_slot_late[3] & host_write;
     wire row_head = refetching ? refetch_head : head_stage1;
     wire weight_reading = ~(weight_strobe & (address == weight_address[14:10]));  // no read meets a write
     // 32 words are used; declared this deep, it gets a block RAM
     small30_sync_ram2 #(.WIDTH(16), .ADDRESS_BITS(8)) u_weight_ram (.aclk(aclk), .write_enable(weight_strobe),
         .write_address({3'd0, weight_address[14:10]}), .write_data(weight_new), .read_enable(weight_reading),
         .read_address({3'd0, address}), .read_data(weight_read));
-    wire writing = updating_stage4 | overriding;
+    wire writing = updating_stage4 | overriding;  // also masks a `weight_chosen` that reset has left stale
     small30_update_adder u_weight_update_adder (.weight(weight), .step(refetched_stage4), .up(step_up),
         .enable(~overriding), .new_weight(weight_stepped), .clipped(weight_overflows));
     small30_update_adder u_bias_update_adder (.weight(bias), .step(BIAS_STEP), .up(step_up), .enable(~overriding),
         .new_weight(bias_stepped), .clipped(bias_overflows));
     always @(posedge aclk) begin
-        sweeping <= {sweeping[2:0], clearing};
-        clearing <= clear_command | (clearing & ~(sweeping[0] & (sweep_row == 5'd30)));
-        address <= (host_stage[0] | sweeping[0]) ? (host_stage[0] ? host_address[ROW_LOW +: ROW_WIDTH] : sweep_row) :
-            row;
+        clearing_late <= {clearing_late[2:0], clearing};
+        clearing <= clear_command | (clearing & ~(clearing_late[0] & (sweep_row == 5'd30)));
+        address <= (host_slot_late[0] | clearing_late[0]) ? (host_slot_late[0] ? host_address[ROW_LOW +: ROW_WIDTH] :
+            sweep_row) : row;
         weight_address <= {weight_address[9:0], address};
         weight <= weight_read;
         x_stage2 <= frame_data[7:0];
@@ -473,24 +474,24 @@ module small30_weights (
         refetched_stage3 <= refetched_stage2;
         refetched_stage4 <= refetched_stage3;
         stored_value <= storing_stage3 ? host_write_data[15:0] : 16'd0;
-        overriding <= storing_stage3 | sweeping[2];
-        weight_strobe <= (updating_stage4 & ~refetch_head_stage4) | (weight_chosen & storing_stage4) | sweeping[3];
+        overriding <= storing_stage3 | clearing_late[2];
+        weight_strobe <= (updating_stage4 & ~refetch_head_stage4) | (weight_chosen & storing_stage4) | clearing_late[3];
         weight_newest <= weight_strobe ? weight_new : weight_read;
-        if (sweeping[0]) sweep_row <= sweep_row + 5'd1;
+        if (clearing_late[0]) sweep_row <= sweep_row + 5'd1;
         if (host_valid) begin
-            host_stage <= {host_stage[2:0], host_slot};
-            weight_chosen <= host_stage[2] & host_weight;
-            bias_chosen <= host_stage[2] & host_bias;
+            host_slot_late <= {host_slot_late[2:0], host_slot};
+            weight_chosen <= host_slot_late[2] & host_weight;
+            bias_chosen <= host_slot_late[2] & host_bias;
         end
         if (summing_stage1 | refetching) row <= row_head ? 5'd0 : (row + 5'd1);
         if (writing) begin
             weight_new <= weight_stepped | stored_value;
             weight_clipped <= ~refetch_head_stage4 & weight_overflows;
             bias_clipped <= refetch_head_stage4 & bias_overflows;
-            if ((updating_stage4 & refetch_head_stage4) | (bias_chosen & storing_stage4) | sweeping[3])
+            if ((updating_stage4 & refetch_head_stage4) | (bias_chosen & storing_stage4) | clearing_late[3])
                 bias <= bias_stepped | stored_value;
         end
-        if (!aresetn) {sweeping, sweep_row, host_stage, overriding, weight_strobe} <= 0;
+        if (!aresetn) {clearing_late, sweep_row, host_slot_late, overriding, weight_strobe} <= 0;
         if (!aresetn) clearing <= 1'b1;
     end
 
@@ -518,16 +519,16 @@ module small30_weights (
     wire [WEIGHT_BITS-1:0] masked [0:1];
     assign masked[0] = weight & {16{weight_chosen}};
     assign masked[1] = bias & {16{bias_chosen}};
-    assign unwritten = storing_stage1 | storing_stage2 | storing_stage3 | (|sweeping[2:0]);
+    assign unwritten = storing_stage1 | storing_stage2 | storing_stage3 | (|clearing_late[2:0]);
     always @(posedge aclk) begin
         if (host_valid) begin
             read_stage1 <= masked[0] | masked[1];
-            read_back <= host_stage[3];
+            read_back <= host_slot_late[3];
         end
         if (!aresetn) read_back <= 0;
     end
-    initial if (`SMALL30_POWER_UP) {saturations, read_back, sweeping, sweep_row, host_stage, overriding, weight_strobe,
-        clipped_fresh, clipped_stages} = 0;
+    initial if (`SMALL30_POWER_UP) {saturations, read_back, clearing_late, sweep_row, host_slot_late, overriding,
+        weight_strobe, clipped_fresh, clipped_stages} = 0;
     initial if (`SMALL30_POWER_UP) clearing = 1'b1;
     wire unused = &{host_address[9:7], host_address[1:0], host_write_data[31:16], frame_data[10:8]};
 endmodule
@@ -568,14 +569,14 @@ module small30_rule (
 );
     localparam LEARN_BIT = 7, LABEL_LOW = 0;
     reg [1:0] header_label;
-    reg [11:0] headers;                           // {learn, label} of each frame, from stage 2 on
+    reg [11:0] headers;                           // {learn, label} of each frame; stage 2 is lowest
     reg [28:0] offset;                            // moves the threshold against the target; ~margin is -margin - 1
     reg target;                                   // the unit should fire
     reg up;                                       // `target`, a stage later: an update adds the inputs
     wire [1:0] present_label = head_stage1 ? {frame_data[LEARN_BIT], frame_data[LABEL_LOW]} : header_label;
     wire label_stage5 = headers[6];
     wire [29:0] offset_z = {{2{total[27]}}, total} + {offset[28], offset};
-    wire clears_offset = ~offset_z[29];           // the unit's output, with that threshold
+    wire fires_with_margin = ~offset_z[29];       // z against that threshold
     wire learn_stage6 = headers[9];
     wire may_learn = learn_stage6 & ~freeze & ~bad_stage6;
     assign decided_header = headers[11:10];
@@ -588,7 +589,7 @@ module small30_rule (
         end
         if (summing_stage6 & last_stage6) begin
             z <= bad_stage6 ? 28'd0 : total;
-            learns <= may_learn & (target != clears_offset);
+            learns <= may_learn & (target != fires_with_margin);
             up <= target;
         end
         if (update) step_up <= up;
@@ -605,7 +606,7 @@ module small30_results (
     output reg  [31:0]  exemplars, mistakes, updates,
     output reg          out_valid,
     output reg  [27:0]  out_z,
-    output reg  [1:0]   out_flags,                // {bad, updated}; with several units, {winner, bad, updated}
+    output reg  [1:0]   out_flags,                // {bad, updated}, and above them any winner
     output wire         out_bad,
     output reg          unsent_results            // committed, and not yet taken by the sink
 );

@@ -13,6 +13,9 @@ from hwperceptron.spec.registers import RegisterMap
 from hwperceptron.values import Weights
 
 _TURNED_OFF = {"events": "--no-events", "margin": "--margin=none"}  # a model may have been trained with them
+_UPDATE = (
+    "w[i] += rate * x[i] and b += rate for a unit that steps up, -= for one that steps down; both saturate"
+)
 
 
 def summary(design: Design) -> list[tuple[str, str]]:
@@ -36,8 +39,10 @@ def summary(design: Design) -> list[tuple[str, str]]:
     ]
 
 
-def layouts(design: Design) -> list[tuple[str, str]]:
-    """The same for where the fields lie: in a packet, in a result and in the address space."""
+def details(design: Design) -> list[tuple[str, str]]:
+    """The same for what an update does, and where the fields lie: in a packet, in a result and in the address
+    space.
+    """
     inlet, outlet = design.inlet, design.outlet
     packet, result = exemplar_layout(inlet), result_layout(outlet)
     header, body = [*map(_span, (packet.label, packet.learn, packet.bank))], [_span(packet.index)]
@@ -50,7 +55,8 @@ def layouts(design: Design) -> list[tuple[str, str]]:
         *map(_span, (result.updated, result.bad, result.winner, result.fire)),
         _span(result.z, outlet.units),
     ]
-    lines = [
+    lines = [] if design.spec.frozen else [("Update", _UPDATE)]
+    lines += [
         ("Packet", sent + _beats(packet.framing) + "; a batch is packets end to end" * inlet.batches),
         ("Result", f"one frame: {_listed(fields)}{_beats(result.framing)}"),
     ]

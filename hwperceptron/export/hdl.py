@@ -63,11 +63,15 @@ def core_pieces(
     """A core's file, a piece at a time. `block` is the design's netlist, if it is at hand."""
     command = command or describe.command(design.spec, name, design.layer.weights is not None, language)
     about = [f"{topic:<10}{text}" for topic, text in describe.summary(design)]
-    for topic, text in describe.layouts(design):
+    for topic, text in describe.details(design):
         about += textwrap.wrap(
             text, _ABOUT_COLUMNS, initial_indent=f"{topic:<10}", subsequent_indent=" " * 10
         )
-    about += ["", "To make this file again:", *(f"  {line}" for line in command)]
+    about += [
+        "",
+        "Its constants are for reading, not for changing. To make this file again:",
+        *(f"  {line}" for line in command),
+    ]
     return block_pieces(block or design.netlist(), name, about, language)
 
 

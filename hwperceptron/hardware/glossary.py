@@ -35,20 +35,21 @@ _NOTES = {
     # The sequencer
     "buffer_write": "where the next frame goes; a free slot, so it is written every cycle",
     "buffer_read": "the next frame to fetch",
-    "buffer_oldest": "the first frame of the oldest exemplar that has not committed",
+    "buffer_oldest": "the oldest uncommitted frame; a rewind takes it before a commit moves it",
     "frame_data": "the frame in stage 1",
     "commit": "pulse: the decided exemplar's result is final",
     "update": "pulse: that exemplar also learns",
     "refetching": "a frame of the exemplar that learns is fetched, for its update",
     "summing": "bit k: stage k + 1 holds a frame that is being summed",
-    "updating": "bit k: stage k + 1 holds a refetched frame, for its update",
+    "updating": "a refetched frame, for its update: a bit for each stage from 1",
     "refetch_address": "the learner's next frame; until then, the buffer must keep it",
     "restart": "the next exemplar must not start yet, or has fallen out of step with the update",
     "updating_stages": "bit k: stage k + 2 holds a frame of the update, which starts in stage 1",
     "deciding_next": "an update would need the next cycle's slot",
     "weight_newest bias_newest": "to be summed: the row being written, or else the one that was read",
-    "frame_flags": "bad, and in a folded core also first and last, from stage 2 on",
-    "in_ready": "there is room, even for the frames that may still come",
+    "frame_flags": "{bad, last, head} of each frame, from stage 2 on",
+    "bad_stages": "bit k: stage k + 2 holds a bad frame",
+    "in_ready": "it falls a cycle late, and still leaves two slots free",
     "weights_settled": "no update is under way, so the host may have a slot",
     "weights_stale": "a write has not yet reached the RAM",
     "waiting_for_sink": "the result queue was full, and still is",
@@ -58,9 +59,9 @@ _NOTES = {
     "read_back": "pulse: the host's access to a weight is done",
     "saturations_pending": "SATURATIONS is not yet up to date",
     "clearing": "weights are being initialised, and exemplars wait",
-    "sweeping host_stage": "`clearing` and `host_slot`, carried to where the weights are written",
+    "writing": "one enable for all, so that a simulator can skip them",
     "weight_chosen bias_chosen": "the host addresses it",
-    "stored_value": "what the host writes; zero at other times",
+    "stored_value": "what the host writes, ORed in; zero at other times",
     "overriding": "the host or the sweep writes, so the adders give zero",
     "weight_word": "the weight that the host reads; zero at other times",
     "weight_replaced": "the host or the sweep stores `weight_given` here",
@@ -72,15 +73,16 @@ _NOTES = {
     # The rule and the results
     "bias_term": "aligned with the products",
     "summed_z": "b + sum(w * x), a stage before the decision",
-    "headers": "{learn, label} of each frame, from stage 2 on",
+    "headers": "{learn, label} of each frame; stage 2 is lowest",
     "offset": "moves the threshold against the target; ~margin is -margin - 1",
-    "clears_offset": "the unit's output, with that threshold",
+    "fires_with_margin": "z against that threshold",
     "target": "the unit should fire",
     "up": "`target`, a stage later: an update adds the inputs",
     "learns": "the unit is wrong, or right by no more than the margin",
     "step_taken step_up": "the decision, held through the refetch",
     "decided_header": "{learn, label}",
-    "out_flags": "{bad, updated}; with several units, {winner, bad, updated}",
+    "out_flags": "{bad, updated}, and above them any winner",
+    "queue_tail queue_head": "the tail is free, so written every cycle: one unsent result is in out_z",
     "unsent_results": "committed, and not yet taken by the sink",
     # The bare layer
     "packet_weight in_weight": "the packet reads or writes a weight, and is no exemplar",
@@ -103,7 +105,7 @@ _WIDTHS = {
 _AXES = {
     ("lane",): "x refetched_x factor_x step",
     ("unit",): "z z_delay# out_z summed_z bias_term total bias_delay# "
-    "offset offset_z clears_offset target "
+    "offset offset_z fires_with_margin target "
     "next_target up learns step_taken step_up",
     ("lane", "unit"): "weight factor_weight product weight_stepped weight_overflows weight_chosen "
     "weight_clipped weight_read weight_new weight_replaced weight_kept weight_row "

@@ -81,9 +81,10 @@ class Finisher:
     def constant(self, name: str, value: int, bits: int | None = None) -> str | None:
         """The name of a constant that has this value, if it can be had."""
         name = name.upper()
+        wanted = Constant(value, bits, name.endswith("_MASK"))
         if name not in self.module.constants and self.names.is_free(name):
-            self.module.constants[self.names.take(name)] = Constant(value, bits)
-        return name if self.module.constants.get(name) == (value, bits) else None
+            self.module.constants[self.names.take(name)] = wanted
+        return name if self.module.constants.get(name) == wanted else None
 
     def _size(self, signal: Signal, axis: int) -> int | str:
         counted = signal.note.axes[axis]

@@ -113,6 +113,7 @@ class Loop:
 class Constant(NamedTuple):
     value: int
     bits: int | None = None  # None for an integer
+    is_mask: bool = False  # and is best read in binary
 
 
 @dataclass(eq=False)

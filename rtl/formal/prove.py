@@ -55,7 +55,7 @@ CLAIMS = {
         "update", CoreSpec(2, 1, 2, "s5/1", "s4/2", 5.5), STEP, "weight_1_0[3] 1'b0", "learns_0"
     ),
     "sum": Claim(
-        "sum", CoreSpec(3, 1, 3, "s2/1", "s3/1"), "commit frame_flags z_0", "z_0[5] 1'b0", OPERANDS, INDUCTION
+        "sum", CoreSpec(3, 1, 3, "s2/1", "s3/1"), "commit bad_stages z_0", "z_0[5] 1'b0", OPERANDS, INDUCTION
     ),
     "handshakes-gate": Claim("handshakes", GATE, "", "out_z_0[0] m_axis_tready"),
     "handshakes-folded": Claim("handshakes", NARROW, "", "axil_busy 1'b0"),

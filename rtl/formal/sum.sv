@@ -18,7 +18,7 @@ module sum (input aclk, input [`WHIM_BITS-1:0] whim, output failed, covered);
         line[1] <= exact;
         for (integer i = 2; i <= DEPTH; i++) line[i] <= line[i-1];
     end
-    wire refused = frame_flags >> $bits(frame_flags) - 1;  // a bad packet's sum is replaced by zero
+    wire refused = bad_stages >> $bits(bad_stages) - 1;  // a bad packet's sum is replaced by zero
     assign failed = age[DEPTH] && !refused && $signed(z_0) != $signed(line[DEPTH]);
     assign covered = age[DEPTH] && commit && $signed(z_0) < 0;
 endmodule

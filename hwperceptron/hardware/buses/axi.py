@@ -82,7 +82,7 @@ def registers(clock: Clock, bus: Lite, used: int) -> RegisterPort:
         address=on_start.register("host_address", choose(empty, const(0, len(address)), address)),
         write_data=on_start.register("host_write_data", bus.wdata),
         whole_word=on_start.register(
-            "host_whole_word", bus.wstrb == symbol("all_bytes", const(-1, len(bus.wstrb)))
+            "host_whole_word", bus.wstrb == symbol("whole_word_mask", const(-1, len(bus.wstrb)))
         ),
     )
     awake.load(valid, start | valid & ~port.ready, reset=0)

@@ -65,7 +65,7 @@ def exemplars_in(clock: Clock, framing: Framing, port: Stream, flush: Wire | Non
 def flush_command(window: RegisterMap, port: RegisterPort) -> Wire:
     """A pulse as a write of CONTROL.flush is done."""
     word = port.address[2:]
-    addressed = word == symbol("control_word", const(window["CONTROL"].address // 4, len(word)))
+    addressed = word == symbol("control_register", const(window["CONTROL"].address // 4, len(word)))
     return label("flush", port.ready & port.write & ~port.error & addressed & extract(port.write_data, FLUSH))
 
 

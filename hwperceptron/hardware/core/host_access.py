@@ -109,9 +109,13 @@ def _decode(spec: CoreSpec, address: Wire) -> tuple[Wire, Wire]:
     index = Field("index" if layout.row.bits else "lane", layout.lane.low, layout.row.end - layout.lane.low)
     last_index = (layout.weight_address(spec.inputs - 1) & index.mask) >> index.low
     outside = any_of(
-        [beyond(layout.unit, spec.units, "units"), beyond(layout.bank, spec.banks, "banks"), beyond(spare, 1)]
+        [
+            beyond(layout.unit, spec.units, "unit_count"),
+            beyond(layout.bank, spec.banks, "bank_count"),
+            beyond(spare, 1),
+        ]
     )
-    no_input = beyond(layout.lane, spec.lanes, "lanes")
+    no_input = beyond(layout.lane, spec.lanes, "lane_count")
     if layout.row.bits:
         no_input = no_input | beyond(index, last_index + 1, "index_end")
     region = extract(address, layout.region)

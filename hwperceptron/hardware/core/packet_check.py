@@ -42,19 +42,19 @@ def packet_check(clock: Clock, spec: CoreSpec, raw: RawFrames) -> Frames:
         final = equals(position, layout.frames - 1)
 
     header, body = head & ~raw.truncated, ~head & ~raw.truncated
-    wrong_label = label("wrong_label", at_least(extract(data, layout.label), spec.classes, "classes"))
+    wrong_label = label("wrong_label", at_least(extract(data, layout.label), spec.classes, "class_count"))
     faults = {
         Fault.SHORT: raw.truncated,
         Fault.LONG: final & ~raw.last,
         Fault.LABEL: header & extract(data, layout.learn) & wrong_label,
     }
     if layout.bank.bits:
-        faults[Fault.BANK] = header & at_least(extract(data, layout.bank), spec.banks, "banks")
+        faults[Fault.BANK] = header & at_least(extract(data, layout.bank), spec.banks, "bank_count")
     if layout.index.bits:
         index = extract(data, layout.index)
         previous = on_frame.register("in_previous_index", index)
         follows_event = on_frame.register("in_follows_event", ~head)
-        faults[Fault.INDEX] = body & at_least(index, spec.inputs, "inputs")
+        faults[Fault.INDEX] = body & at_least(index, spec.inputs, "input_count")
         faults[Fault.ORDER] = body & follows_event & ~(previous < index)
     else:
         faults[Fault.SHORT] = raw.truncated | raw.last & ~final

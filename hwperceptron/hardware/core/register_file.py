@@ -36,7 +36,7 @@ class RegisterFile:
             setting.name: access.clock.when(self._written(setting)).register(
                 setting.name.lower(),
                 access.data[: setting.bits]
-                & symbol(f"{setting.name}_stored_bits", const(~setting.commands, setting.bits)),
+                & symbol(f"{setting.name}_stored_mask", const(~setting.commands, setting.bits)),
                 setting.reset,
             )
             for setting in window.having(Behaviour.SETTING)

@@ -101,7 +101,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         data, marks = split(buffered("data", join([frame.data, marks])), [len(frame.data), len(marks)])
     else:
         data, marks = buffered("data", frame.data), buffered("bad", marks)
-    line = [marks, *clock.delay("frame_flags", marks, stages - 1)]
+    line = [marks, *clock.delay("frame_flags" if folded else "bad_stages", marks, stages - 1)]
     bad = [tap[-1] for tap in line]
     rehearsal = None
     if frame.rehearsal is not None:
@@ -151,7 +151,8 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         clock.load(refetching, update | refetching & remains, reset=0)
         kept = clock.when(~refetching).register("buffer_kept", oldest, reset=0) if several else oldest
         updating = _label_stages(
-            "updating", clock.delay("updating", refetching, timing.operands + 1, reset=0)
+            "updating",
+            clock.delay("updating", refetching, timing.operands + bool(timing.ram_stages), reset=0),
         )
     drive(rewind, any_of([update, refused, requests.barrier, restart]))
 
@@ -203,7 +204,7 @@ def _explain(timing: Timing) -> None:
     remark(
         f"A frame is fetched in stage 0, meets its weights in stage {timing.operands}, and is decided in "
         f"stage {timing.decision}. Exemplars follow each other on the guess that none will learn, and each "
-        "stays in the buffer until it commits and any refetch has read it. When one does learn, those behind "
+        "stays in the buffer until it commits, and long enough after for a refetch. When one does learn, those behind "
         f"it were summed on old weights: `rewind` empties the pipeline, and {again}. A host write, or a full "
         "result queue, rewinds in the same way but with no refetch."
     )

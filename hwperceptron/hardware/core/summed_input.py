@@ -100,7 +100,7 @@ def summed_input(
     """
     form, bits = spec.input_format, spec.z_bits
     if spec.lanes > 1:
-        remark("A spare low bit keeps synthesis from merging an adder with the next, and costs nothing.")
+        remark("A spare low bit keeps Yosys from merging an adder with the next, and is then optimised away.")
     if copies := _copies(spec):
         x, weights = clock.row("factor_x", x), clock.grid("factor_weight", weights)
     products = [[product(w, value, form) for w in lane] for lane, value in zip(weights, x, strict=True)]

@@ -93,7 +93,9 @@ def weight_memory(
     heading("On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored")
     rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial, bias_row)
     sweep = _sweep(clock, timing, csr.command("CONTROL", CLEAR) if csr else const(0), has_model=bool(rows))
-    host_slots = access.clock.delay("host_stage", access.grant & (access.weight | access.bias), at, reset=0)
+    host_slots = access.clock.delay(
+        "host_slot_late", access.grant & (access.weight | access.bias), at, reset=0
+    )
     label("host_slot", host_slots[0])
     storing = [label(f"storing_stage{n}", slot & access.write) for n, slot in enumerate(host_slots)]
 
@@ -182,9 +184,9 @@ def _sweep(clock: Clock, timing: Timing, clear: Wire, has_model: bool) -> _Sweep
     bits, stages = address_bits(timing.spec)[WEIGHT], timing.operands
     if not bits:
         once = clock.register("clearing", clear, reset=int(not has_model))
-        return _Sweep(clock.delay("sweeping", once, stages, reset=0), None, None)
+        return _Sweep(clock.delay("clearing_late", once, stages, reset=0), None, None)
     clearing = pyrtl.Register(1, "clearing")
-    line = clock.delay("sweeping", clearing, stages, reset=0)
+    line = clock.delay("clearing_late", clearing, stages, reset=0)
     # The counter runs in stage 1, where the address is chosen, so it is one row behind `clearing`.
     row = clock.when(line[1]).counter("sweep_row", bits)
     clock.load(clearing, clear | clearing & ~(line[1] & equals(row, -2)), reset=1)

@@ -14,7 +14,7 @@ def circuit(clock: Clock, spec: CoreSpec, summed: Summed) -> Steps:
     offsets = clock.row("offset", [_margin_offset(target, summed) for target in next_targets])
     targets = clock.row("target", next_targets)
     moved = [add(z, offset, len(offset) + 1) for z, offset in zip(summed.z, offsets, strict=True)]
-    outputs = label_row("clears_offset", [fires(z) for z in label_row("offset_z", moved)])
+    outputs = label_row("fires_with_margin", [fires(z) for z in label_row("offset_z", moved)])
     return Steps([output != target for output, target in zip(outputs, targets, strict=True)], up=targets)
 
 

@@ -10,9 +10,9 @@ _PRIMARY = (*_NO_OPERATOR, "~")
 _ASSOCIATIVE = ("&", "|", "^", "+")
 
 
-def literal(value: int, bits: int) -> str:
-    if bits == 1:
-        return f"1'b{value}"
+def literal(value: int, bits: int, binary: bool = False) -> str:
+    if bits == 1 or binary:
+        return f"{bits}'b{value:0{bits}b}"
     return f"{bits}'d{value}" if value < 1000 else f"{bits}'h{value:X}"
 
 

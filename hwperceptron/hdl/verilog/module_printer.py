@@ -141,8 +141,8 @@ def _type(module: Module, signal: Signal) -> str:
 
 def _constants(module: Module) -> Iterator[str]:
     constants: dict[int | None, list[str]] = {None: []}
-    for name, (value, bits) in module.constants.items():
-        constants.setdefault(bits, []).append(f"{name} = {literal(value, bits) if bits else value}")
+    for name, (value, bits, is_mask) in module.constants.items():
+        constants.setdefault(bits, []).append(f"{name} = {literal(value, bits, is_mask) if bits else value}")
     yield from (
         f"localparam {width(bits or 1)}{', '.join(each)};" for bits, each in constants.items() if each
     )
@@ -150,15 +150,17 @@ def _constants(module: Module) -> Iterator[str]:
 
 def _declarations(module: Module, signals: list[Signal]) -> Iterator[str]:
     """Signals share a line if they have the same type and note."""
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups: dict[tuple[str, str, bool], list[str]] = {}
     for signal in signals:
         name, length = signal.name, module.lengths.get(signal, str(signal.count))
         if signal.kind is Kind.TABLE:
             name += f" = {_words(signal)}"
         elif signal.is_array:
             name += f" [0:{signal.count - 1 if length.isdigit() else f'{length}-1'}]"
-        groups.setdefault((_type(module, signal), module.note(signal)), []).append(name)
-    yield from (remarked(f"{kind}{', '.join(names)};", note, _MARK) for (kind, note), names in groups.items())
+        groups.setdefault((_type(module, signal), module.note(signal), signal.is_array), []).append(name)
+    yield from (
+        remarked(f"{kind}{', '.join(names)};", note, _MARK) for (kind, note, _), names in groups.items()
+    )
 
 
 def _sink(name: str, unused: list[Place]) -> list[str]:

@@ -22,9 +22,11 @@ _PRIMARY = (PLACE, COUNTED, CONST, CONCAT, REPLICATE, READ, SIGNED_PRODUCT, "~")
 _ASSOCIATIVE = ("&", "|", "^")
 
 
-def literal(value: int, bits: int) -> str:
+def literal(value: int, bits: int, binary: bool = False) -> str:
     if bits == 1:
         return f"'{value}'"
+    if binary:
+        return f'"{value:0{bits}b}"'
     return f'{bits}d"{value}"' if value < 1000 else f'{bits}x"{value:X}"'
 
 

@@ -60,8 +60,8 @@ class EntityPrinter(ExpressionPrinter):
         """With any `extra` concurrent statements at its end."""
         module = self._module
         yield f"architecture rtl of {module.name} is"
-        for name, (value, bits) in module.constants.items():
-            kind = f"{_word(bits)} := {literal(value, bits)}" if bits else f"natural := {value}"
+        for name, (value, bits, is_mask) in module.constants.items():
+            kind = f"{_word(bits)} := {literal(value, bits, is_mask)}" if bits else f"natural := {value}"
             yield f"{INDENT}constant {name} : {kind};"
         yield from self._declarations(module.signals)
         yield "begin"
