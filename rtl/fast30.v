@@ -291,10 +291,10 @@ endmodule
 
 // The replay buffer, and the choice of what enters the pipeline in each cycle.
 // A frame is fetched in stage 0, meets its weights in stage 1, and is decided in stage 6. Exemplars follow each other
-// on the guess that none will learn, and each stays in the buffer until it commits and any refetch has read it. When
-// one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and fetching starts again
-// at that exemplar. This refetch updates the weights, and the exemplars behind it are then summed anew. A host write,
-// or a full result queue, rewinds in the same way but with no refetch.
+// on the guess that none will learn, and each stays in the buffer until it commits, and long enough after for a
+// refetch. When one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and fetching
+// starts again at that exemplar. This refetch updates the weights, and the exemplars behind it are then summed anew. A
+// host write, or a full result queue, rewinds in the same way but with no refetch.
 module fast30_sequencer (
     input  wire         aclk, aresetn, frame_valid, in_bad, in_partial,
     input  wire [247:0] in_data,
@@ -304,7 +304,7 @@ module fast30_sequencer (
     output wire         bad_stage6, bad_stage5, occupied,
     output wire         commit,                   // pulse: the decided exemplar's result is final
     output wire         update,                   // pulse: that exemplar also learns
-    output reg          updating,                 // bit k: stage k + 1 holds a refetched frame, for its update
+    output reg          updating,                 // a refetched frame, for its update: a bit for each stage from 1
     output reg          in_ready,                 // it falls a cycle late, and still leaves two slots free
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
@@ -387,7 +387,7 @@ module fast30_weights (
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
     wire storing_stage1 = host_slot_late & host_write;
-    wire writing = updating | overriding;         // also masks a `weight_chosen` that reset has left stale
+    wire writing = updating | overriding;         // one enable for all, so that a simulator can skip them
     generate for (lane = 0; lane < LANE_COUNT; lane = lane + 1) begin : each_weight
         fast30_update_adder u_weight_update_adder (.weight(weight[WEIGHT_BITS*lane +: WEIGHT_BITS]),
             .step(x[X_BITS*lane +: X_BITS]), .up(step_up), .enable(~overriding), .new_weight(weight_stepped[lane]),

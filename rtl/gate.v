@@ -290,10 +290,10 @@ endmodule
 
 // The replay buffer, and the choice of what enters the pipeline in each cycle.
 // A frame is fetched in stage 0, meets its weights in stage 1, and is decided in stage 4. Exemplars follow each other
-// on the guess that none will learn, and each stays in the buffer until it commits and any refetch has read it. When
-// one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and fetching starts again
-// at that exemplar. This refetch updates the weights, and the exemplars behind it are then summed anew. A host write,
-// or a full result queue, rewinds in the same way but with no refetch.
+// on the guess that none will learn, and each stays in the buffer until it commits, and long enough after for a
+// refetch. When one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and fetching
+// starts again at that exemplar. This refetch updates the weights, and the exemplars behind it are then summed anew. A
+// host write, or a full result queue, rewinds in the same way but with no refetch.
 module gate_sequencer (
     input  wire         aclk, aresetn, frame_valid, in_bad, in_partial,
     input  wire [15:0]  in_data,
@@ -303,7 +303,7 @@ module gate_sequencer (
     output wire         bad_stage4, bad_stage3, occupied,
     output wire         commit,                   // pulse: the decided exemplar's result is final
     output wire         update,                   // pulse: that exemplar also learns
-    output reg          updating,                 // bit k: stage k + 1 holds a refetched frame, for its update
+    output reg          updating,                 // a refetched frame, for its update: a bit for each stage from 1
     output reg          in_ready,                 // it falls a cycle late, and still leaves two slots free
     output wire         weights_settled           // no update is under way, so the host may have a slot
 );
@@ -384,7 +384,7 @@ module gate_weights (
     wire host_slot = host_grant & (host_weight | host_bias);
     wire storing_stage0 = host_slot & host_write;
     wire storing_stage1 = host_slot_late & host_write;
-    wire writing = updating | overriding;         // also masks a `weight_chosen` that reset has left stale
+    wire writing = updating | overriding;         // one enable for all, so that a simulator can skip them
     gate_update_adder u_weight_update_adder (.weight(weight[3:0]), .step(x[0] ? 2'd1 : 2'd0), .up(step_up),
         .enable(~overriding), .new_weight(weight_stepped[0]), .clipped(weight_overflows[0]));
     gate_update_adder u_weight_update_adder2 (.weight(weight[WEIGHT_BITS*1 +: WEIGHT_BITS]), .step(x[1] ? 2'd1 : 2'd0),

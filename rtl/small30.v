@@ -312,11 +312,11 @@ endmodule
 
 // The replay buffer, and the choice of what enters the pipeline in each cycle.
 // A frame is fetched in stage 0, meets its weights in stage 4, and is decided in stage 7. Exemplars follow each other
-// on the guess that none will learn, and each stays in the buffer until it commits and any refetch has read it. When
-// one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and they are summed anew
-// while a refetch of that exemplar updates the weights. The first of them takes each row as it is written; if one of
-// its frames is late or bad, `restart` has it wait. A host write, or a full result queue, rewinds in the same way but
-// with no refetch.
+// on the guess that none will learn, and each stays in the buffer until it commits, and long enough after for a
+// refetch. When one does learn, those behind it were summed on old weights: `rewind` empties the pipeline, and they are
+// summed anew while a refetch of that exemplar updates the weights. The first of them takes each row as it is written;
+// if one of its frames is late or bad, `restart` has it wait. A host write, or a full result queue, rewinds in the same
+// way but with no refetch.
 module small30_sequencer (
     input  wire         aclk, aresetn, frame_valid, in_bad, frame_last, in_head, in_partial,
     input  wire [7:0]   in_data,
@@ -456,7 +456,7 @@ module small30_weights (
     small30_sync_ram2 #(.WIDTH(16), .ADDRESS_BITS(8)) u_weight_ram (.aclk(aclk), .write_enable(weight_strobe),
         .write_address({3'd0, weight_address[14:10]}), .write_data(weight_new), .read_enable(weight_reading),
         .read_address({3'd0, address}), .read_data(weight_read));
-    wire writing = updating_stage4 | overriding;  // also masks a `weight_chosen` that reset has left stale
+    wire writing = updating_stage4 | overriding;  // one enable for all, so that a simulator can skip them
     small30_update_adder u_weight_update_adder (.weight(weight), .step(refetched_stage4), .up(step_up),
         .enable(~overriding), .new_weight(weight_stepped), .clipped(weight_overflows));
     small30_update_adder u_bias_update_adder (.weight(bias), .step(BIAS_STEP), .up(step_up), .enable(~overriding),

@@ -65,7 +65,7 @@ def streamed(spec, x, labels, waves, traffic=None):
 
 
 def replay():
-    waves = Waves("s_axis_tvalid s_axis_tready fetch refetching commit update m_axis_tvalid")
+    waves = Waves("s_axis_tvalid s_axis_tready fetch refetching writing commit update m_axis_tvalid")
     return streamed(REFERENCE_CORES["gate"], [[1, 1], [0, 0], [0, 1], [1, 0]], [1, 0, 0, 0], waves)
 
 

@@ -23,6 +23,10 @@ def layer_parts(layer: Layer) -> Iterator[Parts]:
     yield Parts("learning", _shared_counts(spec, spec.z_bits) | own)
     frame_bits = spec.lanes * spec.input_format.bits + spec.events * spec.row_bits
     yield ram(max(frame_bits, 8), timing.buffered_frames)
+    if timing.overlaps:
+        passed_on = spec.lanes * spec.pass_units * spec.weight_format.bits
+        yield Parts("learning", {"overlaps": 1, "overlap_bits": passed_on})
+        yield ram(frame_bits, timing.buffered_frames)
     yield from datapath_parts(timing, weights.w if weights else np.zeros(1))
 
 

@@ -128,6 +128,8 @@ def timing_table(spec: CoreSpec, weights: Weights | None = None) -> str:
         ],
         "Taken from the datapath by an update": [timing.update_penalty(n) for n in frames],
     }
+    if (late := timing.late_update_penalty(layout.frames)) > timing.update_penalty(layout.frames):
+        spans["The same, at most, if the next packet is late, pauses or is faulty"] = [late]
     heads = [f"Cycles, for a packet of {counted(count, 'frame')}" for count in frames]
     return table(
         ("Span", *heads),

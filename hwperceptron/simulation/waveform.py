@@ -20,8 +20,8 @@ _SCOPES = {
     "m_axis": r"m_axis_.*",
     "s_axil": r"s_axil_.*",
     "uart": r"uart_[rt]x|rx_(valid|bits)|request_(deaf|length|spoilt)|(command|answer)_state_.*",
-    "control": r"fetch|commit|update|rewind|refetching|summing|updating|waiting_for_sink|clearing|busy"
-    r"|buffer_(read|write|oldest)|unsent_results|address",
+    "control": r"fetch|commit|update|rewind|restart|refetching|summing|updating|waiting_for_sink|clearing"
+    r"|busy|buffer_(read|write|oldest)|unsent_results|address",
     "registers": r"control|margin.*|errors|exemplars|mistakes|updates|saturations",
     "inputs": r"x_\d+",
     "weights": r"(weight|bias)_\d+_\d+",

@@ -41,7 +41,7 @@ def _framing(value: Any, events: bool) -> str:
     if framing == "batch" and events:
         raise InputError(
             "an event core's exemplars differ in length, so each needs its own TLAST; "
-            "use --framing packet, or --no-events"
+            "use --framing packet with a scatter-gather DMA, or --no-events"
         )
     return framing
 

@@ -59,6 +59,7 @@ CLAIMS = {
     ),
     "handshakes-gate": Claim("handshakes", GATE, "", "out_z_0[0] m_axis_tready"),
     "handshakes-folded": Claim("handshakes", NARROW, "", "axil_busy 1'b0"),
+    "handshakes-overlapped": Claim("handshakes", CoreSpec(8, 1, 1, "s2/0", "s3/0"), "", "axil_rvalid 1'b1"),
     "handshakes-events": Claim("handshakes", EVENTS, "", "axil_rvalid 1'b1"),
     "handshakes-frozen": Claim("handshakes", FROZEN, "", "out_valid 1'b1"),
     "weights-registers": Claim("weights", GATE, "commit update", "refetching 1'b1"),
@@ -161,7 +162,7 @@ def main() -> int:
             parser.error(str(error))
         failed |= not all(parts.values())
         words = ", ".join(part if done else f"NOT SHOWN: {part}" for part, done in parts.items())
-        print(f"{name:<20}{words} ({time.perf_counter() - started:.1f} s)", flush=True)
+        print(f"{name:<24}{words} ({time.perf_counter() - started:.1f} s)", flush=True)
     return int(failed)
 
 

@@ -23,6 +23,7 @@ from hwperceptron.values import Exemplars, Weights
 SHAPES = {
     "registers": CoreSpec(5, 1, 5),
     "folded": CoreSpec(7, 3, 2),
+    "overlapping": CoreSpec(15, 2, 2),
     "banked": CoreSpec(3, 2, 3, "bipolar", "s5/0", banks=3),
     "events": CoreSpec(12, 1, events=True),
     "narrow stream": CoreSpec(6, 3, 6, stream_width=16),

@@ -11,6 +11,7 @@ from hwperceptron.export import tables
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec import REFERENCE_CORES
 from hwperceptron.spec.layout import exemplar_layout, interval, result_layout
+from hwperceptron.verification.decode import decode
 
 PAGE = Path(__file__).parents[2] / "docs" / "datasheet.md"
 SPECS = REFERENCE_CORES | {
@@ -18,6 +19,8 @@ SPECS = REFERENCE_CORES | {
     "events": CoreSpec(12, 3, events=True),
     "narrow stream": CoreSpec(6, 3, 6, stream_width=16),
     "passes": CoreSpec(3, 5, 3, passes=3),
+    "one row short of overlapping": CoreSpec(14, 1, 2),
+    "overlapping, in passes": CoreSpec(15, 3, 2, passes=3),
     "passes and a narrow stream": CoreSpec(60, 3, 2, stream_width=8, passes=2),
 }
 
@@ -32,6 +35,7 @@ def formulas(spec):
         "in_ram": spec.folded or spec.banks > 1 or spec.passes > 1,
         "multiplies": spec.input_format.bits > 1,
         "events": spec.events,
+        "banks": spec.banks,
         "frames": exemplar_layout(spec).frames,
         "in_beats": exemplar_layout(spec).framing.beats,
         "out_beats": result_layout(spec).framing.beats,
@@ -65,6 +69,18 @@ def test_the_formulas_equal_the_simulation(name):
     )
     if name in REFERENCE_CORES:
         assert f"| {name} | {said['interval']} | {said['penalty']} | {said['latency']} |" in PAGE.read_text()
+
+
+def test_an_update_has_a_pass_to_itself_if_the_next_packet_is_faulty():
+    spec = REFERENCE_CORES["small30"]
+    said, x = formulas(spec), np.full((2, spec.inputs), 0.5)
+    packets = pack(spec, Exemplars.quantise(spec, x, [0, 0], [True, False]))
+    packets.beats[said["frames"], 0] = 0xFF  # no such label
+    with CheckedCore(spec) as core:
+        run = core.present(decode(spec, packets.beats))
+    assert (run.results.updated.tolist(), run.results.bad.tolist()) == ([True, False], [False, True])
+    assert run.cycles == said["latency"] + 1 + said["alone"]  # the faulty packet ends at its header
+    assert Timing(spec).late_update_penalty(said["frames"]) == said["alone"]
 
 
 def generated_tables():

@@ -204,9 +204,9 @@ def _explain(timing: Timing) -> None:
     remark(
         f"A frame is fetched in stage 0, meets its weights in stage {timing.operands}, and is decided in "
         f"stage {timing.decision}. Exemplars follow each other on the guess that none will learn, and each "
-        "stays in the buffer until it commits, and long enough after for a refetch. When one does learn, those behind "
-        f"it were summed on old weights: `rewind` empties the pipeline, and {again}. A host write, or a full "
-        "result queue, rewinds in the same way but with no refetch."
+        "stays in the buffer until it commits, and long enough after for a refetch. When one does learn, "
+        f"those behind it were summed on old weights: `rewind` empties the pipeline, and {again}. A host "
+        "write, or a full result queue, rewinds in the same way but with no refetch."
     )
     if spec.passes > 1:
         remark(
