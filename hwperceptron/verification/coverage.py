@@ -45,7 +45,17 @@ _SHARED_PASS = ("update_overlapped", "overlap_given_up", "update_alone")
 _EVENTS = ("no_events", "most_events")
 _BANKS = ("same_bank_after_update", "other_bank_after_update")
 _STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
-BINS = (*_ANY, *_UNITS, *_LEARNING, *_SHARED_PASS, *_EVENTS, *_BANKS, *_STREAMS, *FAULT_BINS.values(), "good_after_bad")
+BINS = (
+    *_ANY,
+    *_UNITS,
+    *_LEARNING,
+    *_SHARED_PASS,
+    *_EVENTS,
+    *_BANKS,
+    *_STREAMS,
+    *FAULT_BINS.values(),
+    "good_after_bad",
+)
 _AT_THE_PORTS = (*(name for name in _LEARNING if name.startswith("host_")), *_STREAMS)
 OVERLAP_BINS = tuple(
     name for name in _AT_THE_PORTS if name not in ("host_access_refused", "host_flush_in_mid_packet")
@@ -99,7 +109,11 @@ class Coverage:
             (_UNITS, spec.units == 1, "the core has one unit"),
             (_LEARNING, spec.frozen, "the core is frozen"),
             (LOWER_MARGIN, self.by_lead, "the rule has a margin only on the label's lead"),
-            (_SHARED_PASS, spec.frozen or spec.bare or not Timing(spec).overlaps, "no update shares its pass with a sum"),
+            (
+                _SHARED_PASS,
+                spec.frozen or spec.bare or not Timing(spec).overlaps,
+                "no update shares its pass with a sum",
+            ),
             (_EVENTS, not spec.events, "the core is dense"),
             (_BANKS, spec.banks == 1, "the core has one bank"),
             (impossible, True, "no packet for this core can have that fault"),

@@ -49,7 +49,9 @@ def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
 def _for_host(design: Design, writers: list[Writer]) -> list[Writer]:
     """Those of them that the design has the registers for."""
     lacking = (
-        (_margins, _saturation, _counters, _registers, _holds, _flags, _flushes) if design.spec.bare else ()
+        (_margins, _saturation, _counters, _registers, _holds, _flags, _flushes, _close_reads)
+        if design.spec.bare
+        else ()
     )
     return [write for write in writers if design.registers and write not in lacking]
 
@@ -265,7 +267,7 @@ def _close_reads(script: Script) -> None:
     """The host reads a weight in each cycle from before an exemplar's decision until its update has begun."""
     spec, timing = script.spec, script.design.layer.timing
     script.set_margin((1 << spec.z_bits) - 1)
-    x = _one_input(script, _one_step(spec))
+    x = _one_input(script, one_step(spec))
     latency = timing.latency(script.layout.frames_for(1)) - result_layout(spec).framing.beats
     for moment in range(max(1, latency - 2 * _ACCESS_CYCLES - comparator.latency(spec.units)), latency):
         script.drain()

@@ -36,6 +36,9 @@ class BareTiming(NamedTuple):
     def update_penalty(self, frames: int) -> int:
         return 0 if self.spec.frozen else self.turn - 1
 
+    def late_update_penalty(self, frames: int) -> int:
+        return self.update_penalty(frames)
+
     def latency(self, frames: int) -> int:
         return sum(self._beats) + 1 + self.planes * self.turn + _CONTROL
 
