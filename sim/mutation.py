@@ -3,7 +3,7 @@
 A catch counts only if the fault shows at the ports in the scenario that fails. Each survivor is put to a
 formal proof that no legal traffic can tell it from the sound design, which needs Yosys.
 
-    python sim/mutation.py --mutants 30
+    python sim/mutation.py --mutants 35 --seed 2
 """
 
 import argparse
