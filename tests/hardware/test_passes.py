@@ -28,8 +28,9 @@ def noise(spec, count, learn=True):
         CoreSpec(5, 7, 2, weight_format="s8/5", banks=2),
         CoreSpec(4, 7, events=True),
         CoreSpec(3, 7, 2, memory=8, rehearse=2),
+        CoreSpec(8, 7, 1, weight_format="s8/5"),
     ],
-    ids=["all at once", "folded", "events", "memory"],
+    ids=["all at once", "folded", "events", "memory", "overlapping"],
 )
 def test_every_number_of_passes_gives_the_same_results_under_stalls(spec):
     exemplars, outcomes = noise(spec, 200), []

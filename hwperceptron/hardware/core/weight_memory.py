@@ -122,8 +122,18 @@ def weight_memory(
     overriding = clock.register("overriding", storing[at - 1] | sweep.stages[at - 1], reset=0)
     updating = pipeline.updating[at]
     writing = named("writing", updating | overriding)
+    every_row = bool(pipeline.refetch) and spec.passes > 1  # the next exemplar takes only what is written
     port = WritePort(
-        clock, steps, updating, overriding, writing, given, storing[at], sweep.stages[at], sweep.loading
+        clock,
+        steps,
+        updating,
+        overriding,
+        writing,
+        given,
+        storing[at],
+        sweep.stages[at],
+        sweep.loading,
+        every_row,
     )
 
     # Lanes past the last input never learn, so their weights stay zero and their inputs do not matter.

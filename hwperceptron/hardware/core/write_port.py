@@ -23,6 +23,7 @@ class WritePort:
     host_writes: Wire
     sweeping: Wire
     loading: Wire | None  # the sweep is that after reset, of a core with a model
+    every_row: bool  # an update must rewrite even the rows of a unit that takes no step
 
     def connect(self, store: WeightStore, sizes: list[Wire], active: list[Wire], chosen: Grid) -> Grid:
         """Step the `active` lanes by their `sizes`. Returns which values an update clipped, a cycle later."""
@@ -31,7 +32,7 @@ class WritePort:
             swept = swept & ~self.loading
         learns = [[lane & taken for taken in self.steps.taken] for lane in active]
         replaced = [[flag & self.host_writes | swept for flag in lane] for lane in chosen]
-        if store.shares_words:
+        if store.shares_words or self.every_row:
             return self._whole_row(
                 store, sizes, learns, replaced, self.updating & active[0] | self.overriding
             )
