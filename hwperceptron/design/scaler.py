@@ -11,7 +11,8 @@ from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.wires import scope
 from hwperceptron.hardware.stages import scaler
 from hwperceptron.spec.arrays import RegisterArray
-from hwperceptron.spec.core import MAX_DENSE_INPUTS, CoreSpec, changed
+from hwperceptron.spec.core import CoreSpec, changed
+from hwperceptron.spec.limits import MAX_DENSE_INPUTS
 from hwperceptron.spec.scaling import MAX_RAW_BITS, scaler_arrays
 
 

@@ -23,9 +23,10 @@ from hwperceptron.hardware.interfaces import Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.wires import scope
 from hwperceptron.hardware.stages import feedback, hidden, madaline, symmetric
-from hwperceptron.spec.core import MAX_UNITS, CoreSpec, changed
+from hwperceptron.spec.core import CoreSpec, changed
 from hwperceptron.spec.formats import Format, Reals
 from hwperceptron.spec.layout import exemplar_layout
+from hwperceptron.spec.limits import MAX_UNITS
 from hwperceptron.values import Exemplars, Weights
 
 MAX_LAYERS = 256

@@ -17,7 +17,7 @@ from hwperceptron.exploration.result import Candidate, hidden_layer
 from hwperceptron.exploration.trials import Study, TrialScore
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
-from hwperceptron.spec.core import MAX_MULTIPLIERS
+from hwperceptron.spec.limits import MAX_MULTIPLIERS
 from hwperceptron.training import train
 from hwperceptron.values import Indices
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from hwperceptron.errors import InputError
-from hwperceptron.spec.core import EXACT_BITS, CoreSpec
+from hwperceptron.spec.core import CoreSpec
 from hwperceptron.spec.formats import MAX_BITS, Format, Reals, code_bits, index_bits, signed_bits
+from hwperceptron.spec.limits import EXACT_BITS
 from hwperceptron.values import Weights
 
 BIT, BIPOLAR, STANDARD = Format.parse("u1/0"), Format.parse("bipolar"), Format.parse("s8/5")

@@ -1,11 +1,11 @@
-"""`CoreSpec`: everything that decides what hardware is built, and the widths that follow from it."""
+"""`CoreSpec`: everything that decides what hardware is built, with whatever was left out derived."""
 
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 
 from hwperceptron._support.checks import flag, not_negative, whole
@@ -13,28 +13,28 @@ from hwperceptron._support.words import counted
 from hwperceptron.errors import InputError
 from hwperceptron.spec.bare import check_bare
 from hwperceptron.spec.fitting import Budget, small_fpga
-from hwperceptron.spec.formats import MAX_BITS, MAX_FRACTION, Format, index_bits, signed_bits
+from hwperceptron.spec.formats import MAX_BITS, MAX_FRACTION, Format, index_bits
+from hwperceptron.spec.limits import (
+    EXACT_BITS,
+    MAX_BANKS,
+    MAX_EVENT_INPUTS,
+    MAX_EVENTS,
+    MAX_HALVINGS,
+    MAX_MULTIPLIERS,
+    MAX_UNITS,
+    check_core,
+    check_dense,
+)
 from hwperceptron.spec.memory import describe_memory, memory_options
 from hwperceptron.spec.ports import BEAT_BITS, DEFAULT_PORTS, port_options
-
-EXACT_BITS = 53
-"""Integers of this many bits are exact in the golden model's float64."""
-
-MAX_DENSE_INPUTS = 1 << 16
-MAX_EVENT_INPUTS = 1 << 24
-MAX_EVENTS = 1 << 16
-MAX_UNITS = 1024
-MAX_BANKS = 1 << 16
-MAX_MULTIPLIERS = 4096
-MAX_WEIGHTS = 1 << 26
-MAX_HALVINGS = 15
+from hwperceptron.spec.shape import Shape
 
 DEFAULT_RULE = "rosenblatt"
 DEFAULT_MAX_EVENTS = 1000  # with the pipeline's share, this fills a buffer of 1,024 frames
 
 
 @dataclass(frozen=True, init=False)
-class CoreSpec:
+class CoreSpec(Shape):
     """One core. Whatever is left out is derived, and a core that cannot be exact is refused.
 
     `lanes` inputs are taken per cycle, and the units take turns on the datapath in up to `passes` groups.
@@ -52,29 +52,6 @@ class CoreSpec:
     is one of axi, axi-lite, wishbone, uart and bare. A bare core has one datapath, whatever `lanes` and
     `passes` say.
     """
-
-    inputs: int
-    units: int
-    lanes: int
-    input_format: Format
-    weight_format: Format
-    rate: float
-    margin: float | None
-    events: bool
-    max_events: int | None
-    banks: int
-    stream_width: int | None
-    frozen: bool
-    rule: str
-    halvings: int | None
-    raw_format: Format | None
-    memory: int | None
-    rehearse: int | None
-    balance: bool
-    horizon: int | None
-    passes: int
-    framing: str
-    bus: str
 
     def __init__(
         self,
@@ -125,7 +102,7 @@ class CoreSpec:
         if self.events:
             put(lanes=_event_lanes(lanes), max_events=_event_limit(max_events, self.inputs))
         else:
-            self._check_dense(max_events)
+            check_dense(self.inputs, max_events)
             put(max_events=None)
         put(weight_format=self._default_weights() if weight_format is None else Format.parse(weight_format))
         if passes is None:
@@ -133,13 +110,7 @@ class CoreSpec:
         put(passes=self._whole_passes(passes))
         if not self.events:
             put(lanes=lanes or self._default_lanes())
-        self._check_size()
-        self._check_weight_format()
-        if self.frozen:
-            self._check_frozen()
-        else:
-            self._check_learning()
-        self._check_exact()
+        check_core(self)
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
@@ -196,44 +167,6 @@ class CoreSpec:
         return "frozen" if self.frozen else f"rule {self.rule}, rate {rate}{margin}"
 
     @property
-    def ports(self) -> dict[str, Any]:
-        """The options that say how it is connected."""
-        return {name: getattr(self, name) for name in DEFAULT_PORTS}
-
-    @property
-    def beat_bits(self) -> int | None:
-        """The bits that a stream moves at a time, or None for a whole frame."""
-        return self.stream_width or BEAT_BITS[self.bus]
-
-    @property
-    def bare(self) -> bool:
-        return self.bus == "bare"
-
-    @property
-    def batches(self) -> bool:
-        return self.framing == "batch"
-
-    @cached_property
-    def classes(self) -> int:
-        """Labels run from 0 to this, less one. A single unit fires for label 1."""
-        return max(2, self.units)
-
-    @property
-    def unit_labels(self) -> range:
-        """The label that each unit fires for."""
-        return range(self.classes - self.units, self.classes)
-
-    @cached_property
-    def rows(self) -> int:
-        """Rows of `lanes` inputs that make up an exemplar."""
-        return -(-self.inputs // self.lanes)
-
-    @property
-    def pass_units(self) -> int:
-        """The units that are summed at once, each with its own multipliers and update adders."""
-        return -(-self.units // self.passes)
-
-    @property
     def fitting_passes(self) -> int:
         """The fewest with which one lane fits a small FPGA."""
         return self._budget().passes(self.units)
@@ -242,85 +175,6 @@ class CoreSpec:
     def most_lanes(self) -> int:
         """That a core like this one could have."""
         return 1 if self.events else min(self.inputs, MAX_MULTIPLIERS // self.pass_units)
-
-    @cached_property
-    def folded(self) -> bool:
-        """Whether an exemplar takes several cycles, so that its sum is accumulated."""
-        return self.events or self.rows > 1
-
-    @property
-    def weights_in_ram(self) -> bool:
-        """With only one row of weights, they are in registers."""
-        return self.folded or self.banks > 1 or self.passes > 1
-
-    @property
-    def terms(self) -> int:
-        """The most products in one sum: an event core's events, or else all the inputs."""
-        return self.max_events or self.inputs
-
-    @property
-    def resting_input(self) -> float:
-        """The value of an input that is not given: zero, unless a dense core has no code for that."""
-        return -1.0 if self.input_format.bipolar and not self.events else 0.0
-
-    @property
-    def weight_count(self) -> int:
-        """Biases aside."""
-        return self.banks * self.units * self.inputs
-
-    @property
-    def row_bits(self) -> int:
-        return index_bits(self.rows)
-
-    @property
-    def pass_bits(self) -> int:
-        return index_bits(self.passes)
-
-    @property
-    def bank_bits(self) -> int:
-        return index_bits(self.banks)
-
-    @property
-    def z_fraction(self) -> int:
-        return self.input_format.fraction + self.weight_format.fraction
-
-    @cached_property
-    def z_step(self) -> float:
-        return 2.0**-self.z_fraction
-
-    @property
-    def z_range(self) -> tuple[int, int]:
-        """The lowest and highest code that the sum can take."""
-        x, w = self.input_format, self.weight_format
-        products = [a * b for a in (x.min_code, x.max_code) for b in (w.min_code, w.max_code)]
-        return (
-            self.terms * min(products) + (w.min_code << x.fraction),
-            self.terms * max(products) + (w.max_code << x.fraction),
-        )
-
-    @property
-    def z_bits(self) -> int:
-        return signed_bits(*self.z_range)
-
-    @property
-    def least_rate(self) -> float:
-        return math.ldexp(self.rate, -(self.halvings or 0))
-
-    @property
-    def gain(self) -> int:
-        """Weight steps that an update adds for each input step."""
-        return self.bias_gain >> self.input_format.fraction
-
-    @property
-    def bias_gain(self) -> int:
-        """Weight steps that an update adds to the bias."""
-        return int(Fraction(self.rate) * 2**self.weight_format.fraction)
-
-    def margin_code(self, margin: float) -> int:
-        """The code that the same sums, and differences of two, lie within as lie within `margin`."""
-        return min(
-            math.floor(Fraction(not_negative("margin", margin)) * 2**self.z_fraction), (1 << self.z_bits) - 1
-        )
 
     def _budget(self) -> Budget:
         return small_fpga(self.input_format, self.weight_format, self.raw_format)
@@ -337,77 +191,13 @@ class CoreSpec:
             return min(lanes, max(1, word // (self.raw_format or self.input_format).bits))
         return lanes
 
-    def _grid_fraction(self) -> int:
-        """The fewest fractional weight bits with which no update is rounded."""
-        return self.input_format.fraction + index_bits(Fraction(self.least_rate).denominator)
-
     def _default_weights(self) -> Format:
         """At least 16 bits, and room for 256 of the largest updates where exactness allows."""
-        x, fraction = self.input_format, min(self._grid_fraction(), MAX_FRACTION)
+        x, fraction = self.input_format, min(self.grid_fraction, MAX_FRACTION)
         largest = Fraction(self.rate).numerator * max(-x.min_code, x.max_code + 1, 1 << x.fraction)
         largest *= Fraction(self.least_rate).denominator // Fraction(self.rate).denominator
         room = EXACT_BITS - max(x.bits, x.fraction) - self.terms.bit_length()
         return Format(max(2, min(max(16, index_bits(largest) + 9), room, MAX_BITS)), fraction)
-
-    def _check_dense(self, max_events: int | None) -> None:
-        if max_events is not None:
-            raise InputError("max_events only applies to an event core; add --events or leave it out")
-        if self.inputs > MAX_DENSE_INPUTS:
-            raise InputError(
-                f"a dense core takes up to {MAX_DENSE_INPUTS:,} inputs, not {self.inputs:,}; use --events"
-            )
-
-    def _check_size(self) -> None:
-        if self.lanes > self.inputs:
-            raise InputError(f"{self.lanes} lanes exceed the {self.inputs} inputs; use 1 to {self.inputs}")
-        if (weights := self.weight_count) > MAX_WEIGHTS:
-            raise InputError(
-                f"{weights:,} weights exceed the limit of {MAX_WEIGHTS:,}; use fewer inputs, units or banks"
-            )
-
-    def _check_weight_format(self) -> None:
-        x, w = self.input_format, self.weight_format
-        if not w.signed or w.bits < 2:
-            raise InputError(f"weights must be signed and 2 bits or wider, not {w}; try s16/{x.fraction}")
-
-    def _check_frozen(self) -> None:
-        if self.weights_in_ram:
-            raise InputError(
-                "a frozen core takes all its inputs at once; leave out lanes, passes, events and banks"
-            )
-        if self.memory or self.halvings:
-            raise InputError("a frozen core does not learn; leave out memory and halvings")
-
-    def _check_learning(self) -> None:
-        x, w = self.input_format, self.weight_format
-        if self.lanes * self.pass_units > MAX_MULTIPLIERS:
-            raise InputError(
-                f"{self.lanes} lanes for {self.pass_units} units exceed the limit of {MAX_MULTIPLIERS:,} "
-                f"multipliers; use at most --lanes {MAX_MULTIPLIERS // self.pass_units}, or more --passes"
-            )
-        if (missing := self._grid_fraction() - w.fraction) > 0:
-            if w.fraction + missing > MAX_FRACTION:
-                raise InputError(
-                    f"the rate {self.least_rate:g} is too fine for {x} inputs; use a larger rate"
-                )
-            raise InputError(
-                f"rate {self.least_rate:g} times a {x} input falls between the steps of {w} weights; "
-                f"use the weight format s{min(w.bits + missing, MAX_BITS)}/{w.fraction + missing}"
-            )
-        update_bits = (self.gain * max(-x.min_code, x.max_code) - w.min_code).bit_length() + 1
-        if self.bias_gain >> MAX_BITS or update_bits > EXACT_BITS:
-            raise InputError(
-                f"one update at rate {self.rate:g} is far beyond the range of {w} weights; "
-                "use a lower rate or fewer fractional bits"
-            )
-
-    def _check_exact(self) -> None:
-        x, w = self.input_format, self.weight_format
-        if (excess := self.z_bits - EXACT_BITS) > 0:
-            raise InputError(
-                f"the sum of {x} inputs times {w} weights needs {self.z_bits} bits, and the golden model "
-                f"is exact up to {EXACT_BITS}; take {excess} off the bits of the two formats"
-            )
 
 
 changed: Callable[..., CoreSpec] = lru_cache(maxsize=1024)(CoreSpec.replace)

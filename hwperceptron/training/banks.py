@@ -6,7 +6,7 @@ import numpy as np
 
 from hwperceptron.data import Encoder, Table, cells
 from hwperceptron.errors import InputError
-from hwperceptron.spec.core import MAX_BANKS
+from hwperceptron.spec.limits import MAX_BANKS
 
 
 def split_bank(table: Table, column: str | int, banks: int | None) -> tuple[Table, Encoder]:

@@ -12,8 +12,9 @@ from hwperceptron.data import Classes, Encoder, Table, limits
 from hwperceptron.data.classes import NO_LABELS
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Origin, Rows, State, formats, scaling
-from hwperceptron.spec.core import MAX_BANKS, MAX_DENSE_INPUTS, MAX_EVENTS, MAX_UNITS, CoreSpec
+from hwperceptron.spec.core import CoreSpec
 from hwperceptron.spec.formats import MAX_BITS, Format
+from hwperceptron.spec.limits import MAX_BANKS, MAX_DENSE_INPUTS, MAX_EVENTS, MAX_UNITS
 from hwperceptron.training import scalings
 from hwperceptron.training.banks import split_bank
 from hwperceptron.training.defaults import auto_margin, given_options

@@ -10,8 +10,9 @@ from hwperceptron._support.checks import one_of, whole
 from hwperceptron.design import Design, Hidden, Layer, LearningHidden, Madaline, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Rows, formats
-from hwperceptron.spec.core import MAX_UNITS, CoreSpec
+from hwperceptron.spec.core import CoreSpec
 from hwperceptron.spec.formats import Format, Reals, signed_bits
+from hwperceptron.spec.limits import MAX_UNITS
 from hwperceptron.training.defaults import auto_margin, given_options
 from hwperceptron.training.derive import check_as_resumed, fitted_spec
 from hwperceptron.training.learning_hidden import HiddenOptions, learning_layers

@@ -11,10 +11,11 @@ from hwperceptron._support.checks import not_negative, whole
 from hwperceptron.design import LearningHidden
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Rows
-from hwperceptron.spec.core import MAX_MULTIPLIERS, CoreSpec
+from hwperceptron.spec.core import CoreSpec
 from hwperceptron.spec.formats import Format
 from hwperceptron.spec.hidden import BIASES, DEAD_ZONE, WEIGHTS, WINDOW, hidden_arrays
 from hwperceptron.spec.layout import exemplar_layout
+from hwperceptron.spec.limits import MAX_MULTIPLIERS
 from hwperceptron.training.defaults import MARGIN_LENGTHS, mean_squared_length
 from hwperceptron.values import Weights
 

@@ -11,7 +11,8 @@ from hwperceptron.data import Classes, Encoder
 from hwperceptron.design import Design, Feedback, Hidden, Layer, Stage, Symmetric
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, State, formats
-from hwperceptron.spec.core import MAX_UNITS, CoreSpec
+from hwperceptron.spec.core import CoreSpec
+from hwperceptron.spec.limits import MAX_UNITS
 from hwperceptron.training.defaults import given_options
 from hwperceptron.training.given import biases, reals, shaped
 from hwperceptron.training.record import Run
