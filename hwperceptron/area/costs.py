@@ -32,8 +32,8 @@ COSTS = {
         "address_bits": 14.942,
         "buffer_address_bits": 0.0,
         "folded": 0.0,
-        "overlaps": 20.0,
-        "overlap_bits": 1.0,
+        "overlaps": 0.0,
+        "overlap_bits": 1.461,
     },
     "bare": {
         "core": 0.0,
