@@ -17,6 +17,9 @@ FITTING = [
     {"inputs": 6, "hidden": 12, "passes": 2, "lanes": 1, "frozen": True},
     {"inputs": 4, "bus": "uart"},
     {"inputs": 6, "hidden": 24, "passes": 2, "lanes": 1},
+    {"inputs": 2, "hidden": 3, "hidden_rule": "madaline"},
+    {"inputs": 3, "hidden": 4, "hidden_rule": "fixed"},
+    {"inputs": 4, "raw_format": "u12/0", "frozen": True},
 ]
 CHECKING = [
     {"inputs": 5, "raw_format": "u12/0", "memory": 1024, "lanes": 1},

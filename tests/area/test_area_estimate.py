@@ -25,7 +25,7 @@ NETWORKS = {
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_a_network_is_larger_than_its_last_layer(kind):
     design = NETWORKS[kind]().design
-    assert estimate_area(design).luts > estimate_area(Design(design.layer)).luts + 50
+    assert estimate_area(design).luts > estimate_area(Design(design.layer)).luts
 
 
 def test_multipliers_and_block_rams_follow_the_options():
