@@ -158,7 +158,7 @@ def long_run(name, course, cpu):
         peers = Compiled(course, folder, cpu)
         plain_lap, guided_lap, cxxrtl_lap = peers.verilator()[0], peers.guided_verilator(), peers.cxxrtl()
         plain, guided = (course.best_rate(lap, count // 4) for lap in (plain_lap, guided_lap))
-        cxxrtl = course.best_rate(cxxrtl_lap, count // 100)
+        cxxrtl = millions(course.best_rate(cxxrtl_lap, count // 100)) if cxxrtl_lap else "not built"
         first_try, *later = course.laps(ours, LONGER * count, tries=2)
         assert ours(count // 4).cycles == plain_lap(count // 4).cycles, "they disagree on the cycle count"
     best, verilator = max(lap.rate for lap in (first_try, *later)), max(plain, guided)
@@ -166,7 +166,7 @@ def long_run(name, course, cpu):
     return {
         "Core": name,
         "Updating": f"{course.updating:.1%}",
-        "CXXRTL": millions(cxxrtl),
+        "CXXRTL": cxxrtl,
         "Verilator": millions(plain),
         "Guided": millions(guided),
         "SimPy + JIT": millions(best),

@@ -1,7 +1,9 @@
 """The simulators that race.py races against. Each gives a function from a count of exemplars to a `Lap`."""
 
+import functools
 import re
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -14,6 +16,7 @@ from race_course import Lap
 from hwperceptron.export.hdl import core_verilog
 from hwperceptron.spec.layout import exemplar_layout
 
+CXXRTL_SECONDS = 120
 LOOP = Path(__file__).with_name("race_loop.cpp").resolve()
 
 
@@ -60,11 +63,20 @@ class Compiled:
         return self.verilator("-fprofile-use -Werror=missing-profile", "guided")[0]
 
     def cxxrtl(self):
+        """None if the compiler needs more than `CXXRTL_SECONDS`, as it does for hundreds of lanes."""
         script = "read_verilog core.v; hierarchy -top core; write_cxxrtl -O6 -g0 core.cc"
         timed("yosys", "-q", "-p", script, cwd=self._folder)
         runtime = Path(timed("yosys-config", "--datdir")[0].strip(), "include/backends/cxxrtl/runtime")
         flags = [*self._flags.split(), "-DCXXRTL", "-DNDEBUG", "-I.", f"-I{runtime}"]
-        timed("c++", *flags, LOOP, "-o", "cxxrtl", cwd=self._folder)
+        limit = functools.partial(
+            resource.setrlimit, resource.RLIMIT_CPU, (CXXRTL_SECONDS, CXXRTL_SECONDS + 5)
+        )
+        command = ["c++", *flags, LOOP, "-o", "cxxrtl"]
+        built = subprocess.run(command, cwd=self._folder, capture_output=True, text=True, preexec_fn=limit)
+        if signal.strsignal(signal.SIGXCPU) in built.stderr:
+            return None
+        if built.returncode:
+            sys.exit(built.stderr)
         return self._runner("./cxxrtl")
 
     def _runner(self, program):
