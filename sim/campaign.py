@@ -26,6 +26,8 @@ def features(design: Design) -> list[str]:
     has = {
         "the rule winner": spec.rule == "winner",
         "halvings": spec.halvings,
+        "updates that overlap": getattr(design.layer.timing, "overlaps", False),
+        "a mailbox": spec.bus != "axi",
         "a scaler": spec.raw_format,
         "a memory": spec.memory,
         "a memory that balances": spec.balance,

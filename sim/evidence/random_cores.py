@@ -11,11 +11,12 @@ from hwperceptron.errors import InputError
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import Role
 from hwperceptron.spec.formats import Format, index_bits
+from hwperceptron.spec.mailbox import MAILBOX_BUSES
 from hwperceptron.values import Weights
 from hwperceptron.verification.specs import random_weights
 
-_KINDS = {"parallel": 0.3, "folded": 0.35, "events": 0.25, "frozen": 0.1}
-_CHANCES = {"winner": 0.5, "halvings": 0.2, "memory": 0.3, "scaler": 0.3, "hidden": 0.3}
+_KINDS = {"parallel": 0.25, "folded": 0.2, "many rows": 0.2, "events": 0.25, "frozen": 0.1}
+_CHANCES = {"winner": 0.5, "halvings": 0.2, "memory": 0.3, "scaler": 0.3, "hidden": 0.3, "mailbox": 0.15}
 _HIDDEN_KINDS = ("dense", "events", "recurrent")
 
 
@@ -29,7 +30,7 @@ def random_core(seed: int) -> tuple[CoreSpec, Weights | None]:
 
 
 def random_design(seed: int) -> Design:
-    """A random core, perhaps with the rule winner, halvings, a memory, a scaler or hidden units that learn.
+    """A random core, perhaps with the rule winner, halvings, a memory, a scaler, a mailbox or hidden units.
 
     Those are chosen first, so that a choice is not made rarer by the many cores that cannot have it.
     """
@@ -59,6 +60,8 @@ def _sometimes(random: np.random.Generator, chance: float, value: int) -> int | 
 
 def _options(random: np.random.Generator, spec: CoreSpec, wanted: set[str]) -> dict[str, Any]:
     options: dict[str, Any] = {"rule": "winner"} if "winner" in wanted else {}
+    if "mailbox" in wanted:
+        options["bus"] = random.choice(MAILBOX_BUSES)
     if "halvings" in wanted:
         halvings, w = _size(random, 4), spec.weight_format
         options |= {"halvings": halvings, "weight_format": Format(w.bits + halvings, w.fraction + halvings)}
@@ -118,6 +121,9 @@ def _draw(random: np.random.Generator) -> CoreSpec:
     size, sometimes = functools.partial(_size, random), functools.partial(_sometimes, random)
     kind = random.choice(list(_KINDS), p=list(_KINDS.values()))
     inputs = size(600) if kind == "events" else size(16) + (kind == "folded")
+    lanes = {"folded": size(max(1, inputs - 1)), "events": 1, "many rows": size(3)}.get(kind, inputs)
+    if kind == "many rows":  # enough for an update to overlap the next sum
+        inputs += 7 * lanes
     bits = size(32)
     x = Format(bits, int(random.integers(bits + 2)), bool(random.integers(2)))
     x = Format.parse("bipolar") if random.random() < 0.12 else x
@@ -127,7 +133,7 @@ def _draw(random: np.random.Generator) -> CoreSpec:
     return CoreSpec(
         inputs,
         units=sometimes(0.5, size(6)) or 1,
-        lanes={"folded": size(max(1, inputs - 1)), "events": 1}.get(kind, inputs),
+        lanes=lanes,
         input_format=x,
         weight_format=w,
         rate=rate / 2**rate_bits,
