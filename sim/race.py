@@ -2,11 +2,13 @@
 
 usage: python sim/race.py RACE [CORE ...] [--seed S] [--cpu NAME] [--slow]
 
-first      A first `run` of 100 epochs on 5,000 rows against Verilator, on the six reference cores and on six
-random ones. `--seed` draws those again. long       Long streams against Verilator, plain and profile-guided,
-and Yosys's CXXRTL. `--slow` adds Icarus and PyRTL's simulators. two-cores  What a second processor core gives
-a checked stream, and `verify`. It goes by the wall clock, so it needs a quiet machine. fit        `fit` on
-breast_cancer against scikit-learn's Perceptron.
+- `first`: a first `run` of 100 epochs on 5,000 rows against Verilator, on the six reference cores and on
+  six random ones. `--seed` draws those again.
+- `long`: long streams against Verilator, plain and profile-guided, and Yosys's CXXRTL. `--slow` adds Icarus
+  and PyRTL's simulators.
+- `two-cores`: what a second processor core gives a checked stream, and `verify`. It goes by the wall clock,
+  so it needs a quiet machine.
+- `fit`: `fit` on breast_cancer against scikit-learn's Perceptron.
 
 All simulators get the same back-to-back stimulus, on which 10 to 15% of the exemplars update. Cycles that
 initialise the weights are left out, and the outputs must be the golden model's. Caches start empty. But for
