@@ -18,7 +18,7 @@ from hwperceptron.packets import Packets
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
 from hwperceptron.simulation.clock_process import ClockProcess
 from hwperceptron.simulation.forecast import forecast
-from hwperceptron.simulation.host import AccessQueue, Host, Job
+from hwperceptron.simulation.host import AccessQueue, Host, Job, required_host
 from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.monitor import Backlog, Monitor
@@ -110,9 +110,7 @@ class Device:
 
     @property
     def host(self) -> Host:
-        if self._host is None:
-            raise InputError("a frozen core has no registers; use a learning core, or only its streams")
-        return self._host
+        return required_host(self._host)
 
     def send(
         self,

@@ -279,3 +279,9 @@ class Host:
             known = f"choose from {', '.join(arrays)}" if arrays else "this design has none"
             raise InputError(f"there is no register array {name!r}; {known}")
         return array
+
+
+def required_host(host: Host | None) -> Host:
+    if host is None:
+        raise InputError("a frozen core has no registers; use a learning core, or only its streams")
+    return host

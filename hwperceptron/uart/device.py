@@ -16,7 +16,7 @@ from hwperceptron.design import Design, Layer
 from hwperceptron.engines.base import word_bytes
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, result_bytes
-from hwperceptron.simulation.host import Host, Job
+from hwperceptron.simulation.host import Host, Job, required_host
 from hwperceptron.simulation.monitor import Monitor
 from hwperceptron.simulation.sink import UNKNOWN_CYCLE, ResultBeats
 from hwperceptron.simulation.transfer import Batch, Delivery, Transfer
@@ -74,9 +74,7 @@ class SerialDevice:
 
     @property
     def host(self) -> Host:
-        if self._host is None:
-            raise InputError("a frozen core has no registers; use a learning core, or only its streams")
-        return self._host
+        return required_host(self._host)
 
     @property
     def cycle(self) -> int:
@@ -122,7 +120,7 @@ class SerialDevice:
         self.client.perform([client.RESET])
         self._answered, self._maybe_busy = 0, True
         if self._host:
-            self._host.control = self._host.map["CONTROL"].reset
+            self._host.reset()
         if not self._built_in:
             monitor, self._monitor = self._monitor, None
             self._write_contents()

@@ -9,8 +9,9 @@ from hwperceptron.design import Design
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices
 from hwperceptron.verification.buses.bare import WEIGHT_BINS
+from hwperceptron.verification.corners import one_step
 from hwperceptron.verification.coverage import LOWER_MARGIN, UPPER_MARGIN
-from hwperceptron.verification.directed import Writer, one_step, written
+from hwperceptron.verification.directed import Writer, written
 from hwperceptron.verification.frozen import aim
 from hwperceptron.verification.script import Script
 from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait

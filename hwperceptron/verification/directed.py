@@ -1,18 +1,16 @@
-"""Directed scenarios: each sets a core up for some corners, and presents the exemplars that reach them."""
+"""Which directed scenarios a design gets, and those for its ports. `corners` has those for the arithmetic."""
 
-import itertools
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hwperceptron.design import Design
 from hwperceptron.hardware.core import comparator, weight_store
 from hwperceptron.hardware.core.sequencer import SLACK
-from hwperceptron.spec import CoreSpec, registers
+from hwperceptron.spec import registers
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.spec.registers import WORD_BITS, Fault
-from hwperceptron.values import Indices
+from hwperceptron.verification import corners
 from hwperceptron.verification.script import Script, possible_faults
 from hwperceptron.verification.stimulus import Pauses, Preset, Reset, Scenario, Wait
 
@@ -28,7 +26,7 @@ Writer = Callable[[Script], Pauses | None]
 def directed(design: Design, seed: int) -> Iterator[Scenario]:
     """For a layer alone: also those that choose its inputs, or count its cycles."""
     chosen = _for_host(design, [*_CORNERS, _counters, _close_reads])
-    fills = design.open_pipeline and design.spec.bus == "axi" and not design.spec.events
+    fills = design.open_pipeline and not design.spec.events
     yield from written(design, [seed, 10], [*chosen, _cycle_counts, *([_flush_when_full] if fills else [])])
     yield from at_the_ports(design, seed)
 
@@ -49,7 +47,7 @@ def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
 def _for_host(design: Design, writers: list[Writer]) -> list[Writer]:
     """Those of them that the design has the registers for."""
     lacking = (
-        (_margins, _saturation, _counters, _registers, _holds, _flags, _flushes, _close_reads)
+        (corners.margins, corners.saturation, _counters, _registers, _holds, _flags, _flushes, _close_reads)
         if design.spec.bare
         else ()
     )
@@ -63,115 +61,12 @@ def written(design: Design, seed: list[int], writers: list[Writer]) -> Iterator[
         yield script.scenario(write.__name__.strip("_").replace("_", " "), pauses)
 
 
-def _one_input(script: Script, code: int) -> Indices:
-    """An exemplar in which only the last input counts."""
-    x = np.zeros(len(script.columns), np.int64)
-    x[-1] = code
-    return x
-
-
-def one_step(spec: CoreSpec) -> int:
-    """An input code of magnitude 1."""
-    return 1 if spec.input_format.max_code else -1
-
-
-def _place(script: Script, w: ArrayLike, bias: ArrayLike, margin: int | None = None) -> None:
-    """Set each unit's last weight and bias, in the last bank. Its other weights are zero, and stay so."""
-    spec, units = script.spec, np.arange(script.spec.units)
-    script.drain()
-    if spec.resting_input:  # no input is ever zero, so updates move every weight
-        script.clear()
-    script.access(script.map.weight_address(spec.inputs - 1, units, spec.banks - 1), True, w)
-    script.access(script.map.bias_address(units, spec.banks - 1), True, bias)
-    script.set_margin(margin)
-    script.drain()
-
-
-def _teach(script: Script, code: int, label: int) -> None:
-    """Infer, learn, and infer again."""
-    script.send([_one_input(script, code)] * 3, label, [0, 1, 0], script.spec.banks - 1)
-
-
-def _thresholds(script: Script) -> None:
-    """Sums of 0 and one step either side, alike in every unit and with one unit ahead."""
-    spec, one = script.spec, one_step(script.spec)
-    script.clear()
-    for w, label in itertools.product((0, 1, -1), (0, 1)):
-        _place(script, w, 0)
-        _teach(script, one, label)
-    for ahead in sorted({0, *script.random.integers(spec.units, size=8).tolist(), spec.units - 1}):
-        _place(script, 0, np.where(np.arange(spec.units) == ahead, 0, -1))
-        _teach(script, one, spec.classes - 1)
-
-
-def _margins(script: Script) -> None:
-    """Sums on the margin and one step outside it, on the right side and on the wrong one."""
-    spec, one = script.spec, one_step(script.spec)
-    script.clear()
-    cases = [(1, 0, one), (-1, 0, one), (0, 0, one)]
-    for _ in range(3):
-        w, bias = script.codes(spec.weight_format, (2,)).tolist()
-        cases.append((w, bias, int(script.codes(spec.input_format, (1,))[0])))
-    for w, bias, x in cases:
-        z = w * x + (bias << spec.input_format.fraction)
-        for margin, label in ((abs(z), z >= 0), (abs(z) - 1, z >= 0), (abs(z) - 1, z < 0)):
-            _place(script, w, bias, max(0, margin))
-            _teach(script, x, label)
-
-
-def _leads(script: Script) -> None:
-    """One unit ahead of all others by the margin, by one step more, and by nothing."""
-    spec, one = script.spec, one_step(script.spec)
-    script.clear()
-    for label in sorted({0, spec.classes // 2, spec.classes - 1}):
-        for lead, margin in ((1, 1), (1, 0), (0, None), (0, 0), (-1, None)):
-            _place(script, np.where(np.array(spec.unit_labels) == label, lead * one, 0), 0, margin)
-            _teach(script, one, label)
-
-
-def _saturation(script: Script) -> None:
-    """Updates that end on a limit, one step past it and far past it, both ways."""
-    spec, form, x = script.spec, script.spec.weight_format, script.spec.input_format
-    script.clear()
-    for code, past in [
-        (one_step(spec), 0),
-        (one_step(spec), 1),
-        (x.min_code or x.max_code, 1 << form.bits),
-    ]:
-        for limit, inward in ((form.max_code, -1), (form.min_code, 1)):
-            w, bias = (
-                np.clip(limit + inward * (step - past), form.min_code, form.max_code)
-                for step in (abs(code) * spec.gain, spec.bias_gain)
-            )
-            for label in (0, 1):
-                _place(script, w, bias, (1 << spec.z_bits) - 1)
-                _teach(script, code, label)
-
-
-def _extreme_sums(script: Script) -> None:
-    """Every weight and every input at an end of its range, in the first unit and the last."""
-    spec, form, x = script.spec, script.spec.weight_format, script.spec.input_format
-    terms, ends = spec.terms, (form.min_code, form.max_code)
-    rows = np.zeros((2, len(script.columns)), np.int64)
-    rows[:, -terms:] = [[x.min_code], [x.max_code]]
-    for w in ends:
-        for unit in {0, spec.units - 1}:
-            script.access(script.map.weight_address(script.columns[-terms:], unit), True, w)
-        for bias in ends:
-            script.access(script.map.bias_address(np.array([0, spec.units - 1])), True, bias)
-            script.drain()
-            script.send(rows)
-            script.drain()
-        script.send(rows[[0, 1, 1, 0]], [0, 0, 1, 1], True)
-        script.drain()
-
-
 _CORNERS: list[Writer] = [
-    _thresholds,
-    _margins,
-    _leads,
-    _saturation,
-    _extreme_sums,
+    corners.thresholds,
+    corners.margins,
+    corners.leads,
+    corners.saturation,
+    corners.extreme_sums,
 ]
 
 
@@ -267,7 +162,7 @@ def _close_reads(script: Script) -> None:
     """The host reads a weight in each cycle from before an exemplar's decision until its update has begun."""
     spec, timing = script.spec, script.design.layer.timing
     script.set_margin((1 << spec.z_bits) - 1)
-    x = _one_input(script, one_step(spec))
+    x = corners.one_input(script, corners.one_step(spec))
     latency = timing.latency(script.layout.frames_for(1)) - result_layout(spec).framing.beats
     for moment in range(max(1, latency - 2 * _ACCESS_CYCLES - comparator.latency(spec.units)), latency):
         script.drain()
@@ -355,9 +250,9 @@ def _counters(script: Script) -> None:
     spec = script.spec
 
     def count() -> None:
-        _place(script, 0, spec.weight_format.max_code, (1 << spec.z_bits) - 1)
+        corners.place(script, 0, spec.weight_format.max_code, (1 << spec.z_bits) - 1)
         labels = [spec.classes - 1] * 2 + [0]
-        script.send([_one_input(script, one_step(spec))] * 3, labels, True, spec.banks - 1)
+        script.send([corners.one_input(script, corners.one_step(spec))] * 3, labels, True, spec.banks - 1)
 
     for value in (0x55555555, 0xAAAAAAAA, 0xFFFF0000, *((1 << bits) - 1 for bits in (12, 16, 24, 31, 32))):
         script.steps.append(Preset(value))
@@ -422,7 +317,7 @@ def _cycle_counts(script: Script) -> None:
     """Latency and interval; and the update penalty, where no narrow stream hides part of it."""
     spec, random, rows = script.spec, script.random, 40
     x = np.zeros((rows, len(script.columns)), np.int64)
-    x[:, : min(spec.terms, 3)] = one_step(spec)
+    x[:, : min(spec.terms, 3)] = corners.one_step(spec)
     script.send(x, timed=True)
     if exemplar_layout(spec).framing.beats == result_layout(spec).framing.beats == 1:
         script.send(x, random.integers(spec.classes, size=rows), True, spec.banks - 1, timed=True)

@@ -128,6 +128,10 @@ def incremented(value: Wire, by: Wire | None = None) -> Wire:
     return add(value, const(1) if by is None else by, len(value), signed=False)
 
 
+def decremented(value: Wire) -> Wire:
+    return (value - const(1, len(value)))[: len(value)]
+
+
 def equals(value: Wire, number: int) -> Wire:
     return value == const(number, len(value))
 

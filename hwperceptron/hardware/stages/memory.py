@@ -13,6 +13,7 @@ from hwperceptron.hardware.lib.wires import (
     at_least,
     choose,
     const,
+    decremented,
     drive,
     equals,
     extract,
@@ -90,9 +91,7 @@ def memory(
         state[State.ROWS],
         ready,
     )
-    clock.when(passed | store.finished).load(
-        left, choose(passed, asked, (left - const(1, len(left)))[:-1]), reset=0
-    )
+    clock.when(passed | store.finished).load(left, choose(passed, asked, decremented(left)), reset=0)
 
     turn = _turn(clock, shares, state[State.TURN], access)
     label = (
@@ -151,7 +150,7 @@ class _Counts:
         held = [pyrtl.Register(shares.slots.bit_length(), f"held_{n}") for n in range(shares.number)]
         seen = [pyrtl.Register(shares.horizon.bit_length(), f"seen_{n}") for n in range(shares.number)]
         self.held, self.seen = pick(which, held), pick(which, seen)
-        self.last_held = (self.held - const(1, len(self.held)))[:-1]
+        self.last_held = decremented(self.held)
         self.full, at_horizon = equals(self.held, shares.slots), equals(self.seen, shares.horizon)
         self.earlier = choose(at_horizon, const(shares.horizon - 1, len(self.seen)), self.seen)  # that count
         for name, registers, counts, more in (

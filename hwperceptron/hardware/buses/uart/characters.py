@@ -6,7 +6,17 @@ import pyrtl
 
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.marks import label
-from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, equals, join, resize, scope
+from hwperceptron.hardware.lib.wires import (
+    Wire,
+    choose,
+    const,
+    decremented,
+    drive,
+    equals,
+    join,
+    resize,
+    scope,
+)
 from hwperceptron.spec.uart import CHARACTER_BITS
 
 
@@ -22,10 +32,6 @@ class Outgoing(NamedTuple):
     valid: Wire
     ready: Wire
     byte: Wire
-
-
-def decremented(value: Wire) -> Wire:
-    return (value - const(1, len(value)))[: len(value)]
 
 
 def receiver(clock: Clock, pin: Wire, period: Wire) -> Incoming:

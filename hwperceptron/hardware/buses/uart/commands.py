@@ -6,7 +6,6 @@ import pyrtl
 
 from hwperceptron.hardware.buses.attachment import Attachment, Sizes
 from hwperceptron.hardware.buses.beats import flush_command
-from hwperceptron.hardware.buses.uart.characters import decremented
 from hwperceptron.hardware.buses.uart.messages import Answer, Request
 from hwperceptron.hardware.interfaces import RegisterPort, Stream
 from hwperceptron.hardware.lib.clock import Clock
@@ -18,6 +17,7 @@ from hwperceptron.hardware.lib.wires import (
     assemble,
     choose,
     const,
+    decremented,
     drive,
     equals,
     incremented,
