@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Names load on first use, so that the command line starts without NumPy, LLVM or scikit-learn.
 _HOMES = {

@@ -147,14 +147,14 @@ def test_a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_model(action, sta
 @linux
 def test_ctrl_c_keeps_the_finished_epochs_of_a_run_that_would_not_end(tmp_path):
     before = (
-        "import os, signal, threading, hwperceptron.training.trainer as trainer\n"
-        "learn = trainer.learn\n"
+        "import os, signal, threading, hwperceptron.training.on_core as trainer\n"
+        "learn = on_core.learn\n"
         "def learn_until_signalled(*arguments):\n"
         "    epochs = learn(*arguments)\n"
         "    yield next(epochs)\n"
         "    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
         "    yield from epochs\n"
-        "trainer.learn = learn_until_signalled\n"
+        "on_core.learn = learn_until_signalled\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)"
     )
     done = limited("run iris --epochs 1000000000 --out .", tmp_path, resource.RLIMIT_CORE, 0, before)

@@ -1,6 +1,5 @@
 """`train`: from data and options to a `Run`."""
 
-import contextlib
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +8,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hwperceptron._support.checks import flag, whole
-from hwperceptron.conformance import Runner
 from hwperceptron.data import Classes
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError, for_caller
@@ -22,9 +20,9 @@ from hwperceptron.training.derive import new_model, resumed_model, with_room
 from hwperceptron.training.given import starting_from
 from hwperceptron.training.hidden import input_options, resumed_options, with_hidden
 from hwperceptron.training.holdout import draw_holdout, held_rows
-from hwperceptron.training.learners import CoreLearner, Saturated
 from hwperceptron.training.learning_hidden import HiddenOptions, with_settings
-from hwperceptron.training.loop import Epoch, default_epochs, kept, learn
+from hwperceptron.training.loop import Epoch, default_epochs, kept
+from hwperceptron.training.on_core import Progress, learn_on_core
 from hwperceptron.training.outliers import outlier_warnings
 from hwperceptron.training.record import Run
 from hwperceptron.training.schedule import Schedule
@@ -34,9 +32,6 @@ from hwperceptron.training.tails import clipped_inputs
 from hwperceptron.training.trace import unlike_a_textbook
 from hwperceptron.uart import Port, target
 from hwperceptron.values import Weights
-
-Progress = Callable[[Epoch, int], None]
-"""Called after each epoch, with the number that the last one may have."""
 
 _TRAFFIC_OPTIONS = {
     "arrivals",
@@ -49,9 +44,6 @@ _TRAFFIC_OPTIONS = {
     "vcd",
     "vcd_window",
 }
-_MUCH_CLIPPING = 0.1  # share of the inputs
-_SETTLING_EPOCHS = 3  # a run that has not converged by then is likely to go on
-_CHEAP_TO_SCORE = 1 << 16  # rows times weights
 
 
 class Interrupted(KeyboardInterrupt):
@@ -237,7 +229,7 @@ def train(
         run.warnings += unlike_a_textbook(model, core.get("rate"))
     runner, interrupted = None, False
     try:
-        runner = _learn(run, traffic, progress, details)
+        runner = learn_on_core(run, traffic, progress, details)
     except KeyboardInterrupt:
         if not run.history:
             raise
@@ -289,52 +281,6 @@ def _freezing(core: dict[str, Any], before: Model | None, hidden: bool) -> Calla
         core.pop("passes", None)
     constants = core.pop("weight_format", None) or (before.spec.weight_format if before else None)
     return lambda model: model.freeze(constants)
-
-
-def _learn(run: Run, traffic: Traffic | None, progress: Progress | None, details: bool) -> Runner | None:
-    """Fill in the run, and return a runner that can go on to serve its model.
-
-    If weights saturate in a format that was derived, start again with a wider one.
-    """
-    rows, start = run.rows, run.start
-    exemplars = run.model.exemplars(rows, learn=True)
-    run.clipped = exemplars.clipped
-    if run.clipped > _MUCH_CLIPPING * rows.values.size:
-        run.warnings.append(
-            f"{run.clipped / rows.values.size:.0%} of the inputs lie outside {run.model.input_format}; "
-            "use another --input-format or --scale"
-        )
-    cheap = len(exemplars) * start.last.size <= _CHEAP_TO_SCORE
-    score = details and cheap and not run.model.design.keeps_state
-    may_widen = start.weights_widen and not isinstance(run.engine, Port)
-    while run.epoch_limit:
-        design = run.first_design
-        scorer = runners.take(run.resumed or run, design, run.engine)
-        with Runner(design, run.engine, traffic) if traffic else contextlib.nullcontext(scorer) as runner:
-            runner.load_memory(start.memory)
-            runner.expect(len(exemplars) * run.epoch_limit, at_most=True)
-            learner = CoreLearner(runner, scorer, exemplars, may_widen, details)
-            run.stream = learner.stream
-            try:
-                for epoch, state in learn(learner, start, run.epoch_limit, score):
-                    run.state = state
-                    run.history.append(epoch)
-                    if len(run.history) == _SETTLING_EPOCHS and not state.converged:
-                        runner.expect(len(exemplars) * (run.epoch_limit - _SETTLING_EPOCHS))
-                    if progress:
-                        progress(epoch, start.epochs + run.epoch_limit)
-            except Saturated:
-                run.spec, run.state, run.history = formats.wider(run.spec) or run.spec, start, []
-                continue
-            finally:
-                run.charge(runner)
-                run.charge(scorer)
-            runner.check_registers()
-            if details:
-                runner.memory()  # which checks it
-            run.stream.statistics = runner.statistics() if traffic else None
-        return scorer
-    return None
 
 
 def _seed_as_before(
