@@ -147,7 +147,7 @@ def test_a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_model(action, sta
 @linux
 def test_ctrl_c_keeps_the_finished_epochs_of_a_run_that_would_not_end(tmp_path):
     before = (
-        "import os, signal, threading, hwperceptron.training.on_core as trainer\n"
+        "import os, signal, threading, hwperceptron.training.on_core as on_core\n"
         "learn = on_core.learn\n"
         "def learn_until_signalled(*arguments):\n"
         "    epochs = learn(*arguments)\n"
