@@ -60,24 +60,28 @@ def execute(args: argparse.Namespace) -> Outcome:
         progress=warn if sys.stderr.isatty() else lambda step: None,
     )
     if isinstance(result, CellSynthesis):
-        return Outcome(lambda: _with_stages(design, _cell_lines(result)), result.to_json)
+        return Outcome(lambda: _with_stages(design, result.pace, _cell_lines(result)), result.to_json)
     for shortage in result.shortages:
         warn(f"the core does not fit the {result.part.name}: {shortage}")
     if result.shortages and design.layer.weights and not (design.spec.frozen or design.spec.bare):
         warn(
             "reset restores the model's weights from a second copy; with --blank the host loads them instead"
         )
-    return Outcome(
-        lambda: _with_stages(design, _fpga_lines(result)), result.to_json, DONE if result.fits else BAD_INPUT
-    )
+    status = DONE if result.fits else BAD_INPUT
+    return Outcome(lambda: _with_stages(design, result.pace, _fpga_lines(result)), result.to_json, status)
 
 
-def _with_stages(design: "Design", lines: Iterator[str]) -> Iterator[str]:
+def _with_stages(design: "Design", pace: "Pace", lines: Iterator[str]) -> Iterator[str]:
     for number, stage in enumerate(design.describe_stages()):
         yield _line("" if number else "network", stage)
     yield from lines
     if design.spec.rehearse:
         yield _line("", f"for a labelled exemplar with its {design.spec.rehearse:,} rehearsals")
+    if pace.hides_updates:
+        slower = (
+            "the memory draws each rehearsal" if design.spec.rehearse else "it waits for its next exemplar"
+        )
+        yield _line("", f"these updates cost no cycles: the layer makes them while {slower}")
     if design.spec.bus == "uart":
         yield _line("", "behind the serial line, which is far slower and sets the pace")
 

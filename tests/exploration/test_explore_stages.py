@@ -78,6 +78,14 @@ def test_the_pace_of_a_memory_counts_its_rehearsals():
     assert estimate_cycles(design, share, 4) == pytest.approx(slow, rel=0.25)
 
 
+def test_the_pace_of_a_balanced_memory_is_that_of_a_stream_with_every_class():
+    x = np.random.default_rng(0).normal(size=(300, 4))
+    run = train(x, x[:, 0] > 0, lanes=4, memory=64, rehearse=8, balance=True, online=True)
+    (idle, quick), (share, slow) = simulate_pace(run.model.design, [0, 0.25]).cycles.items()
+    assert idle == 0 and share == pytest.approx(0.25, abs=0.1)
+    assert [quick, slow] == pytest.approx([run.stream.cycles / 300] * 2, rel=0.1)
+
+
 def test_the_formula_for_hidden_units_is_near_to_the_simulation():
     design = train("iris", hidden=8, passes=4, epochs=0).model.design
     for share, cycles in simulate_pace(design, [0, 0.5]).cycles.items():
