@@ -23,6 +23,7 @@ from hwperceptron.errors import InputError, for_caller
 from hwperceptron.model import formats, runners, saved, scaling
 from hwperceptron.model.columns import Columns, of_unit
 from hwperceptron.model.from_chip import from_words
+from hwperceptron.model.hidden_units import HiddenUnits, hidden_columns
 from hwperceptron.model.origin import Origin
 from hwperceptron.model.rows import BLOCK, Rows
 from hwperceptron.model.score import REFUSED, Score
@@ -38,6 +39,7 @@ class Answers(NamedTuple):
     results: Results
     clipped: int  # inputs outside the range of the model's own input format
     warnings: list[str]
+    hidden_z: Reals | None = None  # the sums of a network's hidden units, if they were asked for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,7 +175,7 @@ class Model(Shown):
         The columns and classes stay. So does the scaling, unless the chip's own scaler has other values.
         """
         given = weights if isinstance(weights, Weights) else from_words(self.design, weights)
-        origin = dataclasses.replace(self.origin, learnt=True, holdout=None)  # it may have learnt any row
+        origin = Origin(learnt=True, unclipped=self.origin.unclipped)  # it may have learnt any held-out row
         whole = given.with_arrays(self.weights.arrays | given.arrays).on(self.spec).seal()
         model = dataclasses.replace(self, weights=whole, origin=origin)
         return dataclasses.replace(model, state=self.state and self.state.starting_at(model.weights))
@@ -218,6 +220,7 @@ class Model(Shown):
         port: str | None = None,
         baud: int | None = None,
         timeout: float | None = None,
+        with_hidden: bool = False,
         **options: Any,
     ) -> Answers:
         """`infer`, with its warnings returned and not issued. With a `port`, the core is on that board.
@@ -251,7 +254,8 @@ class Model(Shown):
                 )
             else:
                 told.append(f"the core clipped {outside}")
-        return Answers(results, clipped, [for_caller(warning) for warning in told])
+        hidden_z = model._hidden_sums(data) if with_hidden and self.design.is_network else None
+        return Answers(results, clipped, [for_caller(warning) for warning in told], hidden_z)
 
     def score(self, rows: Rows, engine: Target = "jit") -> Score:
         """Of this very core, on labelled rows. One that it has no room for counts as wrong."""
@@ -291,6 +295,11 @@ class Model(Shown):
                 clipped += exemplars.clipped
         runners.keep(self, runner)  # not after an error or Ctrl-C, which may leave it in mid-exemplar
         return Results.join(results), clipped
+
+    def _hidden_sums(self, data: Table | Rows) -> Reals:
+        units = HiddenUnits(self.design)
+        parts = (part for rows in self._blocks(data) for part in rows.blocks())
+        return np.concatenate([units.sums(self.exemplars(part)) for part in parts])
 
     def _events(self, rows: Rows) -> Indices:
         """How many each row has on the stream."""
@@ -337,17 +346,22 @@ class Model(Shown):
         return self.classes.decode(self._told(self.answer(data, engine, **options)).predicted)
 
     def sums(self, data: Any, engine: str = "jit", **options: Any) -> Columns:
-        """The label of each row, then each unit's sum and fire bit. Several units may fire, or none."""
+        """The label of each row, then each unit's sum and fire bit. Any hidden units come last."""
         self.check_classifies()
-        return self.sums_of(self._told(self.answer(data, engine, **options)))
+        answered = self.answer(data, engine, with_hidden=True, **options)
+        self._told(answered)
+        return self.sums_of(answered)
 
-    def sums_of(self, results: Results) -> Columns:
-        """The same table for results that it has given."""
+    def sums_of(self, answered: Answers) -> Columns:
+        """The same table for answers that it has given."""
+        results = answered.results
         columns = Columns(label=self.classes.decode(results.predicted))
         labels = self.design.outlet.unit_labels
         for unit, label in enumerate(labels):
             for name, values in (("z", results.z[:, unit]), ("fire", results.fire[:, unit].astype(int))):
                 columns[of_unit(name, self.classes.labels[label], len(labels))] = values
+        if answered.hidden_z is not None:
+            columns.update(hidden_columns(answered.hidden_z, "fire"))
         return columns
 
     def energy(self, states: ArrayLike) -> Reals:

@@ -79,6 +79,8 @@ def trace(columns: Columns) -> Figure:
         "z is the summed input less the threshold t, y the output and O the correct one. "
         "The weights are those after the exemplar, read from the circuit. Updates are shaded."
     )
+    if "h1.y" in columns:
+        caption += " h1 is the first hidden unit. No port shows its z and y, so they are the golden model's."
     return Figure("Exemplar by exemplar", table, caption, width="full")
 
 

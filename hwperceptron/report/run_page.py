@@ -17,7 +17,7 @@ from hwperceptron.training import Run
 from hwperceptron.training.host_share import host_share
 from hwperceptron.training.stream import StreamRecord
 
-_MOST_TRACED, _WIDEST_TRACE = 64, 16  # rows, and columns
+_MOST_TRACED, _WIDEST_TRACE = 64, 20  # rows, and columns
 
 
 def run_page(run: Run) -> Page:

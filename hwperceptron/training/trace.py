@@ -13,6 +13,7 @@ from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Rows, State
 from hwperceptron.model.columns import Columns, of_unit
+from hwperceptron.model.hidden_units import HiddenUnits, hidden_columns
 from hwperceptron.packets import pack
 from hwperceptron.spec import hidden
 from hwperceptron.spec.formats import Reals
@@ -39,32 +40,28 @@ class Tracer:
         self._inputs: Indices = np.unique(rows.x.indices) if sparse else np.arange(design.inlet.inputs)
         self._layer_inputs = np.arange(spec.inputs) if design.is_network else self._inputs
         self._banks_are_units = spec.banks > design.inlet.banks
-        self._has_hidden = hidden.WEIGHTS in design.weights.arrays
+        self._hidden_count = HiddenUnits(design).count if design.is_network else 0
+        self._hidden_learn = hidden.WEIGHTS in design.weights.arrays
         self._hidden_inputs = self._inputs
-        if self._has_hidden and not sparse:  # a recurrent layer has more than the design
+        if self._hidden_learn and not sparse:  # a recurrent layer has more than the design
             self._hidden_inputs = np.arange(design.weights.arrays[hidden.WEIGHTS].shape[1])
 
     @property
     def width(self) -> int:
-        """Its columns."""
+        """The number of the trace's columns."""
         design = self._design
-        answers = 3 * design.outlet.units + 1
-        return (
-            1
-            + len(self._inputs)
-            + (design.inlet.banks > 1)
-            + answers
-            + len(self._weight_row(design.weights, 0))
-        )
+        given = 1 + len(self._inputs) + (design.inlet.banks > 1)  # with the epoch and any bank
+        answers = 2 * self._hidden_count + 3 * design.outlet.units + 1  # with `updated`
+        return given + answers + len(self._weight_row(design.weights, 0))
 
     def check_size(self, exemplars: int) -> None:
         most = min(MAX_ROWS, MAX_CELLS // self.width)
         if exemplars > most:
             epochs = most // len(self._rows.banks)
+            remedy = f"at most --epochs {epochs}" if epochs else "fewer rows"
             raise InputError(
                 f"a trace of {counted(self.width, 'column')} holds up to {counted(most, 'exemplar')}, and "
-                f"this run has more; use {f'at most --epochs {epochs}' if epochs else 'fewer rows'}, "
-                "or leave out --trace"
+                f"this run has more; use {remedy}, or leave out --trace"
             )
 
     def trace(self, start: State, end: State, engine: Target) -> Columns:
@@ -74,12 +71,13 @@ class Tracer:
         order = np.concatenate([np.zeros(0, np.int64), *orders])
         with Runner(self._design, engine) as runner:
             runner.load_memory(start.memory)
-            results, weight_rows = self._one_by_one(runner, exemplars, order)
+            results, hidden_z, weight_rows = self._one_by_one(runner, exemplars, order)
             compare_weights(runner.weights(), end.last, "at the end of the trace")
         sent = exemplars.take(order)
         x = sent.x[:, self._inputs]
         x = (x if isinstance(x, np.ndarray) else x.toarray()) * sent.step
         own = {"bank": sent.banks.astype(int)} if self._design.inlet.banks > 1 else {}
+        own |= hidden_columns(hidden_z, "y")
         own |= self._answers(x, sent, results) | dict(zip(self._weight_names(), weight_rows.T, strict=True))
         columns = Columns(epoch=np.repeat(epochs, [len(each) for each in orders]))
         for index, values in zip(self._inputs.tolist(), x.T, strict=True):
@@ -90,17 +88,26 @@ class Tracer:
         columns.update(own)
         return columns
 
-    def _one_by_one(self, runner: Runner, exemplars: Exemplars, order: Indices) -> tuple[Results, Reals]:
+    def _one_by_one(
+        self, runner: Runner, exemplars: Exemplars, order: Indices
+    ) -> tuple[Results, Reals, Reals]:
+        """For each exemplar: its result, the sums of any hidden units, and the weights after it."""
         packets, weights = pack(self._design.inlet, exemplars), runner.weights()
         results = [Results.zeros(0, self._design.outlet.units)]
         weight_rows = np.empty((len(order), len(self._weight_row(weights, 0))))
+        units = HiddenUnits(self._design) if self._hidden_count else None
+        hidden_z = np.empty((len(order), self._hidden_count))
         for number, row in enumerate(order):
-            presented = runner.present(packets, order[number : number + 1])
+            alone = order[number : number + 1]
+            if units:
+                units.load(weights)
+                hidden_z[number] = units.sums(exemplars.take(alone))[0]
+            presented = runner.present(packets, alone)
             if presented.results.updated[0] or self._design.spec.memory:  # rehearsals send no result
                 weights = runner.weights()
             results.append(presented.results)
             weight_rows[number] = self._weight_row(weights, int(exemplars.banks[row]))
-        return Results.join(results), weight_rows
+        return Results.join(results), hidden_z, weight_rows
 
     def _answers(self, x: Reals, sent: Exemplars, results: Results) -> dict[str, NDArray[Any]]:
         units = self._output_names()
@@ -125,7 +132,7 @@ class Tracer:
         """Each unit's weights and then its threshold, in the order of `_weight_names`."""
         units = np.s_[:, 0] if self._banks_are_units else np.s_[bank]
         layers = [(weights.w[units][:, self._layer_inputs], weights.bias[units])]
-        if self._has_hidden:
+        if self._hidden_learn:
             layers.append(
                 (weights.arrays[hidden.WEIGHTS][:, self._hidden_inputs], weights.arrays[hidden.BIASES])
             )
@@ -138,7 +145,7 @@ class Tracer:
         names = [
             of_unit(name, unit, len(units)) for unit in units for name in _unit_names(self._layer_inputs)
         ]
-        return names + _hidden_names(spec.inputs * self._has_hidden, self._hidden_inputs)
+        return names + _hidden_names(spec.inputs, self._hidden_inputs) if self._hidden_learn else names
 
 
 def unlike_a_textbook(model: Model, asked_rate: float | None) -> Iterator[str]:

@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from hwperceptron import InputError, Traffic, from_weights, store, symmetric, train
+from hwperceptron import (
+    InputError,
+    Traffic,
+    feed_forward,
+    from_weights,
+    layer,
+    recurrent,
+    store,
+    symmetric,
+    train,
+)
 from hwperceptron.cli.main import main
 from hwperceptron.report import report_html
 from hwperceptron.simulation import periodic
@@ -118,6 +128,57 @@ def test_each_epoch_of_a_staged_design_ends_with_the_weights_that_the_run_read(o
         assert (trace["w2"][last], trace["t"][last]) == (weights.w[0, 0, 1], -weights.bias[0, 0])
         if "HIDDEN_WEIGHTS" in weights.arrays:
             assert trace["h2.w3"][last] == weights.arrays["HIDDEN_WEIGHTS"][1, 2]
+
+
+NETWORKS = [
+    {"hidden": 3},
+    {"hidden": 3, "recurrent": True},
+    {"hidden": 3, "events": True},
+    {"hidden": 3, "memory": 8, "rehearse": 2, "raw_format": "u4/0"},
+    {"hidden": 3, "hidden_rule": "fixed", "raw_format": "u4/0"},
+    {"hidden": 3, "hidden_rule": "madaline"},
+]
+
+
+def columns(table, name):
+    return np.column_stack([table[name.format(number)] for number in (1, 2, 3)])
+
+
+@pytest.mark.parametrize("options", NETWORKS, ids=str)
+def test_the_hidden_outputs_that_are_shown_give_the_sums_of_the_circuit(options):
+    run = train(X, Y % 2, epochs=3, **options)
+    trace, sums, kept = run.trace, run.model.sums(X), run.model.weights
+    traced, fired = columns(trace, "h{}.y"), columns(sums, "h{}.fire")
+    assert len(trace) == run.tracer.width and len(np.unique(traced, axis=0)) > 1
+    assert np.array_equal(traced, columns(trace, "h{}.z") >= 0)
+    if options.get("hidden_rule") == "madaline":
+        assert np.array_equal(trace["z"], traced.sum(axis=1) - 2)
+        assert np.array_equal(sums["z"], fired.sum(axis=1) - 2)
+        return
+    w, t = columns(trace, "w{}")[:-1], trace["t"][:-1]  # as each exemplar left them for the next
+    assert np.array_equal(trace["z"][1:], (w * (2 * traced[1:] - 1)).sum(axis=1) - t)
+    assert np.array_equal(sums["z"], (2 * fired - 1) @ kept.w[0, 0] + kept.bias[0, 0])
+
+
+def test_a_hidden_sum_follows_from_the_weights_of_the_row_before():
+    trace = train("xor", hidden=3, epochs=20).trace
+    w1, w2, t = (trace[f"h2.{name}"][:-1] for name in ("w1", "w2", "t"))
+    assert len(set(t)) > 1
+    assert np.array_equal(trace["h2.z"][1:], w1 * trace["a"][1:] + w2 * trace["b"][1:] - t)
+
+
+def test_sums_show_the_hidden_units_of_every_layer(command, tmp_path):
+    counts, between = layer([[1, 1], [1, 1]], threshold=[1, 2]), layer([[1, -1]], threshold=1)
+    feed_forward(counts, between, layer([-1], threshold=0)).save("xnor.json")
+    (tmp_path / "rows.csv").write_text("0,0\n0,1\n1,1\n")
+    assert command("predict xnor.json rows.csv --sums").split() == [
+        "label,z,fire,h1.z,h1.fire,h2.z,h2.fire,h3.z,h3.fire",
+        *("1,0,1,-1,0,-2,0,-1,0", "0,-1,0,0,1,-1,0,0,1", "1,0,1,1,1,0,1,-1,0"),
+    ]
+    assert json.loads(command("predict xnor.json rows.csv --sums --json"))["hidden_z"][2] == [1, 0, -1]
+    counts = layer([[1, 1, 0, 1, 0]] * 3, threshold=[1, 2, 3])
+    adder = recurrent(counts, layer([1, -1, 1], threshold=1))
+    assert adder.sums([[1, 1], [1, 0], [0, 0]])["h2.fire"].tolist() == [1, 1, 0]  # the carries of 3 + 1
 
 
 def test_a_resumed_run_carries_on_the_trace():
