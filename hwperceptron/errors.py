@@ -17,8 +17,8 @@ _SWITCHES = (
     "tiny-tapeout trace"
 )
 _CHOICES = (
-    "auto axi axi-lite bare batch best bipolar comma fixed icebreaker last learn madaline mean none packet "
-    "point rosenblatt uart verilog vhdl winner wishbone"
+    "all auto axi axi-lite bare batch best bipolar comma fixed icebreaker last learn madaline mean none "
+    "packet point rosenblatt uart verilog vhdl winner wishbone"
 )
 _SPELT_OTHERWISE = {
     "clock": "clock_mhz=",

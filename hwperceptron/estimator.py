@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import validate_data
 
+from hwperceptron._support.checks import whole
 from hwperceptron._support.words import listed
 from hwperceptron.data.arrays import is_frame
 from hwperceptron.data.classes import NO_LABELS
@@ -185,8 +186,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(NO_LABELS)
         labels = np.asarray(y)
         labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
-        if not isinstance(self.class_weight, dict) and self.class_weight not in (None, "balanced"):
-            raise InputError(f"class_weight cannot be {self.class_weight!r}; use 'balanced', a dict or None")
+        balance = self._balance(model)
         core = {name: value for name in _OPTIONS if (value := getattr(self, name)) is not None}
         if model is None:
             self.__dict__.pop("model_", None)  # a fit that fails must not leave the earlier one half replaced
@@ -198,7 +198,7 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self._validated(X, reset=model is None),
             labels,
             resume=model,
-            balance=self.class_weight if isinstance(self.class_weight, dict) else bool(self.class_weight),
+            balance=balance,
             shuffle=self.shuffle,
             engine=self.engine,
             details=False,
@@ -245,9 +245,22 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             and not hasattr(self, "feature_names_in_")
         )
 
+    def _balance(self, model: Model | None) -> bool | dict[Any, float]:
+        """`class_weight` as `train` takes it. It is checked here, so that a refusal gives its own name."""
+        weight = self.class_weight
+        if not isinstance(weight, dict) and weight not in (None, "balanced"):
+            raise InputError(f"class_weight cannot be {weight!r}; use 'balanced', a dict or None")
+        if weight and model and model.design.keeps_state:
+            raise InputError("a recurrent network's rows are a sequence; leave out class_weight")
+        return weight if isinstance(weight, dict) else bool(weight)
+
     def _seed(self) -> int:
         if isinstance(self.random_state, numbers.Integral):
-            return int(self.random_state)
+            return whole("random_state", self.random_state)
+        if self.random_state is not None and not isinstance(self.random_state, np.random.RandomState):
+            raise InputError(
+                f"random_state cannot be {self.random_state!r}; use a whole number, a RandomState or None"
+            )
         return int(check_random_state(self.random_state).randint(2**31))
 
 

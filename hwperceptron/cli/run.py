@@ -22,7 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_data_options(parser)
     add = parser.add_argument_group("training options").add_argument
     add("--test", metavar="FILE", help="rows to test on")
-    add("--holdout", metavar="SHARE", type=float, help="test on this share of DATA's rows, such as 0.2")
+    add("--holdout", metavar="SHARE", type=float, help="test on a random share of DATA's rows, such as 0.2")
+    add(
+        "--holdout-last",
+        metavar="SHARE",
+        type=float,
+        help="test on its last rows, as suits a log in time order",
+    )
     add("--epochs", metavar="N", type=options.whole, help="at most (default: 20; 1,000 for up to 256 rows)")
     add("--shuffle", action=argparse.BooleanOptionalAction, help="a new order each epoch (default: on)")
     options.add_keep_option(add)
@@ -69,8 +75,8 @@ def execute(args: argparse.Namespace) -> Outcome:
     trace_file = None if args.trace in (None, "-") else Path(args.trace)
     if trace_file:
         unmarked.check_file(trace_file)
-    names = "bank test holdout epochs shuffle seed keep online weights threshold engine port baud timeout"
-    settings = {name: getattr(args, name) for name in names.split()}
+    names = "bank test holdout holdout_last epochs shuffle seed keep online weights threshold engine"
+    settings = {name: getattr(args, name) for name in names.split()} | options.port_options(args)
     settings |= options.data_options(args) | options.hidden_options(args) | options.core_options(args)
     settings["trace"], interrupted = args.trace is not None, False
     try:

@@ -60,7 +60,7 @@ def text(
         "weights": kept,
         "encoder": encoder.to_json(),
         "bank": bank and bank.to_json(),
-        "origin": dataclasses.asdict(origin),
+        "origin": origin.to_json(),
         "state": state and {name: plain(value) for name, value in vars(state).items()} | {_CRC: _crc(kept)},
     }
     for number, (name, part) in enumerate(parts.items()):

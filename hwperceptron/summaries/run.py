@@ -135,7 +135,9 @@ class Summary:
             yield f"banks from 0: {', '.join(names)}{', ...' * (model.bank.inputs > 3)}"
         yield model_words.classes(model)
         if run.test_table:
-            source = "held out" if model.origin.holdout else f"from {run.test_table.reading.source}"
+            source = f"from {run.test_table.reading.source}"
+            if model.origin.holdout or model.origin.holdout_last:
+                source = "held out" if model.origin.holdout else "held out at the end"
             yield f"{counted(len(run.table), 'training row')}, {len(run.test_table):,} test rows {source}"
 
     def _learning(self) -> Iterator[str]:

@@ -74,6 +74,12 @@ def repeats(table: Table, learnt: Table, model: Model) -> Flags:
     return np.isin(ours, theirs)
 
 
+def rows_digest(table: Table, model: Model) -> int:
+    """Of the cells that give the model its inputs, in the order of the rows."""
+    hashes = row_hashes(table, model.encoder, _unused_columns(table, model.encoder))
+    return int.from_bytes(hashlib.blake2b(hashes.astype("<u8").tobytes(), digest_size=6).digest())
+
+
 def first_copies(table: Table) -> Indices:
     """For each row, the number of the first with the same cells."""
     encoder = Encoder.fit(table, "none")

@@ -69,9 +69,15 @@ def symmetric(weights: ArrayLike, threshold: ArrayLike = 0.0, sweeps: int = 64, 
 def store(patterns: ArrayLike, memory: Model | None = None, epochs: int | None = None, **options: Any) -> Run:
     """Teach a symmetric network rows of -1 and +1, until each is stable by the margin.
 
-    Without `memory` the weights start at zero, and the margin is by default the number of units.
-    `options` are those of `train`.
+    Without `memory` the weights start at zero, and the margin is by default the number of units. `options`
+    are those of `train`. There are no labels to score, so it keeps the last weights, with no details.
     """
+    fixed: dict[str, Any] = {"keep": "last", "details": False}
+    for name, value in fixed.items():
+        if options.get(name) not in (None, value):
+            raise InputError(f"patterns have no labels to score, so {name} is {value!r}; leave it out")
+    if "resume" in options:
+        raise InputError("store carries on from its memory; give the model as memory=, not as resume=")
     x = reals("patterns", patterns)
     if x.ndim != 2 or not len(x) or not (np.abs(x) == 1).all():
         raise InputError("give one or more patterns, each a row of -1 and +1")
@@ -80,9 +86,7 @@ def store(patterns: ArrayLike, memory: Model | None = None, epochs: int | None =
         memory = symmetric(np.zeros((units, units)), margin=units)
     if memory.design.classifies:
         raise InputError("patterns are stored in a symmetric network; give one, or leave the memory out")
-    return train(
-        x, np.zeros(len(x), int), resume=memory, epochs=epochs, keep="last", details=False, **options
-    )
+    return train(x, np.zeros(len(x), int), resume=memory, epochs=epochs, **options | fixed)
 
 
 def _layer(spec: CoreSpec, weights: Weights, options: dict[str, Any]) -> Layer:

@@ -1,5 +1,6 @@
 """What the host is asked to do in training: how many epochs, in what order, and which weights to keep."""
 
+import math
 import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hwperceptron._support.checks import flag, whole
+from hwperceptron._support.words import listed
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, State
 from hwperceptron.spec.memory import GENERATOR, first_state
@@ -21,13 +23,15 @@ class Schedule(NamedTuple):
     balance: bool | Mapping[Any, float] | None
 
     def checked(self, online: bool, in_sequence: bool, holdout: float | None) -> Self:
-        """With what an online run, or a network whose rows are a sequence, must have."""
+        """An online run and a recurrent network take the rows in order, and keep the last weights."""
         schedule = self._replace(epochs=None if self.epochs is None else whole("epochs", self.epochs))
         if online and ((schedule.epochs or 0) > 1 or isinstance(self.balance, Mapping)):
             raise InputError("--online is one pass over the rows; leave out --epochs and any class weights")
-        if in_sequence and (self.balance or holdout is not None):
+        if in_sequence and self.balance:
+            raise InputError("a recurrent network's rows are a sequence; leave out --balance")
+        if in_sequence and holdout is not None:
             raise InputError(
-                "a recurrent network's rows are a sequence; leave out --balance, and test with --test"
+                "a recurrent network's rows are a sequence; use --holdout-last in place of --holdout"
             )
         if not online and not in_sequence:
             return schedule
@@ -41,6 +45,7 @@ class Schedule(NamedTuple):
 
     @property
     def balances_memory(self) -> bool | None:
+        """Class weights are the host's alone."""
         return None if self.balance is None else self.balance is True
 
     def first_state(self, model: Model, seed: int, online: bool, is_new: bool) -> State:
@@ -63,9 +68,10 @@ def _class_weights(model: Model, given: Mapping[Any, float]) -> list[float]:
     """By class number. A class that is not named weighs 1."""
     weights, indices = [1.0] * len(model.classes), model.classes.indices(np.array(list(given)))
     for (label, weight), index in zip(given.items(), indices, strict=True):
-        if index < 0 or not isinstance(weight, numbers.Real) or not float(weight) > 0:
-            raise InputError(
-                f"the class {label!r} cannot weigh {weight!r}; give weights above 0 to known classes"
-            )
+        if index < 0:
+            known = listed([repr(each) for each in model.classes.labels], 10)
+            raise InputError(f"the class weights name {label!r}, which is no class; use some of {known}")
+        if not isinstance(weight, numbers.Real) or not 0 < float(weight) < math.inf:
+            raise InputError(f"the class {label!r} cannot weigh {weight!r}; give finite weights above 0")
         weights[index] = weight
     return weights

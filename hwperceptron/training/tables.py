@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from hwperceptron._support.words import listed
 from hwperceptron.data import Table, read_table
 from hwperceptron.data.arrays import is_frame, label_array
 from hwperceptron.data.layout import Columns, column_list
@@ -92,10 +93,10 @@ def read_data(data: Any, y: ArrayLike | None, options: DataOptions, like: Model 
     return table if y is None else dataclasses.replace(table, labels=label_array(y, len(table)))
 
 
-def check_columns(model: Model, data: Any, options: DataOptions, bank: str | int | None) -> None:
-    """A resumed model keeps its columns, so refuse options that ask for others."""
+def check_columns(model: Model, data: Any, options: DataOptions, bank: str | int | None) -> list[str]:
+    """A resumed model keeps its columns, so refuse options that ask for others. Return any warnings."""
     if options.label is None and bank is None and not (options.drop or options.include or options.categories):
-        return  # `partial_fit` comes here for every row
+        return []  # `partial_fit` comes here for every row
     layout, options = model.encoder.layout, options.numbered_for(data)
 
     def position(column: str | int) -> int | None:
@@ -108,8 +109,8 @@ def check_columns(model: Model, data: Any, options: DataOptions, bank: str | int
 
     label = options.label
     banked = None if model.bank is None else layout.kept[model.bank.input(0).column]
-    # Even with `all`, training left out the columns that were dropped or empty.
-    named = [column for column in column_list(options.include) if column != "all"]
+    included = column_list(options.include)
+    named = [column for column in included if column != "all" or column in (layout.names or ())]
     for option, differs in (
         ("--label", label is not None and (layout.label is None or position(label) != layout.label)),
         ("--bank", bank is not None and (banked is None or position(bank) != banked)),
@@ -119,3 +120,11 @@ def check_columns(model: Model, data: Any, options: DataOptions, bank: str | int
     ):
         if differs:
             raise InputError(f"the resumed model was trained with another {option}; leave it out")
+    # `all` cannot be refused: a model that was trained with it may have left out dropped and empty columns.
+    missed = sorted(set(layout.left_out) - set(positions(options.drop)))
+    if len(named) == len(included) or not missed:
+        return []
+    names = listed([layout.name(at) for at in missed])
+    return [
+        f"the resumed model keeps its columns, so --include all does not add {names}; train anew for that"
+    ]

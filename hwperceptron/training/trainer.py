@@ -8,29 +8,28 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hwperceptron._support.checks import flag, whole
-from hwperceptron.data import Classes
+from hwperceptron.data import Classes, Table
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError, for_caller
-from hwperceptron.model import Model, State, formats, runners
-from hwperceptron.model.origin import checked_share
+from hwperceptron.model import Model, Rows, State, formats, runners
 from hwperceptron.simulation import Traffic
 from hwperceptron.spec.formats import Format
 from hwperceptron.training.defaults import is_textbook, with_defaults
 from hwperceptron.training.derive import new_model, resumed_model, with_room
 from hwperceptron.training.given import starting_from
 from hwperceptron.training.hidden import input_options, resumed_options, with_hidden
-from hwperceptron.training.holdout import draw_holdout, held_rows
 from hwperceptron.training.learning_hidden import HiddenOptions, with_settings
 from hwperceptron.training.loop import Epoch, default_epochs, kept
 from hwperceptron.training.on_core import Progress, learn_on_core
 from hwperceptron.training.outliers import outlier_warnings
 from hwperceptron.training.record import Run
 from hwperceptron.training.schedule import Schedule
+from hwperceptron.training.split import Split, TestOptions
 from hwperceptron.training.stream import StreamRecord
 from hwperceptron.training.tables import DataOptions, check_columns, read_data
 from hwperceptron.training.tails import clipped_inputs
 from hwperceptron.training.trace import unlike_a_textbook
-from hwperceptron.uart import Port, target
+from hwperceptron.uart import Port, Target, target
 from hwperceptron.values import Weights
 
 _TRAFFIC_OPTIONS = {
@@ -69,6 +68,7 @@ def train(
     classes: ArrayLike | None = None,
     test: Any = None,
     holdout: float | None = None,
+    holdout_last: float | None = None,
     epochs: int | None = None,
     shuffle: bool | None = None,
     seed: int | None = None,
@@ -106,110 +106,62 @@ def train(
     as it is too long for `run.trace`.
     """
     given = weights is not None or threshold is not None
-    if misplaced := core.keys() & _TRAFFIC_OPTIONS:
-        raise InputError(
-            f"in Python, {min(misplaced)} is set through Traffic; give train traffic=Traffic(...)"
-        )
-    if test is not None and holdout is not None:
-        raise InputError("--test and --holdout both choose the test rows; give only one")
-    if resume is not None and given:
-        raise InputError("--resume and --weights both set the first weights; give only one")
-    if given and hidden is not None:
-        raise InputError(
-            "--weights are those of one layer; leave out --hidden, or use feed_forward in Python"
-        )
+    testing = TestOptions(test, holdout, holdout_last)
     units = HiddenOptions(hidden, hidden_rule, window, dead_zone, hidden_spread, hidden_format, recurrent)
-    if (
-        hidden is None
-        and resume is None
-        and (name := units.first_for_learning() or (hidden_rule and "hidden-rule"))
-    ):
-        raise InputError(f"--{name} needs hidden units; add --hidden H")
+    reading = DataOptions(label, drop, include, categories, encoding, decimal, header)
     where = target(engine, port, baud, timeout)
-    if traffic and isinstance(where, Port):
-        raise InputError("a board's serial line sets its own pace; leave out the traffic options and --vcd")
-    if core.get("margin") == "none":
-        core["margin"] = None
+    testing.check()
+    _check_first_weights(given, resume is not None, units)
+    _check_traffic(traffic, where, core)
+
     before = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
     if before is not None:
-        if details:
-            before.check_classifies()
-        seed = _seed_as_before(before, seed, holdout, scale, test is not None)
-    seed = 0 if seed is None else whole("seed", seed)
+        _check_resumed(before, scale, details)
+        testing.check_resumed(before.origin, seed)
+    seed = _seed(seed, before)
     in_sequence = bool(recurrent or (before and before.design.keeps_state))
     schedule = Schedule(epochs, shuffle, keep, balance).checked(flag("online", online), in_sequence, holdout)
     before = before and _resumable(before, schedule.keep)
-    if core.get("memory", before and before.spec.memory):
-        core["balance"] = schedule.balances_memory
-    elif online and balance:
-        raise InputError("with no host, only a memory can balance the classes; add --memory 1024")
+    core = _core_options(core, before, schedule, online)
     finish = _freezing(core, before, hidden is not None and hidden_rule in (None, "learn"))
 
-    reading = DataOptions(label, drop, include, categories, encoding, decimal, header)
     table = read_data(data, y, reading.including(bank), before)
-    test_table = None
+    warnings = list(table.reading.warnings)
     if before is not None and not table.sparse:
-        check_columns(before, data, reading, bank)
+        warnings += check_columns(before, data, reading, bank)
     known = before.classes if before else None if classes is None else Classes.of(classes)
-    whole_table, split = table, None
-    if before is not None and before.origin.learnt:
-        if test is None and (split := before.origin.holdout):
-            held = held_rows(table, before, split)
-    elif holdout is not None:
-        split, held = draw_holdout(table, known or Classes.fit(table), checked_share(holdout), seed)
-    if split is not None:
-        if held.all():
-            raise InputError("the resumed model holds out every one of these rows; give rows to learn too")
-        table, test_table = table.take(~held), table.take(held) if held.any() else None
+    split = testing.split(table, before, known, seed)
 
     if before is None:
-        plain = core if hidden is None else input_options(units, core)
-        model, rows = new_model(table, plain, scale or ("none" if given else "auto"), known, bank)
+        first_layer = core if hidden is None else input_options(units, core)
+        scale = scale or ("none" if given else "auto")
+        model, rows = new_model(split.training, first_layer, scale, known, bank)
     else:
         core = resumed_options(before, units, core)
-        model, rows = resumed_model(before, table, core)
-    warnings = list(table.reading.warnings)
-    if test is not None:
-        if isinstance(test, tuple):
-            test_table = read_data(test[0], test[1], DataOptions(**reading.of_file), model)
-        else:
-            test_table = model.read(test, labelled=True, **reading.of_file)
-        if test_table.labels is None:
-            raise InputError("the test rows have no labels; give test=(X, y)")
-        warnings += test_table.reading.warnings
-    test_rows = None
-    if test_table is not None:
-        warnings += model.classes.warnings(test_table.labels)
-        test_rows = model.encode(test_table)
-        model = with_room(model, test_rows, core)
-    if details and before is None and model.state and model.state.scale == "auto":
-        clipped = clipped_inputs(rows.x) + (clipped_inputs(test_rows.x) if split and test_rows else [])
-        warnings += outlier_warnings(whole_table, sorted({model.encoder.input(at).column for at in clipped}))
+        model, rows = resumed_model(before, split.training, core)
+    model, test_table, test_rows = _with_test_rows(model, testing, split, reading, core, warnings)
     if before is None:
-        textbook = is_textbook(model, rows, core, given)
-        if hidden is not None:
-            model = with_hidden(model, rows, units, seed, core, textbook)
-        elif not textbook:
-            model = with_defaults(model, rows, core)
+        if details and scale == "auto":
+            warnings += _outlier_warnings(table, model, rows, test_rows if split.held else None)
+        model = _with_rule_and_hidden_units(model, rows, units, seed, core, given)
     model = with_settings(model, units)
     if model.inlet.banks > 1 and model.bank is None:
         warnings.append("every row uses bank 0; name the column that chooses the bank with --bank")
     if given:
         model = starting_from(model, weights, threshold, warnings)
-
-    # Only now, so that the core is the one that was built from a run with no port.
-    if isinstance(where, Port):
+    if isinstance(where, Port):  # only now, so that the core is the one that a run with no port would build
         model = model.with_core(bus="uart")
+
     start = schedule.first_state(model, seed, online, is_new=before is None)
     run = Run(
         model=model,
         spec=model.spec,
         start=start,
         state=start,
-        epoch_limit=default_epochs(len(table)) if schedule.epochs is None else schedule.epochs,
+        epoch_limit=default_epochs(len(split.training)) if schedule.epochs is None else schedule.epochs,
         history=[],
         stream=StreamRecord(),
-        table=table,
+        table=split.training,
         rows=rows,
         test_table=test_table,
         test_rows=test_rows,
@@ -219,14 +171,115 @@ def train(
         resumed=before,
         online=online,
     )
-    final = finish(model)  # refuses an impossible core before the work, not after it
-    if final.spec.frozen and run.epoch_limit and isinstance(where, Port):
-        raise InputError(
-            "a frozen core cannot learn on a board; train with no --port, and then use predict --port"
-        )
     if flag("trace", trace):
         progress = _within_trace(run, progress)
         run.warnings += unlike_a_textbook(model, core.get("rate"))
+    _learn(run, split, finish, traffic, progress, details)
+    _measure(run, trace, details)
+    return run
+
+
+def _check_first_weights(given: bool, resumed: bool, units: HiddenOptions) -> None:
+    """They are `given`, those of a `resumed` model, or those of a new layer or network."""
+    if resumed and given:
+        raise InputError("--resume and --weights both set the first weights; give only one")
+    if given and units.units is not None:
+        raise InputError(
+            "--weights are those of one layer; leave out --hidden, or use feed_forward in Python"
+        )
+    option = units.first_for_learning() or (units.rule and "hidden-rule")
+    if option and units.units is None and not resumed:
+        raise InputError(f"--{option} needs hidden units; add --hidden H")
+
+
+def _check_traffic(traffic: Traffic | None, where: Target, core: Mapping[str, Any]) -> None:
+    if misplaced := core.keys() & _TRAFFIC_OPTIONS:
+        raise InputError(
+            f"in Python, {min(misplaced)} is set through Traffic; give train traffic=Traffic(...)"
+        )
+    if traffic and isinstance(where, Port):
+        raise InputError("a board's serial line sets its own pace; leave out the traffic options and --vcd")
+
+
+def _check_resumed(model: Model, scale: str | None, details: bool) -> None:
+    if details:
+        model.check_classifies()
+    if model.state and model.state.epochs and scale not in (None, model.state.scale):
+        raise InputError(f"the resumed model was fitted with --scale {model.state.scale}; leave out --scale")
+
+
+def _seed(asked: int | None, before: Model | None) -> int:
+    if asked is not None:
+        return whole("seed", asked)
+    return before.state.seed if before and before.state and before.state.epochs else 0
+
+
+def _core_options(
+    core: Mapping[str, Any], before: Model | None, schedule: Schedule, online: bool
+) -> dict[str, Any]:
+    """The caller's, as `CoreSpec` takes them. `balance` is a core option only if the core has a memory."""
+    options = dict(core)
+    if options.get("margin") == "none":
+        options["margin"] = None
+    if options.get("memory", before and before.spec.memory):
+        options["balance"] = schedule.balances_memory
+    elif online and schedule.balance:
+        raise InputError("with no host, only a memory can balance the classes; add --memory 1024")
+    return options
+
+
+def _with_test_rows(
+    model: Model,
+    testing: TestOptions,
+    split: Split,
+    reading: DataOptions,
+    core: Mapping[str, Any],
+    warnings: list[str],
+) -> tuple[Model, Table | None, Rows | None]:
+    """The model on a core with room for any test rows, and those rows as read and as encoded."""
+    table = split.held
+    if split.warning:
+        warnings.append(split.warning)
+    if testing.test is not None:
+        table = testing.read(model, reading)
+        warnings += table.reading.warnings
+    if table is None:
+        return model, None, None
+    warnings += model.classes.warnings(table.labels)
+    rows = model.encode(table)
+    return with_room(model, rows, core), table, rows
+
+
+def _outlier_warnings(table: Table, model: Model, rows: Rows, held: Rows | None) -> list[str]:
+    """`table` has both the training rows and any that were held out."""
+    clipped = clipped_inputs(rows.x) + (clipped_inputs(held.x) if held else [])
+    return outlier_warnings(table, sorted({model.encoder.input(at).column for at in clipped}))
+
+
+def _with_rule_and_hidden_units(
+    model: Model, rows: Rows, units: HiddenOptions, seed: int, core: dict[str, Any], given: bool
+) -> Model:
+    """A new model, with any hidden units, and with the rule and margin that are the default for its rows."""
+    textbook = is_textbook(model, rows, core, given)
+    if units.units is not None:
+        return with_hidden(model, rows, units, seed, core, textbook)
+    return model if textbook else with_defaults(model, rows, core)
+
+
+def _learn(
+    run: Run,
+    split: Split,
+    finish: Callable[[Model], Model],
+    traffic: Traffic | None,
+    progress: Progress | None,
+    details: bool,
+) -> None:
+    """Run the epochs, and give the run its final model. After Ctrl-C, that is of the finished epochs."""
+    final = finish(run.model)  # refuses an impossible core before the work, not after it
+    if final.spec.frozen and run.epoch_limit and run.port:
+        raise InputError(
+            "a frozen core cannot learn on a board; train with no --port, and then use predict --port"
+        )
     runner, interrupted = None, False
     try:
         runner = learn_on_core(run, traffic, progress, details)
@@ -235,23 +288,26 @@ def train(
             raise
         interrupted = True
     run.warnings = [for_caller(warning) for warning in run.warnings]
-    origin = dataclasses.replace(model.origin, learnt=model.origin.learnt or bool(run.history), holdout=split)
+    origin = split.origin_of(run.model, learnt=bool(run.history))
     chosen = _kept_on(run.first_design, run.state).seal()
     run.model = finish(
-        dataclasses.replace(model, spec=run.spec, weights=chosen, state=run.state, origin=origin)
+        dataclasses.replace(run.model, spec=run.spec, weights=chosen, state=run.state, origin=origin)
     )
     if runner:
         runners.keep(run.model, runner)
-    try:
-        if trace and not interrupted:
-            _ = run.trace
-        if details and not interrupted:
-            run.measure()
-    except KeyboardInterrupt:
-        interrupted = True
     if interrupted:
         raise Interrupted(run)
-    return run
+
+
+def _measure(run: Run, trace: bool, details: bool) -> None:
+    """Do now what the run would do when asked, so that Ctrl-C here still leaves the caller its model."""
+    try:
+        if trace:
+            _ = run.trace
+        if details:
+            run.measure()
+    except KeyboardInterrupt:
+        raise Interrupted(run) from None
 
 
 def _within_trace(run: Run, progress: Progress | None) -> Progress:
@@ -281,26 +337,6 @@ def _freezing(core: dict[str, Any], before: Model | None, hidden: bool) -> Calla
         core.pop("passes", None)
     constants = core.pop("weight_format", None) or (before.spec.weight_format if before else None)
     return lambda model: model.freeze(constants)
-
-
-def _seed_as_before(
-    model: Model, seed: int | None, holdout: float | None, scale: str | None, tested: bool
-) -> int | None:
-    """The seed for a resumed run. Options are refused that would test on rows which it once learnt."""
-    state, split = model.state, model.origin.holdout
-    if state and state.epochs and scale not in (None, state.scale):
-        raise InputError(f"the resumed model was fitted with --scale {state.scale}; leave out --scale")
-    if model.origin.learnt and split is None and holdout is not None:
-        raise InputError(
-            "the resumed model records no holdout, so --holdout would test on rows that it has learnt; "
-            "give new rows with --test, or train anew"
-        )
-    redrawn = split and not tested and (holdout not in (None, split.share) or seed not in (None, split.seed))
-    if model.origin.learnt and redrawn:
-        raise InputError(
-            "another --holdout or --seed would test on rows that the resumed model has learnt; leave them out"
-        )
-    return state.seed if seed is None and state and state.epochs else seed
 
 
 def _resumable(model: Model, keep: str | None) -> Model:

@@ -187,7 +187,7 @@ def test_the_advice_for_a_drifting_stream_does_what_it_says(tmp_path, capsys):
         ({"memory": 2, "balance": True}, "memory=3"),
         ({"memory": 8, "horizon": 4}, "horizon"),
         ({"memory": 1 << 17}, "65,536"),
-        ({"balance": {7: 1}}, "known classes"),
+        ({"balance": {7: 1}}, "which is no class"),
     ],
 )
 def test_bad_options_are_refused(options, message):

@@ -43,3 +43,11 @@ def test_a_resumed_model_cannot_include_what_it_left_out(frame, include):
     model = train(frame, label="y", **UNTRAINED).model
     with pytest.raises(InputError, match="another include"):
         train(frame, label="y", include=include, resume=model, **UNTRAINED)
+
+
+def test_including_all_says_which_columns_a_resumed_model_still_leaves_out(frame):
+    model = train(frame, label="y", **UNTRAINED).model
+    (warning,) = train(frame, label="y", include="all", resume=model, **UNTRAINED).warnings
+    assert 'include="all" does not add id' in warning
+    same = {"label": "y", "include": "all", "drop": "id"} | UNTRAINED
+    assert train(frame, resume=train(frame, **same).model, **same).warnings == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hwperceptron import InputError, explore, export_tiny_tapeout, train
+from hwperceptron import HardwarePerceptron, InputError, explore, export_tiny_tapeout, store, train
 
 ROWS, LABELS = [[1, -1], [-1, 2], [3, 1], [0, -2], [2, 2]], [0, 1, 1, 0, 1]
 
@@ -17,6 +17,28 @@ def test_a_trace_says_why_it_is_not_the_textbooks():
 def test_traffic_options_are_pointed_to_traffic():
     with pytest.raises(InputError, match=r"fifo is set through Traffic"):
         train(ROWS, LABELS, fifo=8)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"random_state": -1}, "^random_state must be"),
+        ({"random_state": 1.5}, "^random_state cannot be"),
+        ({"class_weight": True}, "^class_weight cannot be"),
+        ({"class_weight": {"on": 2}}, "name 'on', which is no class; use some of 0, 1"),
+        ({"class_weight": {1: float("inf")}}, "finite weights above 0"),
+    ],
+)
+def test_the_estimator_names_its_own_parameters(parameters, words):
+    with pytest.raises(InputError, match=words):
+        HardwarePerceptron(**parameters).fit(ROWS, LABELS)
+
+
+def test_store_takes_or_refuses_the_options_that_it_sets_itself():
+    memory = store([[1, -1]], details=False, keep="last").model
+    for option in ({"details": True}, {"keep": "best"}, {"resume": memory}):
+        with pytest.raises(InputError, match=min(option)):
+            store([[1, -1]], **option)
 
 
 def test_a_run_in_place_of_its_model_is_pointed_to_it(tmp_path):

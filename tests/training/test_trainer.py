@@ -262,5 +262,5 @@ def test_a_number_names_a_column_of_a_data_frame_whose_names_are_numbers():
 
 @pytest.mark.parametrize("weight", ["2", None, 0, float("nan")])
 def test_a_class_weight_must_be_a_number_above_zero(weight):
-    with pytest.raises(InputError, match="give weights above 0"):
+    with pytest.raises(InputError, match="weights above 0"):
         train("and", balance={1: weight})
