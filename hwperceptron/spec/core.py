@@ -17,6 +17,7 @@ from hwperceptron.spec.formats import MAX_BITS, MAX_FRACTION, Format, index_bits
 from hwperceptron.spec.limits import (
     EXACT_BITS,
     MAX_BANKS,
+    MAX_DENSE_INPUTS,
     MAX_EVENT_INPUTS,
     MAX_EVENTS,
     MAX_HALVINGS,
@@ -95,7 +96,7 @@ class CoreSpec(Shape):
         put(**port_options(bus, stream_width, framing, self.events))
         put(**memory_options(memory, rehearse, balance, horizon, self.classes))
         if lanes is not None:
-            lanes = whole("lanes", lanes, 1, MAX_MULTIPLIERS)
+            lanes = whole("lanes", lanes, 1, MAX_DENSE_INPUTS if self.frozen else MAX_MULTIPLIERS)
         if self.bare:
             check_bare(vars(self))
             lanes, passes = self.inputs, 1  # an exemplar is one frame

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import simpy
 
+from hwperceptron import Model, train
 from hwperceptron.conformance import CheckedCore, CheckedDevice
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError, MismatchError
@@ -12,6 +13,7 @@ from hwperceptron.packets import pack
 from hwperceptron.simulation import Traffic
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout
+from hwperceptron.spec.limits import MAX_MULTIPLIERS
 from hwperceptron.spec.registers import Fault
 from hwperceptron.values import Exemplars, Weights
 
@@ -134,6 +136,13 @@ def test_zero_weights_cost_nothing():
         return sum(map(len, state)), sum(len(net.dests[0]) for net in block.logic_subset("+-"))
 
     assert cost([0, 1.25, 0, 0, -3, 0]) == cost([1.25, -3])
+
+
+def test_a_core_with_more_inputs_than_a_learner_has_lanes_can_be_saved_and_opened(tmp_path):
+    x = np.eye(2, MAX_MULTIPLIERS + 1)
+    model = train(x, [0, 1], events=False).model.freeze()
+    model.save(tmp_path / "wide.json")
+    assert Model.load(tmp_path / "wide.json").design == model.design
 
 
 def test_too_many_digits_are_refused():
