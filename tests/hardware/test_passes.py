@@ -53,6 +53,15 @@ def test_verify_passes_with_host_accesses_bad_packets_and_resets(spec):
     assert verify(spec, random_weights(spec, 0), exemplars=100).mismatches == 0
 
 
+def test_a_buffer_that_keeps_its_packet_ends_in_pairs_can_be_filled():
+    spec = CoreSpec(130, 2, 1, passes=2)
+    design = Design.of(spec)
+    assert design.layer.timing.buffered_frames == 512
+    assert design.netlist().memblock_by_name["buffer_ends"].addrwidth == 8  # a deeper one is a slow block RAM
+    with CheckedCore(spec, traffic=Traffic(stalls=0.99)) as checked:
+        assert checked.present(pack(spec, noise(spec, 600))).updates  # an end falls in every slot
+
+
 def test_only_one_pass_has_multipliers():
     assert [multipliers(Design.of(CoreSpec(4, 10, 2, passes=n))) for n in (1, 2, 3, 10)] == [20, 10, 8, 2]
 

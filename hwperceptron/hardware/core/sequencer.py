@@ -35,6 +35,7 @@ from hwperceptron.hardware.lib.wires import (
 from hwperceptron.spec import CoreSpec
 
 SLACK = 3  # `ready` falls when this few slots are free: two frames may still come, and one is spare
+_LUT_RAM_BITS = 8  # of the address of the deepest narrow memory that Yosys builds of LUTs
 
 
 class Requests(NamedTuple):
@@ -222,10 +223,21 @@ def _label_stages(name: str, flags: list[Wire]) -> list[Wire]:
 
 
 def _last_mark(clock: Clock, frame: Frames, write_at: Wire, read_at: Wire, fetch: Wire) -> Wire:
-    """A copy of stage 1's `last`, from a memory small enough for LUTs. A block RAM's comes too late."""
-    ends = memory("buffer_ends", 1, len(write_at))
-    clock.write(ends, write_at, frame.last)
-    return clock.when(fetch).register("fetched_last", pyrtl.as_wires(ends[read_at]))
+    """A copy of stage 1's `last`, from a memory that is built of LUTs. A block RAM's output comes too late.
+
+    Yosys takes a block RAM for more than 256 words, so 512 flags are kept two to a word. Writing a word also
+    writes the slot after `write_at`, which `SLACK` keeps free. A deeper buffer gets the block RAM.
+    """
+    on_fetch = clock.when(fetch)
+    if len(write_at) != _LUT_RAM_BITS + 1:
+        ends = memory("buffer_ends", 1, len(write_at))
+        clock.write(ends, write_at, frame.last)
+        return on_fetch.register("fetched_last", pyrtl.as_wires(ends[read_at]))
+    ends = memory("buffer_ends", 2, _LUT_RAM_BITS)
+    earlier = clock.when(frame.moves).register("earlier_last", frame.last)
+    clock.write(ends, write_at[1:], join([choose(write_at[0], earlier, frame.last), frame.last]))
+    pair = on_fetch.register("fetched_ends", pyrtl.as_wires(ends[read_at[1:]]))
+    return label("fetched_last", choose(on_fetch.register("fetched_odd", read_at[0]), pair[1], pair[0]))
 
 
 def from_header(clock: Clock, spec: CoreSpec, name: str, pipeline: InFlight, value: Wire) -> Wire:
