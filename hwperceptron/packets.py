@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,32 +41,34 @@ class Packets:
         """The same packets with every learn flag off."""
         layout, beats = exemplar_layout(self.spec), self.beats.copy()
         beat, bit = divmod(layout.learn.low, layout.framing.tdata_bits)
-        beats[self.starts[:-1] + beat, bit // 8] &= 0xFF ^ 1 << bit % 8
+        beats[self.starts[:-1] + beat, bit // 8] &= 0xFF ^ (1 << (bit % 8))
         return dataclasses.replace(self, exemplars=self.exemplars.inferring(), beats=beats)
 
     def buffer(self) -> Bytes:
         """The bytes of TDATA, end to end: what a DMA sends to a core that takes batches."""
-        return self.beats[:, : exemplar_layout(self.spec).framing.tdata_bits // 8].flatten()
+        return self.beats[:, : self._data_bytes].flatten()
 
     def joined(self, continues: Flags) -> "Packets":
-        """Those that `continues` marks are sent without TLAST: in batches, or by a device with traffic."""
+        """A copy in which the packets that `continues` marks are sent without TLAST, as in a batch."""
         beats = self.beats.copy()
-        beats[self.starts[1:] - 1, exemplar_layout(self.spec).framing.tdata_bits // 8] = (
-            1 + _CONTINUES * continues
-        )
+        beats[self.starts[1:] - 1, self._data_bytes] = 1 + _CONTINUES * continues
         return dataclasses.replace(self, beats=beats)
 
     def end_batches(self, rows: Indices) -> Flags:
         """Whether each of these packets is sent with TLAST, or is left short for a flush to end."""
-        marks = self.beats[self.starts[rows + 1] - 1, exemplar_layout(self.spec).framing.tdata_bits // 8]
+        marks = self.beats[self.starts[rows + 1] - 1, self._data_bytes]
         sent: Flags = marks & _CONTINUES == 0
         return sent if self.faults is None else sent | (self.faults[rows] & Fault.SHORT != 0)
 
     @property
     def alike(self) -> bool:
-        """Whether all are sure to have one length."""
+        """Whether all the packets are sure to have the same length."""
         layout = exemplar_layout(self.spec)
         return self.faults is None and layout.fewest_frames == layout.frames
+
+    @property
+    def _data_bytes(self) -> int:
+        return exemplar_layout(self.spec).framing.tdata_bytes
 
 
 def pack(spec: CoreSpec, exemplars: Exemplars) -> Packets:
@@ -107,7 +110,7 @@ def _put_events(frames: Bytes, spec: CoreSpec, x: Any, rows: slice, header: Code
     events = slice(edges[0], edges[-1])
     words = x.indices[events].astype(np.int64)
     if layout.x.bits:
-        words |= _on_the_wire(spec, x.data[events]).astype(np.int64) << layout.x.low & layout.x.mask
+        words |= (_on_the_wire(spec, x.data[events]).astype(np.int64) << layout.x.low) & layout.x.mask
     _put(frames, 0, layout.framing.frame_bits, np.insert(words, edges[:-1] - edges[0], header)[:, None])
 
 
@@ -132,7 +135,7 @@ def unpack_results(spec: CoreSpec, beats: Bytes) -> Results:
     """Results from whole frames of beats, a row per beat. Bytes above TDATA are ignored."""
     layout, frames = result_layout(spec), beats
     if layout.framing.beats > 1:
-        size = layout.framing.tdata_bits // 8
+        size = layout.framing.tdata_bytes
         frames = np.ascontiguousarray(beats[:, :size]).reshape(-1, layout.framing.beats * size)
     record = frames.view(_result_record(spec, frames.shape[1]))[:, 0]
     flags, fire = record["flags"].copy(), record["fire"]
@@ -153,12 +156,12 @@ def unpack_buffer(spec: CoreSpec, buffer: Any) -> Results:
         raise InputError(
             f"{len(data):,} bytes are not whole results of {size:,} bytes; give only those received"
         )
-    return unpack_results(spec, data.reshape(-1, framing.tdata_bits // 8))
+    return unpack_results(spec, data.reshape(-1, framing.tdata_bytes))
 
 
 def result_bytes(spec: CoreSpec) -> int:
     framing = result_layout(spec).framing
-    return framing.beats * framing.tdata_bits // 8
+    return framing.beats * framing.tdata_bytes
 
 
 @functools.cache
@@ -168,7 +171,7 @@ def _result_record(spec: CoreSpec, size: int) -> np.dtype[np.void]:
     fields: dict[str, tuple[Field, Any]] = {
         "flags": (layout.updated, "u1"),
         "winner": (layout.winner, f"<u{layout.winner.bits // 8}"),
-        "fire": (layout.fire, ("u1", (-(-spec.units // 8),))),
+        "fire": (layout.fire, ("u1", (math.ceil(spec.units / 8),))),
         "z": (layout.z, (f"<i{layout.z.bits // 8}", (spec.units,))),
     }
     offsets, formats = zip(*((field.low // 8, kind) for field, kind in fields.values()), strict=True)
@@ -177,7 +180,7 @@ def _result_record(spec: CoreSpec, size: int) -> np.dtype[np.void]:
 
 def to_bytes(codes: NDArray[Any], bits: int) -> Bytes:
     """The low `bits` of each code along the last axis, packed end to end, lowest first."""
-    size = 1 << max(0, (bits - 1).bit_length() - 3)
+    size = 1 << max(0, (bits - 1).bit_length() - 3)  # bytes of the narrowest integer that holds a code
     raw = codes.astype(_UNSIGNED[size], order="C").view(np.uint8)
     if bits == 8 * size:
         return raw
@@ -197,7 +200,8 @@ def from_bytes(raw: Bytes, bits: int, count: int) -> Codes:
     padded = _padded(raw, raw.shape[1] + 8)
     for item in range(count):
         byte, shift = divmod(item * bits, 8)
-        codes[:, item] = padded[:, byte : byte + 8].view("<i8")[:, 0] << 64 - shift - bits >> 64 - bits
+        word = padded[:, byte : byte + 8].view("<i8")[:, 0]
+        codes[:, item] = (word << (64 - shift - bits)) >> (64 - bits)  # which extends the sign
     return codes
 
 
@@ -210,7 +214,7 @@ def _put(frames: Bytes, low: int, bits: int, codes: Codes) -> None:
 def _blank_beats(starts: Indices, framing: Framing) -> Bytes:
     """Zero beats, but for TLAST, of packets that start at these beats."""
     beats = np.zeros((starts[-1], word_bytes(framing.tdata_bits + 1)), np.uint8)
-    beats[:, framing.tdata_bits // 8][starts[1:] - 1] = 1
+    beats[:, framing.tdata_bytes][starts[1:] - 1] = 1
     return beats
 
 
@@ -218,12 +222,12 @@ def _frames(beats: Bytes, framing: Framing) -> Bytes:
     """A row for each frame of these beats, to be written and then passed to `_fill`."""
     if framing.beats == 1:
         return beats
-    return np.zeros((len(beats) // framing.beats, framing.beats * framing.tdata_bits // 8), np.uint8)
+    return np.zeros((len(beats) // framing.beats, framing.beats * framing.tdata_bytes), np.uint8)
 
 
 def _fill(beats: Bytes, frames: Bytes, framing: Framing) -> None:
     if frames is not beats:
-        _copy(beats[:, : framing.tdata_bits // 8], frames.reshape(-1, framing.tdata_bits // 8))
+        _copy(beats[:, : framing.tdata_bytes], frames.reshape(-1, framing.tdata_bytes))
 
 
 def _copy(target: Bytes, source: Bytes) -> None:

@@ -36,7 +36,9 @@ class Exemplars:
         if x.ndim != 2 or x.shape[1] != spec.inputs:
             raise InputError(f"the core takes rows of {spec.inputs} inputs, not an array of shape {x.shape}")
         codes, clipped = (_quantise_events if spec.events else _quantise_dense)(spec, x)
-        rows, learn = x.shape[0], labels is not None if learn is None else learn
+        rows = x.shape[0]
+        if learn is None:
+            learn = labels is not None
         return cls(
             codes,
             spec.input_format.step,
@@ -61,8 +63,7 @@ class Exemplars:
 class Weights:
     """Real values: `w` is (banks, units, inputs) and `bias` is (banks, units).
 
-    `arrays` has, by name, what a model holds in the stages of its design: a scaler's gains, or hidden
-    weights.
+    `arrays` has, by name, what a model holds in its stages, such as a scaler's gains or hidden weights.
     """
 
     w: Reals
@@ -102,11 +103,11 @@ class Weights:
         )
 
     def on(self, spec: CoreSpec) -> "Weights":
-        """As `of`, for another core."""
+        """The same values for another core, whose format must hold them."""
         return Weights.of(spec, self.w, self.bias).with_arrays(self.arrays)
 
     def with_arrays(self, arrays: Mapping[str, ArrayLike]) -> "Weights":
-        """With copies of these in place of its own."""
+        """The same weights, with copies of `arrays` in place of their own."""
         return Weights(self.w, self.bias, {name: np.array(values, float) for name, values in arrays.items()})
 
     def seal(self) -> Self:
@@ -125,7 +126,7 @@ class Weights:
 
     @property
     def size(self) -> int:
-        """Biases aside."""
+        """The number of values, not counting biases."""
         return self.w.size + sum(values.size for values in self.arrays.values())
 
     def any(self) -> bool:

@@ -41,5 +41,5 @@ def bare_counts(layer: Layer) -> dict[str, float]:
 
 
 def cell_area(layer: Layer) -> int:
-    """Before buffers, a clock tree and wires."""
+    """Square micrometres of cells, before buffers, a clock tree and wires are added."""
     return round(sum(CELL_AREAS[name] * count for name, count in bare_counts(layer).items()))

@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
 
 
 def estimate_area(core: Any, weights: Weights | None = None) -> Estimate:
-    """Of what `export` would write for a model or a design, or for a spec and its weights after reset."""
+    """The area of what `export` would write for a model or a design, or for a spec and its weights."""
     parts = list(design_parts(Design.given(core, weights)))
     return Estimate(
         round(sum(part.luts for part in parts)),

@@ -24,12 +24,12 @@ class Parts(NamedTuple):
 
 
 def dsps(*factor_bits: int) -> int:
-    """For one product of signed factors."""
+    """The DSP blocks that one product of signed factors takes."""
     return math.prod(math.ceil(bits / DSP_BITS) for bits in factor_bits)
 
 
 def ram(bits: int, words: int, cost: str = "buffer_lut_ram") -> Parts:
-    """A shallow one is columns of LUT RAM. Where Yosys may choose either kind, both are counted."""
+    """A shallow RAM is columns of LUT RAM. Where Yosys may choose either kind, both are counted."""
     columns = bits * math.ceil(words / _LUT_WORDS)
     in_luts = words <= _LUT_WORDS or (bits <= _NARROW_BITS and columns <= _FEW_COLUMNS)
     counts = {cost: float(columns)} if in_luts or words <= _LUT_RAM_MOST_WORDS else {}

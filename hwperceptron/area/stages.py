@@ -12,6 +12,7 @@ from hwperceptron.design.memory import Memory, shares_of
 from hwperceptron.design.scaler import Scaler
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.core.weight_store import has_spare_row
+from hwperceptron.hardware.stages.gate import fifo_bits
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.hidden import WEIGHTS
 from hwperceptron.spec.layout import exemplar_layout
@@ -21,7 +22,7 @@ _QUEUED_RESULTS = 16  # in a gate
 
 
 def circuit_parts(design: Design) -> Iterator[Parts]:
-    """Of its stages and its layer."""
+    """The parts of its stages and its layer."""
     while design.behind is not None:
         yield from stage_parts(design.stages[0], design.behind)
         design = design.behind
@@ -33,7 +34,7 @@ def gate_parts(design: Design) -> Iterator[Parts]:
     yield Parts("added", {"gate": 1})
     yield ram(outlet.units * outlet.z_bits, _QUEUED_RESULTS)
     if layout.frames > 1:
-        yield ram(layout.framing.frame_bits, 1 << index_bits(2 * layout.frames + 3))
+        yield ram(layout.framing.frame_bits, 1 << fifo_bits(layout.frames))
 
 
 @functools.singledispatch
@@ -45,12 +46,12 @@ def stage_parts(stage: Stage, rest: Design) -> Iterator[Parts]:
 @stage_parts.register
 def _scaler(stage: Scaler, rest: Design) -> Iterator[Parts]:
     raw = stage.inlet(rest)
-    code_bits, gain = raw.input_format.bits, gain_format(raw.input_format)
-    row_bits, each = raw.lanes * (code_bits + gain.bits), dsps(code_bits + 1, gain.bits + 1)
-    arithmetic = {"scaled_bits": raw.lanes * (code_bits + rest.inlet.input_format.bits)}
+    raw_bits, gain = raw.input_format.bits, gain_format(raw.input_format)
+    row_bits, each = raw.lanes * (raw_bits + gain.bits), dsps(raw_bits + 1, gain.bits + 1)
+    arithmetic = {"scaled_bits": raw.lanes * (raw_bits + rest.inlet.input_format.bits)}
     if rest.registers is None:  # a constant gain that is a power of two is a shift
         gains = stage.initial_codes(rest)[GAINS]
-        yield Parts("added", dict(arithmetic), each * int(np.count_nonzero(gains & gains - 1)))
+        yield Parts("added", dict(arithmetic), each * int(np.count_nonzero(np.bitwise_count(gains) > 1)))
         return
     yield Parts("added", {**arithmetic, "held_bits": row_bits}, each * raw.lanes)
     yield rom(row_bits, raw.rows)
@@ -72,7 +73,7 @@ def _memory(stage: Memory, rest: Design) -> Iterator[Parts]:
 @stage_parts.register
 def _learning_hidden(stage: LearningHidden, rest: Design) -> Iterator[Parts]:
     own, last, learns = stage.spec, rest.spec, rest.registers is not None
-    timing = Timing(own.replace(banks=-(-last.inputs // own.units)))
+    timing = Timing(stage.specs(rest).datapath)
     initial = rest.layer.initial_weights.arrays.get(WEIGHTS, np.zeros(1))
     yield from datapath_parts(timing, initial, learns, has_spare_row(own))
     layout = exemplar_layout(own)

@@ -11,21 +11,17 @@ from hwperceptron.design.buses import BUSES
 from hwperceptron.design.fingerprint import fingerprint
 from hwperceptron.design.layer import Layer
 from hwperceptron.design.memory import Memory
+from hwperceptron.design.no_stage import IN_PIPELINE, NoStage
 from hwperceptron.design.scaler import Scaler
-from hwperceptron.design.stage import HANDOVER_CYCLES, Rest, Stage
+from hwperceptron.design.stage import HANDOVER_CYCLES, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.golden import GoldenLayer, GoldenModel
-from hwperceptron.hardware.buses import beats
 from hwperceptron.hardware.buses.attachment import Sizes
-from hwperceptron.hardware.buses.batches import Batches
-from hwperceptron.hardware.core.packet_check import packet_check
 from hwperceptron.hardware.core.timing import Timing
-from hwperceptron.hardware.glossary import GLOSSARY
 from hwperceptron.hardware.interfaces import Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import explain, heading
-from hwperceptron.hardware.lib.wires import const, named, new_block
 from hwperceptron.hardware.stages.gate import gate
+from hwperceptron.hardware.top import top_level
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import RegisterArray, Role
 from hwperceptron.spec.bare import refusal
@@ -37,44 +33,6 @@ from hwperceptron.values import Weights
 
 _MOST_INSIDE_BITS = 4  # of the count of exemplars that a gate lets in
 _SPARE_WAIT = 200  # cycles
-_IN_PIPELINE = 24  # exemplars past the replay buffer, the result queue included
-
-
-class _NoStage(Stage):
-    """What a design with no stage does: its layer faces the ports. Its `rest` is the design itself."""
-
-    def check(self, rest: Rest) -> None:
-        pass
-
-    def circuit(self, rest: Rest, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
-        return rest.layer.circuit(clock, frames, port)
-
-    def golden(self, rest: Rest, model: GoldenModel) -> GoldenModel:
-        return model
-
-    def longest_exemplar(self, rest: Rest) -> int:
-        frames, timing = exemplar_layout(rest.spec).frames, rest.layer.timing
-        return timing.latency(frames) + timing.late_update_penalty(frames) + HANDOVER_CYCLES
-
-    def describe(self, rest: Rest) -> str:
-        return rest.spec.describe()
-
-    def inlet(self, rest: Rest) -> CoreSpec:
-        return rest.spec
-
-    def outlet(self, rest: Rest) -> CoreSpec:
-        return rest.spec
-
-    def capacity(self, rest: Rest) -> int:
-        return (
-            _IN_PIPELINE + 2 * rest.layer.timing.buffered_frames // exemplar_layout(rest.spec).fewest_frames
-        )
-
-    def open_pipeline(self, rest: Rest) -> Timing | None:
-        return rest.layer.timing if isinstance(rest.layer.timing, Timing) else None
-
-    def layer_inputs(self, rest: Rest, x: Reals) -> Reals:
-        return x
 
 
 @dataclass(frozen=True)
@@ -102,14 +60,14 @@ class Design:
 
     @classmethod
     def of(cls, spec: CoreSpec, weights: Weights | None = None, stages: tuple[Stage, ...] = ()) -> Self:
-        """With a memory and a scaler in front of the stages of a network, if `spec` asks for them."""
+        """The layer of `spec` behind `stages`, with any memory and scaler that it asks for in front."""
         front: list[Stage] = [Memory()] if spec.memory else []
         front += [Scaler()] if spec.raw_format else []  # so that the memory outlasts a change of scaling
         return cls(Layer.of(spec, weights), (*front, *(stage for stage in stages if stage.has_units)))
 
     @classmethod
     def given(cls, core: Any, weights: Weights | None = None, stages: tuple[Stage, ...] = ()) -> "Design":
-        """From what a caller may give as a core: a spec, a design or a model. `weights` replace its own."""
+        """The design of whatever a caller gives: a spec, a design or a model. `weights` replace its own."""
         design = cls.of(core, None, stages) if isinstance(core, CoreSpec) else getattr(core, "design", core)
         if not isinstance(design, Design):
             raise InputError(
@@ -127,7 +85,7 @@ class Design:
 
     @cached_property
     def _front(self) -> Stage:
-        return next(iter(self.stages), _NoStage())
+        return self.stages[0] if self.stages else NoStage()
 
     @property
     def _rest(self) -> "Design":
@@ -147,7 +105,7 @@ class Design:
 
     @cached_property
     def arrays(self) -> list[RegisterArray]:
-        """Of every stage, from the layer outwards."""
+        """The register arrays of every stage, from the layer outwards."""
         return [array for stage, rest in reversed(self._with_rests()) for array in stage.arrays(rest)]
 
     @cached_property
@@ -160,7 +118,7 @@ class Design:
 
     @cached_property
     def weights(self) -> Weights:
-        """After reset, with all the arrays that a model holds. Arrays that do not suit it are refused."""
+        """The weights after reset, with every array that a model holds. One that does not fit is refused."""
         for array in self.arrays:
             if array.role is Role.MODEL:
                 array.check(self._weights.arrays[array.name])
@@ -190,7 +148,7 @@ class Design:
 
     @cached_property
     def longest_exemplar(self) -> int:
-        """More cycles than it ever takes over one exemplar."""
+        """An upper bound on the cycles that one exemplar takes."""
         return self._front.longest_exemplar(self._rest)
 
     @property
@@ -214,8 +172,8 @@ class Design:
 
     @cached_property
     def capacity(self) -> int:
-        """More exemplars than it holds when no result is taken."""
-        return self._front.capacity(self._rest) + self.gated * _IN_PIPELINE
+        """A number of exemplars that it never holds, even when no result is taken."""
+        return self._front.capacity(self._rest) + (IN_PIPELINE if self.gated else 0)
 
     @property
     def open_pipeline(self) -> Timing | None:
@@ -235,7 +193,7 @@ class Design:
         return [(stage, stage.describe(rest)) for stage, rest in self._with_rests()]
 
     def describe_stages(self) -> list[str]:
-        """Those of a network. The spec describes a scaler and a memory."""
+        """A line for each stage of a network. The spec describes a scaler and a memory."""
         return [text for stage, text in self.descriptions() if stage.has_units]
 
     @cached_property
@@ -245,7 +203,7 @@ class Design:
 
     @property  # a design that kept itself would hold its weights until Python looks for cycles
     def without_scaler(self) -> "Design":
-        """The same for inputs that the host has scaled."""
+        """The same design, for inputs that the host has scaled."""
         return self._without_scaler if self.spec.raw_format else self
 
     @cached_property
@@ -254,9 +212,9 @@ class Design:
 
     @cached_property
     def layer_alone(self) -> "Design":
-        """With no stages, and on AXI ports, where every cycle of it can be driven and seen.
+        """Its layer with no stages, on AXI ports, where a test can drive and see every cycle.
 
-        A bare layer has no ports but its own.
+        A bare layer keeps its own ports.
         """
         spec = self.spec if self.spec.bus == "axi" or self.spec.bare else self.spec.replace(bus="axi")
         return Design(Layer.of(spec, self.layer.weights))
@@ -279,7 +237,7 @@ class Design:
         """Add its stages and its layer to the working block."""
         return self._front.circuit(self._rest, clock, frames, port)
 
-    def behind_bus(self, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
+    def _behind_bus(self, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
         """Add the whole bus-free design: `circuit`, and any gate."""
         if not self.gated:
             return self.circuit(clock, frames, port)
@@ -293,24 +251,8 @@ class Design:
 
     def elaborate(self) -> pyrtl.Block:
         """As `netlist`, but always a new one."""
-        with new_block() as block:
-            explain(GLOSSARY)
-            bus = BUSES[self.spec.bus].adapter(Clock(pyrtl.Input(1, "aresetn")), self.sizes)
-            clock, layout, batches = bus.clock, exemplar_layout(self.inlet), None
-            raw = beats.exemplars_in(clock, layout.framing, bus.exemplars, bus.flush)
-            if bus.holding is not None:
-                raw = raw._replace(partial=raw.partial | bus.holding)
-            if self.spec.batches:
-                batches = Batches(clock, raw, layout.frames, self.capacity)
-                raw = batches.packets
-            frames = packet_check(clock, self.inlet, raw)._replace(weight_packet=bus.weight_packet)
-            results, trace = self.behind_bus(clock, frames, bus.port)[:2]
-            results, ends = batches.answer(results) if batches else (results, const(1))
-            beats.results_out(clock, result_layout(self.outlet), results, ends, bus.results)
-            heading("For a test bench to watch. Synthesis removes them")
-            for name, wire in trace._asdict().items():
-                named(f"trace_{name}", wire)
-        return block
+        adapter = BUSES[self.spec.bus].adapter
+        return top_level(adapter, self.sizes, self.inlet, self.outlet, self.capacity, self._behind_bus)
 
     def _with_rests(self) -> list[tuple[Stage, "Design"]]:
         pairs, rest = [], self

@@ -13,7 +13,7 @@ from hwperceptron.spec.uart import FINGERPRINT_BYTES
 
 
 def fingerprint(*values: Any) -> bytes:
-    """Of layers, stages, weights and plain values. It is the same in every process and on every machine."""
+    """A digest of layers, stages, weights and plain values, which is the same on every machine."""
     digest = hashlib.sha256()
     for piece in _pieces(values):
         digest.update(len(piece).to_bytes(8, "little") + piece)

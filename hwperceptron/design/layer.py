@@ -33,7 +33,9 @@ class Layer(abc.ABC):
     @staticmethod
     def of(spec: CoreSpec, weights: Weights | None = None) -> "Layer":
         find_rule(spec.rule)
-        return (BareLayer if spec.bare else FrozenLayer if spec.frozen else LearningLayer)(spec, weights)
+        if spec.bare:
+            return BareLayer(spec, weights)
+        return FrozenLayer(spec, weights) if spec.frozen else LearningLayer(spec, weights)
 
     @property
     def rule(self) -> Rule:
@@ -65,7 +67,7 @@ class Layer(abc.ABC):
     @property
     @abc.abstractmethod
     def blank(self) -> "Layer":
-        """The same without whatever a host can load, so that such layers can share a circuit."""
+        """The same layer without whatever a host can load, so that such layers share a circuit."""
 
     @abc.abstractmethod
     def circuit(self, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs: ...
@@ -121,15 +123,12 @@ class FrozenLayer(Layer):
         return frozen_layer(clock, self.spec, self.weights, frames)
 
     def stored_weights(self, engine: Engine) -> Weights:
-        """They are the circuit's wiring."""
+        """The weights are the circuit's wiring, so there is nothing to read."""
         return self.initial_weights.copy()
 
 
 class BareLayer(Layer):
-    """Its margin is built in.
-
-    It has no registers, so only its weights have addresses, and only for a `Host`.
-    """
+    """It has no registers, and its margin is built in. Its weights have addresses only for a `Host`."""
 
     @cached_property
     def timing(self) -> BareTiming:

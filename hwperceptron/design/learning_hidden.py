@@ -1,5 +1,6 @@
 """The stage that `hidden_rule="learn"` asks for."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -15,8 +16,9 @@ from hwperceptron.golden.learning_hidden import GoldenLearningHidden
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Backward, Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.wires import Wire, const, drive, scope
-from hwperceptron.hardware.stages.learning_hidden import Shape, learning_hidden
+from hwperceptron.hardware.lib.idioms import drive_all
+from hwperceptron.hardware.lib.wires import Wire, const, scope
+from hwperceptron.hardware.stages.learning_hidden import HiddenSpecs, learning_hidden
 from hwperceptron.spec.arrays import RegisterArray
 from hwperceptron.spec.core import CoreSpec, changed
 from hwperceptron.spec.formats import Reals
@@ -71,14 +73,14 @@ class LearningHidden(Stage):
                 f"a recurrent layer takes dense inputs, and then its own {last.inputs:,} fire bits, in "
                 "a format that holds 1; leave out --events, or use another --input-format"
             )
-        self._shape(rest)
+        self.specs(rest)  # which refuses a datapath that is too large
 
-    def given(self, options: Mapping[str, Any]) -> Stage:
+    def with_options(self, options: Mapping[str, Any]) -> Stage:
         most = options.get("max_events") or self.spec.max_events
         return LearningHidden(changed(self.spec, max_events=most), self.recurrent)
 
     def inlet(self, rest: Rest) -> CoreSpec:
-        inputs = self.spec.inputs - self.recurrent * rest.spec.inputs
+        inputs = self.spec.inputs - (rest.spec.inputs if self.recurrent else 0)
         lanes = min(inputs, self.spec.lanes)
         return changed(self._sent(rest), inputs=inputs, lanes=lanes, **rest.spec.ports)
 
@@ -87,20 +89,16 @@ class LearningHidden(Stage):
 
     def circuit(self, rest: Rest, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
         errors = [Wire(rest.spec.weight_format.bits + 1) for _ in range(rest.spec.lanes)]
-        backward, shape, codes = (
-            Backward(Wire(1), Wire(1), Wire(1), errors),
-            self._shape(rest),
-            self.initial_codes(rest),
-        )
+        backward = Backward(Wire(1), Wire(1), Wire(1), errors)
+        specs, codes = self.specs(rest), self.initial_codes(rest)
         with scope("hidden", f"{counted(rest.spec.inputs, 'hidden unit')}, {self.spec.units:,} in each pass"):
             access = self.access(rest, clock, port)
-            onward = learning_hidden(clock, shape, self._by_pass(rest), codes, frames, access, backward)
+            onward = learning_hidden(clock, specs, self._by_pass(rest), codes, frames, access, backward)
         outputs = rest.circuit(clock, onward, access.onward if access else port)
         given = outputs.backward() if outputs.backward else None
         targets = [*backward[:3], *errors]
         sources = [*given[:3], *given.errors] if given else [const(0, len(target)) for target in targets]
-        for target, source in zip(targets, sources, strict=True):
-            drive(target, source)
+        drive_all(targets, sources)
         return access.traced(outputs) if access else outputs
 
     def golden(self, rest: Rest, model: GoldenModel) -> GoldenModel:
@@ -108,7 +106,7 @@ class LearningHidden(Stage):
         return GoldenLearningHidden(whole, model.layers[-1], self.recurrent)
 
     def longest_exemplar(self, rest: Rest) -> int:
-        datapath = self._shape(rest).datapath
+        datapath = self.specs(rest).datapath
         one_round = datapath.banks * exemplar_layout(datapath).frames + Timing(datapath).sums
         return Timing(datapath).startup + 2 * (one_round + HANDOVER_CYCLES) + rest.longest_exemplar
 
@@ -116,8 +114,8 @@ class LearningHidden(Stage):
         return 3 + rest.capacity
 
     def describe(self, rest: Rest) -> str:
-        spec, passes = self.spec, self._shape(rest).datapath.banks
-        units = counted(rest.spec.inputs, f"{'recurrent ' * self.recurrent}hidden unit")
+        spec, passes = self.spec, self.specs(rest).datapath.banks
+        units = counted(rest.spec.inputs, "recurrent hidden unit" if self.recurrent else "hidden unit")
         learns = "learnt" if rest.registers is None else "learn"
         return (
             f"{units} that {learns}, on {self.inlet(rest).inputs:,} x {spec.input_format} inputs; "
@@ -141,14 +139,14 @@ class LearningHidden(Stage):
         """The spec of its frames, whose labels are those of the last layer."""
         return changed(self.spec, units=rest.spec.units)
 
-    def _shape(self, rest: Rest) -> Shape:
-        datapath = changed(self.spec, banks=-(-rest.spec.inputs // self.spec.units))
+    def specs(self, rest: Rest) -> HiddenSpecs:
+        datapath = changed(self.spec, banks=math.ceil(rest.spec.inputs / self.spec.units))
         inlet = self.inlet(rest)
-        return Shape(inlet, self._sent(rest) if self.recurrent else inlet, datapath, rest.spec)
+        return HiddenSpecs(inlet, self._sent(rest) if self.recurrent else inlet, datapath, rest.spec)
 
     def _by_pass(self, rest: Rest) -> Weights | None:
         """Its weights after reset as the datapath holds them, unless they are all zero."""
-        arrays, weights = rest.layer.initial_weights.arrays, Weights.zeros(self._shape(rest).datapath)
+        arrays, weights = rest.layer.initial_weights.arrays, Weights.zeros(self.specs(rest).datapath)
         weights.w.reshape(-1, self.spec.inputs)[: rest.spec.inputs] = arrays.get(WEIGHTS, 0)
         weights.bias.reshape(-1)[: rest.spec.inputs] = arrays.get(BIASES, 0)
         return weights if weights.any() else None

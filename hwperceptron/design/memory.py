@@ -18,10 +18,10 @@ from hwperceptron.spec.memory import MAX_STORED_INPUTS, Shares, describe_memory,
 
 @dataclass(frozen=True)
 class Memory(UnitlessStage):
-    """Keeps a sample of the labelled exemplars that pass, and has the rest learn from some after each."""
+    """Keeps a sample of the labelled exemplars. After each new one, the rest also learns from old ones."""
 
     def check(self, rest: Rest) -> None:
-        if any(not stage.rehearses for stage in rest.stages):
+        if not all(stage.rehearses for stage in rest.stages):
             raise InputError("this kind of network cannot rehearse; leave out --memory")
         if (rest.spec.memory or 0) * rest.inlet.terms > MAX_STORED_INPUTS:
             most = MAX_STORED_INPUTS // rest.inlet.terms
@@ -41,14 +41,10 @@ class Memory(UnitlessStage):
         def view(name: str, meaning: str, form: Format, axes: tuple[Axis, ...] = by_slot) -> RegisterArray:
             return RegisterArray(name, meaning, Role.VIEW, form, axes)
 
+        word = Format(32, signed=False)
         arrays = [
             RegisterArray(
-                names.GENERATOR,
-                "the state of the random draws",
-                Role.MODEL,
-                Format(32, 0, False),
-                (),
-                first_state(0),
+                names.GENERATOR, "the state of the random draws", Role.MODEL, word, reset=first_state(0)
             ),
             state(
                 names.REHEARSALS,

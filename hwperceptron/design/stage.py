@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from hwperceptron.design.layer import Layer
+from hwperceptron.errors import InputError
 from hwperceptron.golden import GoldenModel
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Frames, Outputs, RegisterPort
@@ -80,7 +81,7 @@ class Stage(abc.ABC):
 
     @abc.abstractmethod
     def longest_exemplar(self, rest: Rest) -> int:
-        """More cycles than it and `rest` ever take over one exemplar."""
+        """An upper bound on the cycles that it and `rest` take over one exemplar."""
 
     @abc.abstractmethod
     def describe(self, rest: Rest) -> str: ...
@@ -92,7 +93,7 @@ class Stage(abc.ABC):
         return rest.outlet
 
     def capacity(self, rest: Rest) -> int:
-        """More exemplars than it and `rest` hold when no result is taken."""
+        """A number of exemplars that it and `rest` never hold, even when no result is taken."""
         return rest.capacity
 
     def arrays(self, rest: Rest) -> list[RegisterArray]:
@@ -105,7 +106,7 @@ class Stage(abc.ABC):
         return ArrayAccess(clock, inner.with_arrays(self.arrays(rest)), inner, port) if inner else None
 
     def initial_codes(self, rest: Rest) -> dict[str, Codes]:
-        """For `circuit`: what its arrays that a model holds have after reset."""
+        """For `circuit`: the codes after reset of each of its arrays that belongs to the model."""
         given = rest.layer.weights.arrays if rest.layer.weights else {}
         return {
             array.name: array.form.quantise(given.get(array.name, array.after_reset())).codes
@@ -113,8 +114,8 @@ class Stage(abc.ABC):
             if array.role is Role.MODEL
         }
 
-    def given(self, options: Mapping[str, Any]) -> "Stage":
-        """With any of its `options` changed."""
+    def with_options(self, options: Mapping[str, Any]) -> "Stage":
+        """A copy with the given values for any of the core options that it takes."""
         return self
 
     def frozen(self) -> "Stage":
@@ -122,10 +123,11 @@ class Stage(abc.ABC):
         return self
 
     def open_pipeline(self, rest: Rest) -> Timing | None:
+        """As `Design.open_pipeline`. Any stage hides the layer's pipeline from the ports."""
         return None
 
     def built_in_weights(self) -> list[Weights]:
-        """Those of its own that no register shows."""
+        """Its own weights, if they are constants that no register shows."""
         return []
 
     def hidden_units(self, rest: Rest) -> Weights | None:
@@ -139,7 +141,7 @@ class Stage(abc.ABC):
 
 @dataclass(frozen=True)
 class UnitlessStage(Stage):
-    """One that has no threshold units, and so does not make a design a network."""
+    """A stage that has no threshold units, and so does not make a design a network."""
 
     has_units: ClassVar[bool] = False
 
@@ -148,3 +150,14 @@ class UnitlessStage(Stage):
 
     def layer_inputs(self, rest: Rest, x: Reals) -> Reals | None:
         return rest.layer_inputs(x)
+
+
+def sole_layer(rest: Rest) -> CoreSpec:
+    """The spec of `rest`, which must have no stages."""
+    if rest.stages:
+        raise InputError("this stage must stand straight before the layer; put the others in front of it")
+    return rest.spec
+
+
+def describe_inputs(spec: CoreSpec) -> str:
+    return f"{spec.inputs:,} x {spec.input_format} inputs"

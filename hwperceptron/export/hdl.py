@@ -13,7 +13,8 @@ from hwperceptron.export.names import check_name
 from hwperceptron.export.ports import CLOCK, PORT_GROUPS, ports
 from hwperceptron.export.render import pieces, render
 from hwperceptron.hdl import Hierarchy
-from hwperceptron.hdl.hierarchy import Language, top_ports
+from hwperceptron.hdl.hierarchy import Language
+from hwperceptron.hdl.ports import top_ports
 from hwperceptron.hdl.text import COLUMNS
 from hwperceptron.hdl.verilog import VERILOG, verilog_text
 from hwperceptron.hdl.vhdl import VHDL, component_declaration, vhdl_text

@@ -181,7 +181,7 @@ class GoldenLayer:
         `z` has `outputs` columns. The loop presents each row about `visits` times.
         """
         order = np.arange(len(exemplars)) if order is None else np.ascontiguousarray(order, np.int64)
-        if len(order) and order.view(np.uint64).max() >= len(exemplars):
+        if len(order) and order.view(np.uint64).max() >= len(exemplars):  # a negative row is then huge
             raise IndexError("the order names a row outside the exemplars")
         x = exemplars.x
         arrays = x if isinstance(x, np.ndarray) else (x.data, x.indices, x.indptr)
@@ -195,9 +195,9 @@ class GoldenLayer:
         return results
 
     def expect(self, rows: int) -> None:
-        """Prepare for a long job."""
+        """Say that so many rows are coming, so that a long job is compiled from its start."""
         expect(self._interpreted_seconds(rows, self.spec.terms))
 
     def _interpreted_seconds(self, rows: int, inputs: int) -> float:
-        """Roughly. The interpreter updates weights one by one, so a wide row counts as several."""
+        """A rough estimate. The interpreter updates weights one by one, so wide rows take longer."""
         return 5e-6 * rows * self.spec.units * (1 + inputs // 32)

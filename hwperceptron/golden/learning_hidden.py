@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hwperceptron.golden.feedback import FedBack, keep_fire_bits, take_inputs
 from hwperceptron.golden.layer import Exemplar, GoldenLayer, Units, count_sums, count_update, present, step
 from hwperceptron.golden.rules import GoldenRule
 from hwperceptron.spec import CoreSpec
@@ -19,9 +20,9 @@ class _Hidden(NamedTuple):
     units: Units
     window: float
     dead_zone: float
-    z: Reals  # room for each unit's sum, output and error
-    h: Reals
-    e: Reals
+    z: Reals  # these three are working space, by unit
+    outputs: Reals
+    errors: Reals
 
 
 def _through(
@@ -29,13 +30,15 @@ def _through(
 ) -> tuple[int, bool]:
     """As `present`, for both layers, once the hidden units' sums are known."""
     x, columns, scale, label, learn, _ = exemplar
-    for j in range(len(hidden.h)):
-        hidden.h[j], hidden.e[j] = 1.0 if hidden.z[j] >= 0 else -1.0, 0.0
-    winner, updated = present(rule, last, Exemplar(hidden.h, None, 1.0, label, learn, 0), z, hidden.e)
+    for j in range(len(hidden.outputs)):
+        hidden.outputs[j] = 1.0 if hidden.z[j] >= 0 else -1.0
+        hidden.errors[j] = 0.0
+    fired = Exemplar(hidden.outputs, None, 1.0, label, learn, 0)
+    winner, updated = present(rule, last, fired, z, hidden.errors)
     if updated:
-        for j in range(len(hidden.h)):
-            if abs(hidden.z[j]) <= hidden.window and abs(hidden.e[j]) > hidden.dead_zone:
-                step(hidden.units, 0, j, hidden.units.rate * np.sign(hidden.e[j]), x, columns, scale)
+        for j in range(len(hidden.outputs)):
+            if abs(hidden.z[j]) <= hidden.window and abs(hidden.errors[j]) > hidden.dead_zone:
+                step(hidden.units, 0, j, hidden.units.rate * np.sign(hidden.errors[j]), x, columns, scale)
         count_update(hidden.units, len(x))
     return winner, updated
 
@@ -67,26 +70,15 @@ def _sparse(
 
 
 def _in_sequence(
-    rule: GoldenRule,
-    last: Units,
-    rows: Any,
-    order: Indices,
-    results: Any,
-    hidden: _Hidden,
-    inputs: Reals,
-    silent: float,
+    rule: GoldenRule, last: Units, rows: Any, order: Indices, results: Any, hidden: _Hidden, state: FedBack
 ) -> None:
-    """The last `inputs` are the hidden units' own outputs from the exemplar before."""
     (x, scale, labels, learn, _), (z, winner, updated) = rows, results
-    outside = x.shape[1]
     for k, row in enumerate(order):
-        for i in range(outside):
-            inputs[i] = x[row, i] * scale
-        present(rule, hidden.units, Exemplar(inputs, None, 1.0, 0, False, 0), hidden.z)
-        exemplar = Exemplar(inputs, None, 1.0, labels[row], learn[row], 0)
+        take_inputs(state, x[row], scale)
+        present(rule, hidden.units, Exemplar(state.inputs, None, 1.0, 0, False, 0), hidden.z)
+        exemplar = Exemplar(state.inputs, None, 1.0, labels[row], learn[row], 0)
         winner[k], updated[k] = _through(rule, last, hidden, exemplar, z[k])
-        for j in range(len(hidden.h)):
-            inputs[outside + j] = 1.0 if hidden.h[j] > 0 else silent
+        keep_fire_bits(state, hidden.z)
 
 
 class GoldenLearningHidden:
@@ -95,18 +87,15 @@ class GoldenLearningHidden:
     def __init__(self, spec: CoreSpec, last: GoldenLayer, recurrent: bool) -> None:
         first = GoldenLayer(spec, last.rule, None, last.bounded)
         first.weights = Weights(last.arrays[WEIGHTS][None], last.arrays[BIASES][None])
-        self.layers, self._silent = [first, last], -1.0 if spec.input_format.bipolar else 0.0
-        self._inputs = np.full(spec.inputs, self._silent) if recurrent else None
+        self.layers, self._state = [first, last], FedBack.after_reset(spec) if recurrent else None
 
     def present(self, exemplars: Exemplars, order: Indices | None = None) -> Results:
         first, last = self.layers
         window, dead_zone = (float(last.arrays[name]) for name in (WINDOW, DEAD_ZONE))
         hidden = _Hidden(first.units, window, dead_zone, *np.zeros((3, first.spec.units)))
         units, visits = last.spec.units, 1 + first.spec.units // last.spec.units
-        if self._inputs is not None:
-            return last.run(
-                _in_sequence, exemplars, order, units, hidden, self._inputs, self._silent, visits=visits
-            )
+        if self._state is not None:
+            return last.run(_in_sequence, exemplars, order, units, hidden, self._state, visits=visits)
         if isinstance(exemplars.x, np.ndarray):
             return last.run(_dense, exemplars, order, units, hidden, visits=visits)
         by_input = np.ascontiguousarray(first.weights.w[0].T)

@@ -32,9 +32,10 @@ def _draw(generator: Reals, count: int) -> int:
     while True:
         state = int(generator[0])
         number = state & mask
-        state ^= state << 13 & 0xFFFFFFFF
+        state ^= (state << 13) & 0xFFFFFFFF
         state ^= state >> 17
-        generator[0] = state ^ state << 5 & 0xFFFFFFFF
+        state ^= (state << 5) & 0xFFFFFFFF
+        generator[0] = state
         if number < count:
             return number
 
@@ -44,7 +45,7 @@ def _schedule(
 ) -> None:
     """Fill `order` with what is presented, and keep `holder` up to date with what each slot holds.
 
-    Both number the exemplars that were in the slots first, and then the new ones.
+    Both hold numbers of exemplars: those that were in the slots come first, and then the new ones.
     """
     generator, turn, held, seen, shares, rehearsals = state
     done = 0
@@ -84,14 +85,12 @@ class GoldenMemory:
         parts = (order[first : first + step] for first in range(0, len(order) or 1, step))
         return Results.join([self._present(exemplars.take(rows)) for rows in parts])
 
-    def recall(self, remembered: Remembered) -> None:
-        """Start from what another memory of this shape holds."""
+    def restore(self, remembered: Remembered) -> None:
+        """Start from what another memory held. If that does not fit these shares, stay empty."""
         shares, held, exemplars = self._shares, self._arrays[HELD], remembered.exemplars
         share = exemplars.labels if shares.number > 1 else np.zeros(len(exemplars), np.int64)
-        if (
-            remembered.seen.shape == held.shape
-            and (counts := np.bincount(share, minlength=len(held))).max() <= shares.slots
-        ):
+        counts = np.bincount(share, minlength=len(held))
+        if remembered.seen.shape == held.shape and counts.max() <= shares.slots:
             held[:], self._arrays[SEEN][:], self._arrays[TURN][...] = counts, remembered.seen, remembered.turn
             self._sample.store(np.flatnonzero(np.arange(shares.slots) < counts[:, None]), exemplars)
 

@@ -12,20 +12,9 @@ from hwperceptron.hardware.core.result_queue import Result, result_register
 from hwperceptron.hardware.interfaces import Frames, Outputs, Trace
 from hwperceptron.hardware.lib.adder_graph import AdderGraph
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import (
-    component,
-    label,
-)
-from hwperceptron.hardware.lib.wires import (
-    Wire,
-    choose,
-    const,
-    drive,
-    extract,
-    join,
-    resize,
-    shifted,
-)
+from hwperceptron.hardware.lib.idioms import zero_if
+from hwperceptron.hardware.lib.marks import component, label
+from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, extract, join, resize, shifted
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import signed_bits
 from hwperceptron.spec.layout import exemplar_layout, result_layout
@@ -50,7 +39,7 @@ def frozen_layer(clock: Clock, spec: CoreSpec, weights: Weights | None, frames: 
 
     x = [extract(frames.data, exemplar_layout(spec).x.item(lane)) for lane in range(spec.inputs)]
     sums = _sums(moving, graph, x)
-    z = moving.row("z", [choose(bad[levels - 1], const(0, len(value)), value) for value in sums])
+    z = moving.row("z", [zero_if(bad[levels - 1], value) for value in sums])
     best = comparator.largest([moving.when(flag) for flag in valid[levels:-1]], z)
 
     # A result that finds the output taken waits in the skid register, while the pipeline stops.
@@ -74,7 +63,7 @@ def frozen_latency(spec: CoreSpec, weights: Weights | None = None) -> int:
 
 
 class FrozenTiming(NamedTuple):
-    """As a learning layer's `Timing`."""
+    """What a frozen layer has in place of a learning layer's `Timing`."""
 
     cycles: int  # the latency
     startup: int = 0

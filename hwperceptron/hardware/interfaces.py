@@ -91,9 +91,9 @@ class RegisterPort(NamedTuple):
         return cls(valid, write, address, write_data, whole_word, Wire(1), Wire(WORD_BITS), Wire(1))
 
     @classmethod
-    def idle(cls, window: RegisterMap | None) -> Self:
+    def idle(cls, address_map: RegisterMap | None) -> Self:
         """For a layer that has no registers, or whose registers nothing reaches."""
-        address_bits = window.address_bits if window else 1
+        address_bits = address_map.address_bits if address_map else 1
         return cls.request(const(0), const(0), const(0, address_bits), const(0, WORD_BITS), const(0))
 
     def refuse_all(self) -> None:
@@ -116,12 +116,10 @@ class Trace(NamedTuple):
 class Backward(NamedTuple):
     """From a layer that learns to the one that feeds it. There is no `ready`: all must be taken."""
 
-    decided: Wire  # pulse: the next exemplar commits, be it a rehearsal or a bad packet
+    decided: Wire  # pulse: the next exemplar commits, even if it is a rehearsal or a bad packet
     learns: Wire  # pulse, with `decided`: its errors will follow
     valid: Wire  # once for each row of its inputs, in order
-    errors: list[
-        Wire
-    ]  # by lane, signed: the weight of the unit that steps up, less that of the one that steps down
+    errors: list[Wire]  # by lane, signed: the weight in the unit that steps up, less that in its rival
 
 
 class Outputs(NamedTuple):

@@ -39,9 +39,7 @@ class Expression:
 
     @property
     def reduction(self) -> tuple[str, bool] | None:
-        """For a comparison with all zeros or all ones: the operator that reduces the bits, and whether
-        inverted.
-        """
+        """For a comparison with all zeros or all ones: the reducing operator, and whether to invert it."""
         if self.op not in ("==", "!=") or self.args[1].op != CONST or self.args[1].symbol:
             return None
         value, bits = self.args[1].param, self.args[1].bits
@@ -108,7 +106,7 @@ class Algebra:
         if a.op == CONST and op in ("&", "|", "^", "=="):
             a, b = b, a
         if b.op == CONST and op in ("&", "|") and b.param in (0, (1 << bits) - 1):
-            return a if bool(b.param) == (op == "&") else b
+            return a if bool(b.param) == (op == "&") else b  # the constant changes nothing, or decides all
         if b.op == CONST and op == "==" and a.bits == 1:
             return a if b.param else self.inverse(a)
         if b.op == CONST and op == "==" and not b.param and a.op == CONCAT and len(a.args) <= 2 * _FEW_PARTS:
@@ -184,21 +182,20 @@ class Algebra:
             count = len(list(copies))
             if count > 1 and outer.bits == 1 and outer.op != CONST:
                 outer, count = self.make(REPLICATE, count, [outer]), 1
-            for part in (
-                outer.args if outer.op == CONCAT and len(outer.args) <= _FEW_PARTS else (outer,)
-            ) * count:
-                whole = self._merged(merged[-1], part) if merged else None
-                merged[len(merged) - bool(whole) :] = [whole or part]
+            inner = outer.args if outer.op == CONCAT and len(outer.args) <= _FEW_PARTS else (outer,)
+            for part in inner * count:
+                if merged and (whole := self._merged(merged[-1], part)):
+                    merged[-1] = whole
+                else:
+                    merged.append(part)
         return merged[0] if len(merged) == 1 else self.make(CONCAT, sum(part.bits for part in merged), merged)
 
     def _merged(self, high: Expression, low: Expression) -> Expression | None:
+        """Two neighbours in a concatenation as one constant, replication or slice, if they can be."""
         bits = high.bits + low.bits
         if high.op == low.op == CONST:
             return self.const(high.param << low.bits | low.param, bits)
-        first, second = (
-            high.args[0] if high.op == REPLICATE else high,
-            low.args[0] if low.op == REPLICATE else low,
-        )
+        first, second = (node.args[0] if node.op == REPLICATE else node for node in (high, low))
         if first is second and first.bits == 1:
             return self.make(REPLICATE, bits, [first])
         high, low = self.aliases.get(high, high), self.aliases.get(low, low)

@@ -46,45 +46,47 @@ class Finisher:
         self._variables: dict[str, str] = {}
 
     def finish(self, sections: dict[str, list[Rolled]]) -> None:
-        module = self.module
-        plain = [item.statement for items in sections.values() for item in items if not item.ranges]
-        scope = _Scope(self, plain, module, [])
-        module.registers = [port.signal for port in module.ports if port.output] + module.signals
-        loaded = {
-            _driven(item.statement) for items in sections.values() for item in items if item.statement.clocked
-        }
-        module.registers = [s for s in module.registers if s.kind is Kind.REGISTER and s in loaded]
+        module, rolled = self.module, [item for items in sections.values() for item in items]
+        scope = _Scope(self, [item.statement for item in rolled if not item.ranges], module, [])
+        loaded = {_driven(item.statement) for item in rolled if item.statement.clocked}
+        own = [port.signal for port in module.ports if port.output] + module.signals
+        module.registers = [signal for signal in own if signal.kind is Kind.REGISTER and signal in loaded]
         for signal in module.signals:
-            if (
-                signal.bits > 1
-                and not module.parameters
-                and (width := self.constant(signal.note.width, signal.bits))
-            ):
-                module.widths[signal] = width
-            if signal.is_array:
-                signal.type_name = self.names.take(f"{signal.name}_words")
-            if signal.kind is not Kind.MEMORY and signal.shape:
-                module.lengths[signal] = "*".join(
-                    str(self._size(signal, axis)) for axis in range(len(signal.shape))
-                )
+            self._name_sizes(signal)
         module.sections = {}
         for heading, items in sections.items():
             body = module.sections[heading] = []
             loads = [item.statement for item in items if not item.ranges and item.statement.clocked]
             others = [item for item in items if item.ranges or not item.statement.clocked]
-            for run in (list(run) for _, run in itertools.groupby(others, lambda item: item.ranges)):
-                body += (
-                    [self._loop(run)] if run[0].ranges else scope.statements(item.statement for item in run)
-                )
+            for ranges, run in itertools.groupby(others, lambda item: item.ranges):
+                if ranges:
+                    body.append(self._loop(list(run)))
+                else:
+                    body += scope.statements(item.statement for item in run)
             body += scope.statements(loads)
 
     def constant(self, name: str, value: int, bits: int | None = None) -> str | None:
-        """The name of a constant that has this value, if it can be had."""
+        """Declare a named constant, and return its name. None if the name has another use or value."""
         name = name.upper()
         wanted = Constant(value, bits, name.endswith("_MASK"))
         if name not in self.module.constants and self.names.is_free(name):
             self.module.constants[self.names.take(name)] = wanted
         return name if self.module.constants.get(name) == wanted else None
+
+    def _name_sizes(self, signal: Signal) -> None:
+        """Give its width and its length as named constants, where its note has names for them."""
+        module = self.module
+        if (
+            signal.bits > 1
+            and not module.parameters
+            and (width := self.constant(signal.note.width, signal.bits))
+        ):
+            module.widths[signal] = width
+        if signal.is_array:
+            signal.type_name = self.names.take(f"{signal.name}_words")
+        if signal.kind is not Kind.MEMORY and signal.shape:
+            sizes = [self._size(signal, axis) for axis in range(len(signal.shape))]
+            module.lengths[signal] = "*".join(map(str, sizes))
 
     def _size(self, signal: Signal, axis: int) -> int | str:
         counted = signal.note.axes[axis]
@@ -134,7 +136,7 @@ class _Scope:
             self._wired.update(filter(self._must_be_assigned, (*statement.enables, *statement.connections)))
 
     def statements(self, statements: Iterable[Statement]) -> list[Statement]:
-        """Each after the wires that it needs."""
+        """The finished statements, each after the wires that it needs."""
         body: list[Statement] = []
         for statement in statements:
             owner, roots = _word_name(statement), statement.roots
@@ -155,10 +157,9 @@ class _Scope:
             self._lengths[node] = len(node.symbol or "8'd0")
             if isinstance(node.param, Stepping):
                 return make(COUNTED, node.bits, (), self._variables[node.param.steps.index(1)])
-            name = (
-                node.symbol and node.bits > 1 and self._finisher.constant(node.symbol, node.param, node.bits)
-            )
-            return make(CONST, node.bits, (), node.param, name or None)
+            has_name = node.symbol and node.bits > 1
+            name = self._finisher.constant(node.symbol, node.param, node.bits) if has_name else None
+            return make(CONST, node.bits, (), node.param, name)
         if node.op in (NAME, SLICE):
             place = Place(node.param) if node.op == NAME else self._place(args[0].param.signal, node)
             self._lengths[node] = len(place.signal.name) + 6 * (node.op == SLICE)
@@ -208,7 +209,7 @@ class _Scope:
 
 
 def _word_name(statement: Statement) -> str:
-    """Of what it drives. One word of an array has its number, unless a loop runs over them."""
+    """The name of what it drives. One word of an array has its number, unless a loop runs over them."""
     signal, target = _driven(statement), statement.target
     if target.op == SLICE and signal.shape and not isinstance(target.param, Stepping):
         return f"{signal.name}_{target.param // signal.bits}"

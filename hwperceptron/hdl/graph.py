@@ -24,7 +24,7 @@ class Nets:
         return self.algebra.make(CONST, len(wire), (), wire.val, self._symbols.get(wire))
 
     def expression(self, net: pyrtl.LogicNet, args: Sequence[Expression]) -> Expression:
-        """For any net but a memory's."""
+        """The expression of any net but a memory's, given those of its operands."""
         return self.algebra.slice(self._operation(net, args), 0, net.dests[0].bitwidth)
 
     def _operation(self, net: pyrtl.LogicNet, args: Sequence[Expression]) -> Expression:

@@ -1,20 +1,21 @@
 """A netlist as modules: one for each component, part and memory, under a top module that joins them."""
 
-import copy
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import pyrtl
 
 from hwperceptron._support.collector import uncollected
-from hwperceptron.hdl.expressions import CONST, NAME, SLICE, Expression, walk
+from hwperceptron.hdl.arrays import as_loops, choose_power_up, pack_arrays
+from hwperceptron.hdl.expressions import NAME, walk
 from hwperceptron.hdl.finish import Finisher
-from hwperceptron.hdl.loops import Rolled, rolled
-from hwperceptron.hdl.marks import Component, Marks, Note, marks_of
+from hwperceptron.hdl.loops import Rolled
+from hwperceptron.hdl.marks import Component, marks_of
 from hwperceptron.hdl.memory_modules import MemoryModules
-from hwperceptron.hdl.module import Kind, Module, Place, Port, Signal, Statement
+from hwperceptron.hdl.module import Module, Place, Signal, Statement, statements_in
 from hwperceptron.hdl.names import Names
 from hwperceptron.hdl.netlist import Definition, Netlist, signal_of
+from hwperceptron.hdl.ports import grouped_ports, input_ports, output_ports
 from hwperceptron.hdl.unused import unread
 
 
@@ -63,12 +64,12 @@ class Hierarchy:
             for signal in signals
             if self._owners.get(signal) is not owner
         } | pins
-        ports = _ports([self._clock, *netlist.inputs], netlist.outputs, port_groups or {}, self._marks)
+        ports = grouped_ports([self._clock, *netlist.inputs], netlist.outputs, port_groups or {}, self._marks)
         self.top = Module(self._module_names.take(name), [], self._clock, ports)
         self.top.name = name
         self._name_signals()
-        self._choose_power_up()
-        self._pack_arrays()
+        choose_power_up(netlist, self._owners)
+        pack_arrays(netlist, self._owners, self._crossing)
 
         self._components = {owner: self._component(owner) for owner in self._members if owner}
         self.modules = [self.top, *self._components.values()]
@@ -92,7 +93,7 @@ class Hierarchy:
             self._finish(module, self._members[owner])
 
     def locate(self, wire: str) -> Location:
-        """Of an input, an output, a register or a named wire."""
+        """Where an input, an output, a register or a named wire is."""
         node = self._netlist.words[wire]
         signal = signal_of(node)
         owner = self._owners.get(signal)
@@ -111,13 +112,14 @@ class Hierarchy:
         return Location(self.paths[module], module, Place(module.signals[0]))
 
     def bottom_up(self) -> list[Module]:
-        """Each after those that it instantiates."""
+        """The modules, each after those that it instantiates."""
         first_leaf = 1 + len(self._components)
         return [*self.modules[first_leaf:], *self.modules[1:first_leaf], self.top]
 
     def _signals_read(self, definitions: list[Definition]) -> list[Signal]:
         statements = [statement for definition in definitions for statement in definition.statements]
-        roots = [self._netlist.name(self._clock)] * any(statement.clocked for statement in statements)
+        clocked = any(statement.clocked for statement in statements)
+        roots = [self._netlist.name(self._clock)] if clocked else []
         roots += [root for statement in statements for root in statement.roots]
         return [node.param for node in walk(roots) if node.op == NAME]
 
@@ -127,56 +129,16 @@ class Hierarchy:
         for signal in dict.fromkeys([*ports, *map(signal_of, self._netlist.words.values()), *self._owners]):
             signal.name = self._names.take(signal.name)
 
-    def _choose_power_up(self) -> None:
-        """In a circuit with a reset, only registers that have one get a value. The rest suit RAMs."""
-        loads = [s for definition in self._netlist.definitions for s in definition.statements if s.clocked]
-        reset = {signal_of(load.target) for load in loads if load.reset}
-        for signal in self._owners:
-            signal.powers_up = signal.kind is Kind.REGISTER and (
-                signal in reset or not reset or any(signal.initial)
-            )
-
-    def _pack_arrays(self) -> None:
-        """An array is one long word if it is a port, or is used otherwise than a word at a time."""
-        statements = [statement for each in self._netlist.definitions for statement in each.statements]
-        roots = [root for statement in statements for root in statement.roots]
-        whole = {root.param for root in roots if root.op == NAME}
-        for node in walk(roots):
-            for signal in (arg.param for arg in node.args if arg.op == NAME):
-                if node.op != SLICE or node.param % signal.bits + node.bits > signal.bits:
-                    whole.add(signal)
-        for signal in self._owners:
-            signal.packed = signal.bits == 1 or signal in whole or signal in self._crossing
-            signal.packed |= signal.powers_up
-
     def _component(self, owner: Component) -> Module:
         module = Module(self._module_name(owner.name), owner.about, self._clock)
-        pins = {port.signal: number for number, port in enumerate(self.top.ports)}
         sources: dict[Component | None, list[Signal]] = {None: []}
         for signal in self._reads[owner]:
             if self._owners.get(signal) is not owner:
                 sources.setdefault(self._owners.get(signal), []).append(signal)
-        lone = {
-            source: each[0]
-            for source, each in sources.items()
-            if source and sum(s.bits * s.count for s in each) == 1
-        }
-        for source, signals in sources.items():
-            if source in lone:
-                continue
-            remark = f"from {source.name}" if source else ""
-            signals.sort(key=lambda signal: (signal.bits * signal.count, pins.get(signal, len(pins))))
-            module.ports += [Port(signal, False, remark) for signal in signals]
-        remark = f"from {', '.join(source.name for source in lone)}"
-        module.ports += [Port(signal, False, remark) for signal in lone.values()]
-        outputs: dict[tuple[object, ...], list[Port]] = {}
-        for signal in (signal for definition in self._members[owner] for signal in definition.signals):
-            if signal in self._crossing:
-                alike = (signal.note.text, signal.kind, signal.bits, signal.count)
-                outputs.setdefault(alike, []).append(Port(signal, True, signal.note.text))
-            else:
-                module.signals.append(signal)
-        module.ports += [port for ports in outputs.values() for port in ports]
+        own = [signal for definition in self._members[owner] for signal in definition.signals]
+        module.signals = [signal for signal in own if signal not in self._crossing]
+        module.ports = input_ports(sources, self.top.ports)
+        module.ports += output_ports(signal for signal in own if signal in self._crossing)
         return module
 
     def _module_name(self, name: str) -> str:
@@ -188,20 +150,20 @@ class Hierarchy:
         names, sections = self._names.inner(), dict[str, list[Rolled]]()
         for definition in definitions:
             items = sections.setdefault(definition.origin.section.heading, [])
-            items += self._rolled(definition, module, names)
+            items += as_loops(self._netlist, definition, module, names)
         statements = [statement for definition in definitions for statement in definition.statements]
         module.unused = self._unread(module, [*statements, *(each.statement for each in instances)])
-        sections |= {"The components": list(instances)} if instances else {}
+        if instances:
+            sections["The components"] = list(instances)
         Finisher(module, names, self._language.inner_choices).finish(sections)
-        for item in (item for items in module.sections.values() for item in items):
-            for statement in [item] if isinstance(item, Statement) else item.body:
-                if (inner := statement.module) and inner not in self.paths:
-                    self.paths[inner] = [*self.paths[module], statement.name]
-                    if inner not in self.modules:
-                        self._finish_leaf(inner)
+        for statement in statements_in(module.items):
+            if (inner := statement.module) and inner not in self.paths:
+                self.paths[inner] = [*self.paths[module], statement.name]
+                if inner not in self.modules:
+                    self._finish_leaf(inner)
 
     def _finish_leaf(self, module: Module) -> None:
-        """A part or a memory, whose names are its own."""
+        """Finish the module of a part or a memory, whose names need not differ from those outside it."""
         names = self._names.apart()
         for signal in [port.signal for port in module.ports] + module.signals:
             signal.name = names.take(signal.name)
@@ -219,58 +181,3 @@ class Hierarchy:
         if any(statement.clocked for statement in statements):
             inputs.remove(self._clock)
         return list(unread([*inputs, *module.signals], statements))
-
-    def _rolled(self, definition: Definition, module: Module, names: Names) -> Iterator[Rolled]:
-        algebra, statements = self._netlist.algebra, definition.statements
-        if len(statements) < 2:
-            return map(Rolled, statements)
-        (signal,) = definition.signals
-        if len(statements) < signal.count:
-            return map(Rolled, statements)
-        if len(set(signal.initial)) > 1:
-            statements = self._reset_from_table(signal, statements, module, names)
-        if signal.packed and len({s._replace(target=None, value=None) for s in statements}) == 1:  # type: ignore[arg-type]
-            value = algebra.concat([statement.value for statement in reversed(statements)])
-            if value.is_leaf and value.op != CONST and not (statements[0].reset or signal_of(value).is_array):
-                return iter([Rolled(statements[0]._replace(target=self._netlist.name(signal), value=value))])
-        return rolled(statements, signal.shape, algebra)
-
-    def _reset_from_table(
-        self, signal: Signal, loads: list[Statement], module: Module, names: Names
-    ) -> list[Statement]:
-        """Words that differ only in their reset values can then share a loop."""
-        if tuple(load.reset[1].param if load.reset else None for load in loads) != signal.initial:
-            return loads
-        table = copy.copy(signal)
-        table.name, table.kind = names.take(f"{signal.name}_at_reset".upper()), Kind.TABLE
-        table.note = signal.note._replace(text="the last word first")
-        module.signals.insert(0, table)
-        module.tables[signal] = table
-        whole = self._netlist.name(table)
-
-        def word(number: int) -> Expression:
-            return self._netlist.algebra.slice(whole, number * signal.bits, signal.bits)
-
-        return [load._replace(reset=(load.reset[0], word(number))) for number, load in enumerate(loads)]
-
-
-def top_ports(block: pyrtl.Block, name: str, clock: str, groups: Mapping[str, Sequence[str]]) -> Module:
-    """The top module with its ports alone, which takes no time to make."""
-    wires, pins = block.wirevector_by_name.values(), [Signal(clock, 1)]
-    inputs, outputs = (
-        [Signal(w.name, len(w)) for w in wires if isinstance(w, k)] for k in (pyrtl.Input, pyrtl.Output)
-    )
-    return Module(name, [], pins[0], _ports(pins + inputs, outputs, groups, marks_of(block)))
-
-
-def _ports(
-    inputs: list[Signal], outputs: list[Signal], groups: Mapping[str, Sequence[str]], marks: Marks
-) -> list[Port]:
-    headings = {name: heading for heading, names in groups.items() for name in names}
-    ranks = {name: rank for rank, name in enumerate(headings)}
-    ports = [
-        Port(signal, output, marks.notes.get(signal.name, Note("")).text, headings.get(signal.name, ""))
-        for output, signals in ((False, inputs), (True, outputs))
-        for signal in signals
-    ]
-    return sorted(ports, key=lambda port: ranks.get(port.signal.name, len(ranks)))

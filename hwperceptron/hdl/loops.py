@@ -130,4 +130,7 @@ class _Listing:
 
 
 def _has_number(node: Expression) -> bool:
-    return node.bits > 1 and not node.symbol if node.op == CONST else node.op == SLICE and node.is_leaf
+    """Whether it is a plain number or a slice's place, either of which may step in a loop."""
+    if node.op == CONST:
+        return node.bits > 1 and not node.symbol
+    return node.op == SLICE and node.is_leaf

@@ -53,17 +53,18 @@ class MemoryModules:
         algebra, bits, rom = self._netlist.algebra, memory.bitwidth, isinstance(memory, pyrtl.RomBlock)
         words = Signal("memory", bits, Kind.MEMORY, (1 << memory.addrwidth,))
         words.rom = memory if isinstance(memory, pyrtl.RomBlock) else None
-        name = memory.name if memory.name.endswith(("_ram", "_rom")) else f"{memory.name}_r{'ao'[rom]}m"
+        suffix = "_rom" if rom else "_ram"
+        name = memory.name if memory.name.endswith(("_ram", "_rom")) else memory.name + suffix
         module, body = Module(name, [], self._clock, signals=[words]), list[Statement]()
         shared = self._shared and not rom and len(use.writes) == len(use.reads) == 1
         connections, driven, numbers = [], [], Counter[str]()
 
         def port(name: str, outer: Expression, kind: Kind | None = None) -> Expression:
             numbers[name] += 1
+            numbered = f"{name}{numbers[name]}" if numbers[name] > 1 else name
             signal = Signal(
-                f"{name}{numbers[name] if numbers[name] > 1 else ''}", outer.bits, kind or Kind.WIRE
+                numbered, outer.bits, kind or Kind.WIRE, initial=(0,) if kind is Kind.REGISTER else ()
             )
-            signal.initial = (0,) * (kind is Kind.REGISTER)
             if shared and not name.endswith("enable"):
                 module.widths[signal] = "WIDTH" if name.endswith("data") else "ADDRESS_BITS"
             module.ports.append(Port(signal, output=kind is not None))
@@ -111,8 +112,12 @@ class MemoryModules:
 
 
 def _timing(rom: bool, reads: list[Statement]) -> str:
+    if not reads:
+        return ""
     if not all(read.clocked for read in reads):
         return "A read is combinational."
-    return f"A read takes a cycle{'' if rom else ', and gives the old word if it meets a write'}." * bool(
-        reads
+    return (
+        "A read takes a cycle."
+        if rom
+        else "A read takes a cycle, and gives the old word if it meets a write."
     )

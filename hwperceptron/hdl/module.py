@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -34,7 +34,7 @@ class Signal:
     note: Note = field(default_factory=lambda: Note(""))
     initial: tuple[int, ...] = ()  # each word of a register at power-up, or of a table
     type_name: str = ""  # of an array, where a language wants one
-    powers_up: bool = False  # in Verilog, too
+    powers_up: bool = False  # Verilog gives it `initial` too; VHDL always does
     rom: pyrtl.RomBlock | None = None
 
     @property
@@ -42,8 +42,12 @@ class Signal:
         return math.prod(self.shape)
 
     @property
+    def all_bits(self) -> int:
+        return self.bits * self.count
+
+    @property
     def is_array(self) -> bool:
-        """Whether it is printed as one."""
+        """Whether it is printed as an array, and not as one long word."""
         return bool(self.shape) and not self.packed
 
 
@@ -107,7 +111,7 @@ class Loop:
     ranges: list[Range]
     body: list[Statement]
     signals: list[Signal] = field(default_factory=list)
-    unused: list[Place] = field(default_factory=list)  # of those
+    unused: list[Place] = field(default_factory=list)  # of those signals
 
 
 class Constant(NamedTuple):
@@ -134,8 +138,17 @@ class Module:
     unused: list[Place] = field(default_factory=list)  # the bits that it drops
     remark: str = ""  # beside its instance
 
+    @property
+    def items(self) -> list[Statement | Loop]:
+        return [item for items in self.sections.values() for item in items]
+
     def note(self, signal: Signal) -> str:
         return self.notes.get(signal, signal.note.text)
+
+
+def statements_in(items: Iterable[Statement | Loop]) -> Iterator[Statement]:
+    for item in items:
+        yield from [item] if isinstance(item, Statement) else item.body
 
 
 class Guarded(NamedTuple):

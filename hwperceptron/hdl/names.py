@@ -1,4 +1,4 @@
-"""Names that a language takes, each given out once. Case tells none apart, as in VHDL."""
+"""Names that a language takes, each given out once. As in VHDL, case does not tell two apart."""
 
 import re
 from collections import Counter

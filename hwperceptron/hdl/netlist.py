@@ -65,7 +65,7 @@ class Netlist:
         self.definitions = self._define_all([*self.words.values(), *roots])
 
     def name(self, signal: Signal) -> Expression:
-        return self.algebra.make(NAME, signal.bits * signal.count, (), signal)
+        return self.algebra.make(NAME, signal.all_bits, (), signal)
 
     def _find_calls(self, parts: Parts, labels: dict[Wire, Label]) -> dict[Wire, tuple[Call, Module]]:
         """The instance behind each output of a part. Outputs that have no label are given one."""
@@ -127,8 +127,8 @@ class Netlist:
             value = self._nets.expression(net, [self._known[arg] for arg in net.args])
         if name is None:
             return value
-        idle = self._is_word(value) if is_named(wire) else value.op in (NAME, CONST)
-        if idle and name.op == NAME and not isinstance(wire, pyrtl.Output):  # a second name is left out
+        redundant = self._is_word(value) if is_named(wire) else value.op in (NAME, CONST)
+        if redundant and name.op == NAME and not isinstance(wire, pyrtl.Output):  # a second name is left out
             return value
         if name.op == NAME and value.op == SLICE and value.is_leaf:
             self.algebra.aliases[name] = value
@@ -144,7 +144,7 @@ class Netlist:
         )
 
     def _define_all(self, roots: list[Expression]) -> list[Definition]:
-        """Of every signal that `roots` depend on. An instance belongs to that of its first output."""
+        """Define every signal that `roots` depend on. An instance goes with its first output."""
         definitions, seen = [], set[Expression]()
         while roots:
             found = [self._groups.get(node.param) for node in walk(roots, seen) if node.op == NAME]
@@ -152,11 +152,8 @@ class Netlist:
             for signal, members in filter(None, found):
                 statements = [self._statement(wire) for wire, _ in members]
                 roots += [root for statement in statements for root in statement.roots]
-                own = [
-                    s
-                    for s, (wire, _) in zip(statements, members, strict=True)
-                    if s.target is self._names[wire]
-                ]
+                pairs = zip(statements, members, strict=True)
+                own = [statement for statement, (wire, _) in pairs if statement.target is self._names[wire]]
                 definitions.append(Definition([signal], members[0][1], own))
         return definitions
 
@@ -181,6 +178,6 @@ class Netlist:
 
 
 def signal_of(node: Expression) -> Signal:
-    """Of a name, or of a slice of one."""
+    """The signal of a name, or of a slice of a name."""
     signal: Signal = node.param if node.op == NAME else node.args[0].param
     return signal

@@ -1,7 +1,4 @@
-"""The bits that nothing reads.
-
-Naming them tells a reader, and a lint tool, that they are dropped on purpose.
-"""
+"""The bits that nothing reads. Naming them tells readers and lint tools that this is on purpose."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,11 +11,11 @@ _MOST_SPANS = 3  # a signal with more unread spans is named whole
 
 def mask_taken(node: Expression) -> int:
     """The bits of its operands that a node uses."""
-    return int((1 << node.bits) - 1 << node.param if node.op == SLICE else -1)
+    return int(((1 << node.bits) - 1) << node.param) if node.op == SLICE else -1
 
 
 def unread(signals: Iterable[Signal], statements: Iterable[Statement]) -> Iterator[Place]:
-    """Of `signals`, what these unrolled statements leave. An array counts as read if any word is."""
+    """The bits of `signals` that these unrolled statements never read. One word read counts for an array."""
     roots = [root for statement in statements for root in _inputs(statement)]
     masks = {root.param: -1 for root in roots if root.op == NAME}
     for node in walk(roots):
@@ -35,7 +32,7 @@ def unread(signals: Iterable[Signal], statements: Iterable[Statement]) -> Iterat
 
 def gaps(signal: Signal, mask: int) -> list[Place]:
     """The spans of a word that are not in `mask`, the highest first."""
-    bits = signal.bits * signal.count
+    bits = signal.all_bits
     spans = [found.span() for found in re.finditer("0+", f"{mask & (1 << bits) - 1:0{bits}b}")]
     if not mask or len(spans) > _MOST_SPANS:
         return [Place(signal)]

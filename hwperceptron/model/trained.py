@@ -139,7 +139,7 @@ class Model(Shown):
 
     def with_core(self, **options: Any) -> Self:
         """The same weights on a core with other options. A format that cannot hold them is refused."""
-        stages = tuple(stage.given(options) for stage in self.stages)
+        stages = tuple(stage.with_options(options) for stage in self.stages)
         options = {
             name: value for name, value in options.items() if not any(name in s.options for s in stages)
         }

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ class Role(enum.Enum):
 
 
 class Axis(NamedTuple):
-    """The hardware takes `lanes` of its elements at a time, so an index is addressed as a row and a lane."""
+    """One dimension of an array. Its elements are in rows of `lanes`, and an address has a field for each."""
 
     name: str
     size: int
@@ -29,7 +30,7 @@ class Axis(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return -(-self.size // self.lanes)
+        return math.ceil(self.size / self.lanes)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class RegisterArray:
 
     @property
     def max_code(self) -> int:
-        """That the host may write."""
+        """The highest code that the host may write."""
         return self.form.max_code if self.most is None else self.most
 
     @cached_property
@@ -75,24 +76,25 @@ class RegisterArray:
         return self.address + (1 << self.offset_bits)
 
     def placed(self, lowest: int) -> "RegisterArray":
-        """At the first address from `lowest` that is a multiple of its span."""
-        return dataclasses.replace(self, address=-(-lowest >> self.offset_bits) << self.offset_bits)
+        """A copy at the first address from `lowest` that is a multiple of its span."""
+        span = 1 << self.offset_bits
+        return dataclasses.replace(self, address=math.ceil(lowest / span) * span)
 
     def address_of(self, *indices: Any) -> Any:
-        """Takes integers or int64 arrays."""
+        """The address of an element. The indices may be integers or int64 arrays."""
         address = self.address
         for index, axis, (row, lane) in zip(indices, self.axes, self.fields, strict=True):
-            address = address | index // axis.lanes << row.low | index % axis.lanes << lane.low
+            address = address | (index // axis.lanes) << row.low | (index % axis.lanes) << lane.low
         return address
 
     @cached_property
     def addresses(self) -> NDArray[np.int64]:
-        """Of every element, in the order of a flattened array."""
+        """The address of every element, in the order of a flattened array."""
         every = self.address_of(*np.indices(self.shape, sparse=True))
         return np.broadcast_to(every, self.shape).ravel()
 
     def after_reset(self) -> Reals:
-        """What a view shows then means nothing."""
+        """Its values after reset. Those of a view are undefined, and so are NaN."""
         return np.full(self.shape, np.nan if self.role is Role.VIEW else self.reset, float)
 
     def check(self, values: Reals) -> None:

@@ -1,4 +1,4 @@
-"""What a core on the bus `bare` cannot be."""
+"""The options that a core on the bus `bare` refuses."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from hwperceptron.errors import InputError
 
 MAX_WEIGHTS = 4096
-"""Biases aside. Each bit of each is a flip-flop."""
+"""Not counting biases. Every bit of a weight is a flip-flop."""
 
 _LACKS = {
     "events": "takes every input, and no events; use --no-events",

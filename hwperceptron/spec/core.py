@@ -169,25 +169,26 @@ class CoreSpec(Shape):
 
     @property
     def fitting_passes(self) -> int:
-        """The fewest with which one lane fits a small FPGA."""
+        """The fewest passes with which one lane fits a small FPGA."""
         return self._budget().passes(self.units)
 
     @property
     def most_lanes(self) -> int:
-        """That a core like this one could have."""
+        """The most lanes that a learning core like this one could have."""
         return 1 if self.events else min(self.inputs, MAX_MULTIPLIERS // self.pass_units)
 
     def _budget(self) -> Budget:
         return small_fpga(self.input_format, self.weight_format, self.raw_format)
 
     def _whole_passes(self, most: int) -> int:
-        """The fewest that need no more units in each than `most` would, so that none is empty."""
-        return -(-self.units // -(-self.units // whole("passes", most, 1, MAX_UNITS)))
+        """At most `most` passes, and fewer if one of them would have no units."""
+        pass_units = math.ceil(self.units / whole("passes", most, 1, MAX_UNITS))
+        return math.ceil(self.units / pass_units)
 
     def _default_lanes(self) -> int:
         if self.frozen:
             return self.inputs
-        lanes = self._budget().lanes(self.inputs, self.pass_units, self.banks == self.passes == 1)
+        lanes = self._budget().lanes(self.inputs, self.pass_units, one_set=self.banks == self.passes == 1)
         if (word := BEAT_BITS[self.bus]) and not self.memory:  # more lanes than a word fills would only wait
             return min(lanes, max(1, word // (self.raw_format or self.input_format).bits))
         return lanes
@@ -202,7 +203,7 @@ class CoreSpec(Shape):
 
 
 changed: Callable[..., CoreSpec] = lru_cache(maxsize=1024)(CoreSpec.replace)
-"""`replace`, for the same few specs again and again."""
+"""`CoreSpec.replace` with a cache: stages derive the same few specs many times."""
 
 OPTIONS = tuple(field.name for field in dataclasses.fields(CoreSpec))
 

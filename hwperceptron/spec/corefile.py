@@ -51,6 +51,6 @@ def core_text(spec: CoreSpec) -> str:
 
 
 def _given(spec: CoreSpec) -> dict[str, Any]:
-    """No margin is written out, since a run would otherwise fit one."""
+    """The options that are set. A core with no margin says "none", since a run would otherwise fit one."""
     options = spec.options() | {"margin": "none" if spec.margin is None else spec.margin}
     return {key: value for key, value in options.items() if value is not None and value is not False}

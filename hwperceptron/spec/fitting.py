@@ -1,5 +1,6 @@
 """The passes and lanes with which a core fits a small FPGA, which are those that it gets by default."""
 
+import math
 from typing import NamedTuple
 
 from hwperceptron.spec.formats import Format
@@ -19,24 +20,22 @@ class Budget(NamedTuple):
     weight_bits: int
 
     def passes(self, units: int) -> int:
-        """The fewest with which one lane fits."""
-        return -(-units // max(1, (self.total - self.scaler) // self.each_unit))
+        """The fewest passes with which one lane fits."""
+        return math.ceil(units / max(1, (self.total - self.scaler) // self.each_unit))
 
     def lanes(self, inputs: int, pass_units: int, one_set: bool) -> int:
-        """With `one_set` of weights, for one bank and one pass, they may all be in registers."""
-        most, lane_bits = (
-            self.total // (pass_units * self.each_unit + self.scaler),
-            pass_units * self.weight_bits,
-        )
+        """The most lanes that fit. `one_set` of weights, for one bank and one pass, may be in registers."""
+        most = self.total // (pass_units * self.each_unit + self.scaler)
+        lane_bits = pass_units * self.weight_bits
         in_registers = most >= inputs and one_set
         if not in_registers or inputs * lane_bits > _REGISTER_BITS:
             most = min(most, _ROW_BITS // lane_bits)
-        rows = -(-inputs // max(1, most))
-        return -(-inputs // rows)
+        rows = math.ceil(inputs / max(1, most))
+        return math.ceil(inputs / rows)
 
 
 def small_fpga(x: Format, w: Format, raw: Format | None) -> Budget:
-    """For these formats of inputs, weights and any raw codes."""
+    """The budget for these formats of inputs, weights and any raw codes."""
     if x.bits == 1:
         return Budget(_ADDERS, 1, 0, w.bits)
     each_unit = _dsp_slices(x.bits + (not x.signed)) * _dsp_slices(w.bits)
@@ -47,4 +46,4 @@ def small_fpga(x: Format, w: Format, raw: Format | None) -> Budget:
 
 def _dsp_slices(bits: int) -> int:
     """The parts into which a signed factor is cut. A single bit that is left over takes only LUTs."""
-    return max(1, -(-(bits - 1) // 16))
+    return max(1, math.ceil((bits - 1) / 16))

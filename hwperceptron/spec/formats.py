@@ -70,11 +70,11 @@ class Format:
 
     @cached_property
     def min_code(self) -> int:
-        return -(1 << self.bits - 1) if self.signed else 0
+        return -(1 << (self.bits - 1)) if self.signed else 0
 
     @cached_property
     def max_code(self) -> int:
-        return 1 if self.bipolar else (1 << self.bits - self.signed) - 1
+        return 1 if self.bipolar else (1 << (self.bits - self.signed)) - 1
 
     @cached_property
     def min(self) -> float:
@@ -123,7 +123,7 @@ def signed_bits(low: int, high: int) -> int:
 
 
 def code_bits(low: int, high: int) -> int:
-    """The same, but with no sign bit if no code is negative."""
+    """As `signed_bits`, but with no sign bit if no code is negative."""
     return max(1, signed_bits(low, high) - (low >= 0))
 
 

@@ -5,6 +5,7 @@ the spec's `beat_bits` is narrower: then it takes several beats, lowest bits fir
 """
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class Field(NamedTuple):
 
     @property
     def mask(self) -> int:
-        return (1 << self.bits) - 1 << self.low
+        return ((1 << self.bits) - 1) << self.low
 
     def item(self, number: int) -> "Field":
         """One of a run of equal fields that starts with this one."""
@@ -38,9 +39,13 @@ class Framing(NamedTuple):
     tdata_bits: int
 
     @property
+    def tdata_bytes(self) -> int:
+        return self.tdata_bits // 8
+
+    @property
     def beats(self) -> int:
         """Beats in a frame."""
-        return -(-self.frame_bits // self.tdata_bits)
+        return math.ceil(self.frame_bits / self.tdata_bits)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class ExemplarLayout:
     body: Field  # all of a frame but any header: an event, or a row of inputs
 
     def frames_for(self, events: int) -> int:
-        """In a packet with so many active inputs. A dense core takes the others too."""
+        """The frames of a packet with so many active inputs. Only an event core's depend on that."""
         return min(self.frames, self.fewest_frames + events)
 
 
@@ -123,7 +128,7 @@ def result_layout(spec: CoreSpec) -> ResultLayout:
     fire = Field("fire", winner.end, spec.units, "one bit per unit: its sum is 0 or more")
     z_bits = _c_integer(spec.z_bits)
     meaning = f"a unit's sum, signed, {spec.z_fraction} bits fractional"
-    z = Field("z", -(-fire.end // z_bits) * z_bits, z_bits, meaning)
+    z = Field("z", math.ceil(fire.end / z_bits) * z_bits, z_bits, meaning)
     frame_bits = z.low + spec.units * z.bits
     return ResultLayout(updated, bad, winner, fire, z, Framing(frame_bits, spec.beat_bits or frame_bits))
 
@@ -139,7 +144,7 @@ def _label_bits(spec: CoreSpec) -> int:
 
 
 def _whole_bytes(bits: int) -> int:
-    return -(-bits // 8) * 8
+    return math.ceil(bits / 8) * 8
 
 
 def _c_integer(bits: int) -> int:

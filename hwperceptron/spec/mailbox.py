@@ -40,8 +40,8 @@ class Mailbox(NamedTuple):
     base: int
 
     @classmethod
-    def above(cls, window: RegisterMap | None) -> "Mailbox":
-        return cls(1 << window.address_bits if window else 0)
+    def above(cls, address_map: RegisterMap | None) -> "Mailbox":
+        return cls(1 << address_map.address_bits if address_map else 0)
 
     @property
     def address_bits(self) -> int:

@@ -33,12 +33,12 @@ class Shares(NamedTuple):
 
 
 def first_state(seed: int) -> int:
-    """Of the generator, which must not be 0."""
+    """The random generator's state after reset, which is never 0."""
     return 1 + zlib.crc32(f"memory {seed}".encode()) % ((1 << 32) - 1)
 
 
 def memory_options(memory: Any, rehearse: Any, balance: Any, horizon: Any, classes: int) -> dict[str, Any]:
-    """Checked and filled in, as `CoreSpec` holds them. A memory of 0 is none."""
+    """The four options, checked and filled in, as `CoreSpec` holds them. A memory of 0 is none."""
     slots, balance = whole("memory", memory or 0, 0, MAX_MEMORY), flag("balance", balance)
     if not slots:
         for name, value in {"rehearse": rehearse, "balance": balance, "horizon": horizon}.items():
@@ -58,5 +58,5 @@ def memory_options(memory: Any, rehearse: Any, balance: Any, horizon: Any, class
 
 
 def describe_memory(slots: int, rehearse: int | None, balance: bool, horizon: int | None) -> str:
-    text = f"{'balanced ' * balance}memory of {slots:,} with {counted(rehearse or 0, 'rehearsal')}"
+    text = f"{'balanced ' if balance else ''}memory of {slots:,} with {counted(rehearse or 0, 'rehearsal')}"
     return text + (f" and a horizon of {horizon:,}" if horizon else "")

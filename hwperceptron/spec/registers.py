@@ -123,10 +123,10 @@ class RegisterMap:
         return {array.name: array for array in self.arrays}[name]
 
     def with_arrays(self, arrays: Iterable[RegisterArray]) -> "RegisterMap":
-        window = self
+        wider = self
         for array in arrays:
-            window = dataclasses.replace(window, arrays=(*window.arrays, array.placed(window.end)))
-        return window
+            wider = dataclasses.replace(wider, arrays=(*wider.arrays, array.placed(wider.end)))
+        return wider
 
     def having(self, behaviour: Behaviour) -> list[Register]:
         return [register for register in self.registers.values() if register.behaviour is behaviour]
@@ -141,7 +141,7 @@ class RegisterMap:
         return BIASES << self.region.low | bank << self.bank.low | unit << self.unit.low
 
     def weight_address(self, index: Any, unit: Any = 0, bank: Any = 0) -> Any:
-        within = index // self.lanes << self.row.low | index % self.lanes << self.lane.low
+        within = (index // self.lanes) << self.row.low | (index % self.lanes) << self.lane.low
         return WEIGHTS << self.region.low | bank << self.bank.low | unit << self.unit.low | within
 
 

@@ -17,7 +17,7 @@ def gain_format(raw: Format) -> Format:
 
 
 def scaler_arrays(raw: CoreSpec, form: Format) -> list[RegisterArray]:
-    """Unless a model gives others, they spread the raw range over that of `form`."""
+    """The offsets and gains. Unless a model gives others, they spread the raw range over that of `form`."""
     codes, axes = raw.input_format, (Axis("input", raw.inputs, raw.lanes),)
     gains = gain_format(codes)
     spread = 2.0 ** (form.bits - form.fraction - codes.bits + codes.fraction)

@@ -69,12 +69,12 @@ class Shape:
     @cached_property
     def rows(self) -> int:
         """Rows of `lanes` inputs that make up an exemplar."""
-        return -(-self.inputs // self.lanes)
+        return math.ceil(self.inputs / self.lanes)
 
     @property
     def pass_units(self) -> int:
         """The units that are summed at once, each with its own multipliers and update adders."""
-        return -(-self.units // self.passes)
+        return math.ceil(self.units / self.passes)
 
     @cached_property
     def folded(self) -> bool:
@@ -98,7 +98,7 @@ class Shape:
 
     @property
     def weight_count(self) -> int:
-        """Biases aside."""
+        """Not counting biases."""
         return self.banks * self.units * self.inputs
 
     @property
@@ -150,10 +150,9 @@ class Shape:
         return int(Fraction(self.rate) * 2**self.weight_format.fraction)
 
     def margin_code(self, margin: float) -> int:
-        """The code that the same sums, and differences of two, lie within as lie within `margin`."""
-        return min(
-            math.floor(Fraction(not_negative("margin", margin)) * 2**self.z_fraction), (1 << self.z_bits) - 1
-        )
+        """`margin` in whole steps of z. Rounding it down, or capping it, changes no comparison with a sum."""
+        steps = math.floor(Fraction(not_negative("margin", margin)) * 2**self.z_fraction)
+        return min(steps, (1 << self.z_bits) - 1)
 
     @property
     def grid_fraction(self) -> int:

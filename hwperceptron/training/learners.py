@@ -124,7 +124,7 @@ class FloatLearner:
         self._design, self._rows, self._exemplars = design, rows, _unrounded(rows, learn=True)
         self._golden, self.labels = design.golden(bounded=False), self._exemplars.labels
         if remembered and isinstance(self._golden, GoldenMemory):
-            self._golden.recall(remembered)
+            self._golden.restore(remembered)
 
     def learn(self, order: Indices) -> tuple[Tally, Weights]:
         layer, names = self._golden.layers[-1], ("updates", "mistakes", "rehearsal_updates")

@@ -15,6 +15,7 @@ from hwperceptron.hardware.core.update_adder import step_size, update_adder
 from hwperceptron.hardware.core.weight_rows import stored_weights
 from hwperceptron.hardware.core.weight_store import BIAS, WEIGHT
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_unless
 from hwperceptron.hardware.lib.marks import component, label
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -37,7 +38,7 @@ _SLOT, _UNIT = "ring_slot", "ring_unit"
 
 
 class Place(NamedTuple):
-    """Of the weight that is at the head of the ring."""
+    """Which weight is at the head of the ring."""
 
     slot: Wire
     unit: Wire
@@ -61,16 +62,12 @@ def place(turning: Clock, spec: CoreSpec) -> Place:
 
 
 def constant_weight(spec: CoreSpec, weights: Weights, at: Place) -> Wire:
-    """The one of `weights` that belongs at the head."""
+    """Of these constant `weights`, the one whose place is at the head of the ring."""
     form = spec.weight_format
     codes = form.quantise(_by_slot(weights)).codes
     if not codes.any():
         return const(0, form.bits)
     return pick(at.slot, [pick(at.unit, [const(code, form.bits) for code in slot]) for slot in codes])
-
-
-def masked(value: Wire, passes: Wire) -> Wire:
-    return choose(passes, value, const(0, len(value)))
 
 
 def step(spec: CoreSpec, x: Wire, at: Place) -> Wire:
@@ -82,10 +79,9 @@ def step(spec: CoreSpec, x: Wire, at: Place) -> Wire:
 
 @component("weights", "A ring of weights. Each goes through the update adder as it leaves the head.")
 def weight_ring(turning: Clock, spec: CoreSpec, change: Wire, up: Wire, kept: Wire, other: Wire) -> Wire:
-    """Returns the head. It comes back moved by `change` if it is `kept`; else as `other`, which is then not
-    0.
+    """Returns the weight at the head. It rejoins the tail moved by `change`, or unless `kept`, as `other`.
 
-    The registers have the names of the weights that they hold between turns.
+    `other` must be zero while `kept` is high. Each register is named for the weight it holds between turns.
     """
     stores = [f"{BIAS}_0", *(f"{WEIGHT}_{index}" for index in range(spec.inputs))]
     bits = spec.weight_format.bits
@@ -108,12 +104,12 @@ def input_bit(form: Format, timing: BareTiming, x: Wire, plane: Wire) -> tuple[W
     "sums", "A ring of sums, by Horner's rule: each turn doubles them, and adds one bit of each input."
 )
 def sum_ring(turning: Clock, spec: CoreSpec, weight: Wire, term: Term) -> list[Wire]:
-    """By unit, between turns. They wrap on the way, which is exact since the totals fit."""
+    """Returns the sums, in order of unit between turns. They wrap on the way, but the totals fit."""
     bits = spec.z_bits
     ring = [pyrtl.Register(bits, f"z_{unit}") for unit in range(spec.units)]
-    so_far = masked(ring[0], term.keep) | masked(shifted(ring[0], 1)[:bits], term.double)
+    so_far = zero_unless(term.keep, ring[0]) | zero_unless(term.double, shifted(ring[0], 1)[:bits])
     # Subtracting is adding the complement and one; the extra low bit carries that one in.
-    operand = masked(weight, term.take) ^ resize(term.negate, len(weight))
+    operand = zero_unless(term.take, weight) ^ resize(term.negate, len(weight))
     total = add(join([term.negate, label("so_far", so_far)]), join([term.negate, operand]), bits + 1)[1:]
     _turn(turning, ring, label("tail_z", total))
     return list(ring)

@@ -4,12 +4,13 @@ import enum
 from typing import NamedTuple
 
 from hwperceptron.hardware.bare import datapath
-from hwperceptron.hardware.bare.datapath import Place, Term, masked
+from hwperceptron.hardware.bare.datapath import Place, Term
 from hwperceptron.hardware.bare.timing import BareTiming
 from hwperceptron.hardware.core import comparator
 from hwperceptron.hardware.core.rule import RuleCircuit, Steps, Summed
 from hwperceptron.hardware.interfaces import Frames, Outputs, ResultStream, Trace
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_unless
 from hwperceptron.hardware.lib.marks import component, label, symbol
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.lib.wires import (
@@ -47,7 +48,7 @@ class _Packet(NamedTuple):
     exemplar: Wire
     learn: Wire
     label: Wire  # of an exemplar, or the unit to write
-    read: Wire  # a weight packet, be it a write or not
+    read: Wire  # any weight packet; one that writes also reads
     write: Wire
     slot: Wire
     value: Wire
@@ -96,10 +97,10 @@ def bare_layer(
             pick(at.unit, clock.row(name, flags))
             for name, flags in zip(("moves", "rises"), steps, strict=True)
         )
-        change = label("change", masked(datapath.step(spec, x, at), updating & taken))
+        change = label("change", zero_unless(updating & taken, datapath.step(spec, x, at)))
         chosen = (at.slot == packet.slot) & (at.unit == packet.label)
         writing = label("writing", updating & packet.write & chosen)
-        other = label("new_weight", masked(constant, starting) | masked(packet.value, writing))
+        other = label("new_weight", zero_unless(starting, constant) | zero_unless(writing, packet.value))
         kept = label("weight_kept", ~starting & ~writing)
         drive(weight, datapath.weight_ring(turning, spec, change, up, kept, other))
 
@@ -185,7 +186,7 @@ def _decide(
         return comparator.largest(levels, z).unit, Steps([], [])
     ranking, target = None, packet.label
     if ranked and levels:  # an inference's label may be anything, and the ranking needs one that exists
-        target = label("ranked_label", masked(target, packet.learn))
+        target = label("ranked_label", zero_unless(packet.learn, target))
         ranking = comparator.rank(levels, z, [target] * (len(levels) + 1))[0]
     margin = symbol("margin", const(spec.margin_code(spec.margin or 0), spec.z_bits))
     taken, up = rule(clock, spec, Summed(z, target, target, margin, const(spec.margin is not None), ranking))

@@ -15,7 +15,7 @@ from hwperceptron.spec.uart import Identity
 class Sizes(NamedTuple):
     exemplars: Framing
     results: Framing
-    window: RegisterMap | None  # None for a design with no registers
+    address_map: RegisterMap | None  # None for a design with no registers
     longest_wait: int  # more cycles than a sound design ever keeps a beat or an access waiting
     spec: CoreSpec  # of its layer
     identity: Identity | None = None  # for a bus that tells it to the host

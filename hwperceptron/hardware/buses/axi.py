@@ -10,19 +10,9 @@ from hwperceptron.hardware.buses.axi_ports import Lite, lite_ports, stream_ports
 from hwperceptron.hardware.buses.beats import flush_command
 from hwperceptron.hardware.interfaces import RegisterPort, Stream
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import (
-    label,
-    section,
-    symbol,
-)
-from hwperceptron.hardware.lib.wires import (
-    choose,
-    const,
-    drive,
-    equals,
-    join,
-    named,
-)
+from hwperceptron.hardware.lib.idioms import zero_if
+from hwperceptron.hardware.lib.marks import label, section, symbol
+from hwperceptron.hardware.lib.wires import choose, const, drive, equals, join, named
 
 _LITE_HEADING = "AXI4-Lite: the core is handed one access at a time"
 LEAST_ADDRESS_BITS = 12  # Intel's Platform Designer takes no narrower slave
@@ -35,19 +25,18 @@ PORTS = {
 
 
 def address_bits(used: int) -> int:
-    """Of an AXI4-Lite port. Those above the `used` ones are ignored."""
+    """The width of an AXI4-Lite port's address. Bits above the `used` ones are ignored."""
     return max(used, LEAST_ADDRESS_BITS)
 
 
 def adapter(clock: Clock, sizes: Sizes) -> Attachment:
     exemplars = stream_ports("s_axis", sizes.exemplars.tdata_bits, master=False)
     results = stream_ports("m_axis", sizes.results.tdata_bits, master=True)
-    if not (window := sizes.window):
+    if not (address_map := sizes.address_map):
         return Attachment(clock, exemplars, results, RegisterPort.idle(None), None)
-    port = registers(
-        clock, lite_ports("s_axil", address_bits(window.address_bits), False), window.address_bits
-    )
-    flush = flush_command(window, port) if window.registers else None
+    used = address_map.address_bits
+    port = registers(clock, lite_ports("s_axil", address_bits(used), master=False), used)
+    flush = flush_command(address_map, port) if address_map.registers else None
     return Attachment(clock, exemplars, results, port, flush)
 
 
@@ -79,7 +68,7 @@ def registers(clock: Clock, bus: Lite, used: int) -> RegisterPort:
     port = RegisterPort.request(
         valid,
         write=on_start.register("host_write", take_write & ~empty, reset=0),
-        address=on_start.register("host_address", choose(empty, const(0, len(address)), address)),
+        address=on_start.register("host_address", zero_if(empty, address)),
         write_data=on_start.register("host_write_data", bus.wdata),
         whole_word=on_start.register(
             "host_whole_word", bus.wstrb == symbol("whole_word_mask", const(-1, len(bus.wstrb)))

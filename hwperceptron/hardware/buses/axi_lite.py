@@ -12,9 +12,9 @@ PORTS = {"AXI4-Lite: registers, weights and the mailbox": [f"{PREFIX}_{signal}" 
 
 
 def pins(sizes: Sizes, master: bool) -> Lite:
-    return lite_ports(PREFIX, axi.address_bits(Mailbox.above(sizes.window).address_bits), master)
+    return lite_ports(PREFIX, axi.address_bits(Mailbox.above(sizes.address_map).address_bits), master)
 
 
 def adapter(clock: Clock, sizes: Sizes) -> Attachment:
-    host = axi.registers(clock, pins(sizes, master=False), Mailbox.above(sizes.window).address_bits)
-    return mailbox(clock, sizes.window, host)
+    host = axi.registers(clock, pins(sizes, master=False), Mailbox.above(sizes.address_map).address_bits)
+    return mailbox(clock, sizes.address_map, host)

@@ -45,9 +45,8 @@ def lite_ports(prefix: str, address_bits: int, master: bool) -> Lite:
 
 
 def _lite_bits(name: str, address_bits: int) -> int:
-    return {"addr": address_bits, "data": WORD_BITS, "strb": WORD_BITS // 8, "resp": 2, "prot": 3}.get(
-        name[-4:], 1
-    )
+    by_ending = {"addr": address_bits, "data": WORD_BITS, "strb": WORD_BITS // 8, "resp": 2, "prot": 3}
+    return by_ending.get(name[-4:], 1)
 
 
 def _port(prefix: str, name: str, bits: int, master: bool) -> Wire:

@@ -31,8 +31,13 @@ def adapter(clock: Clock, sizes: Sizes) -> Attachment:
     inlet, marked = pins(PACKET, sends=False), None
     packets = inlet._replace(tready=Wire(1))  # an output cannot be read
     drive(inlet.tready, packets.tready)
-    if sizes.window:
+    if sizes.address_map:
         marked = clock.when(packets.tready).register("in_weight", pyrtl.Input(1, WEIGHT_PIN), reset=0)
     return Attachment(
-        clock, packets, pins(RESULT, sends=True), RegisterPort.idle(sizes.window), None, weight_packet=marked
+        clock,
+        packets,
+        pins(RESULT, sends=True),
+        RegisterPort.idle(sizes.address_map),
+        None,
+        weight_packet=marked,
     )

@@ -4,8 +4,9 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import RawFrames, ResultStream
 from hwperceptron.hardware.lib.clock import Clock, memory
+from hwperceptron.hardware.lib.idioms import zero_if
 from hwperceptron.hardware.lib.marks import component, label
-from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, equals, incremented
+from hwperceptron.hardware.lib.wires import Wire, const, drive, equals, incremented
 from hwperceptron.spec.formats import index_bits
 
 
@@ -22,7 +23,7 @@ class Batches:
         if frames > 1:
             position = pyrtl.Register(index_bits(frames), "batch_position")
             ends = label("exemplar_ends", buffers.last | equals(position, frames - 1))
-            clock.when(moves).load(position, choose(ends, const(0, len(position)), incremented(position)), 0)
+            clock.when(moves).load(position, zero_if(ends, incremented(position)), 0)
         self.packets = buffers._replace(last=ends)
         self._lasts = memory("batch_lasts", 1, index_bits(capacity + 1))
         self._tail = clock.counter("batch_tail", self._lasts.addrwidth, moves & ends)

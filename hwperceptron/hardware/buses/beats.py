@@ -6,15 +6,11 @@ from hwperceptron.hardware.core.comparator import fire_bits
 from hwperceptron.hardware.core.packet_check import INPUT_HEADING
 from hwperceptron.hardware.interfaces import RawFrames, RegisterPort, ResultStream, Stream
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import (
-    label,
-    section,
-    symbol,
-)
+from hwperceptron.hardware.lib.idioms import zero_if
+from hwperceptron.hardware.lib.marks import label, section, symbol
 from hwperceptron.hardware.lib.wires import (
     Wire,
     assemble,
-    choose,
     const,
     drive,
     equals,
@@ -53,7 +49,7 @@ def exemplars_in(clock: Clock, framing: Framing, port: Stream, flush: Wire | Non
     else:
         beat = pyrtl.Register(index_bits(framing.beats), "in_beat")
         whole = equals(beat, framing.beats - 1)
-        on_beat.load(beat, choose(whole | tlast, const(0, len(beat)), incremented(beat)), reset=0)
+        on_beat.load(beat, zero_if(whole | tlast, incremented(beat)), reset=0)
         beats = pyrtl.Register(framing.beats * framing.tdata_bits, "in_data")
         on_beat.load(beats, join([beats[framing.tdata_bits :], port.tdata]), reset=0)
         data, valid = resize(beats, framing.frame_bits), tvalid & (whole | tlast)
@@ -62,10 +58,10 @@ def exemplars_in(clock: Clock, framing: Framing, port: Stream, flush: Wire | Non
 
 
 @section(INPUT_HEADING)
-def flush_command(window: RegisterMap, port: RegisterPort) -> Wire:
+def flush_command(address_map: RegisterMap, port: RegisterPort) -> Wire:
     """A pulse as a write of CONTROL.flush is done."""
     word = port.address[2:]
-    addressed = word == symbol("control_register", const(window["CONTROL"].address // 4, len(word)))
+    addressed = word == symbol("control_register", const(address_map["CONTROL"].address // 4, len(word)))
     return label("flush", port.ready & port.write & ~port.error & addressed & extract(port.write_data, FLUSH))
 
 
@@ -77,7 +73,7 @@ def results_out(clock: Clock, layout: ResultLayout, results: ResultStream, ends:
     """
     framing = layout.framing
     fields = [(layout.updated, results.updated), (layout.bad, results.bad), (layout.winner, results.winner)]
-    fields.append((layout.fire, choose(results.bad, const(0, len(results.z)), fire_bits(results.z))))
+    fields.append((layout.fire, zero_if(results.bad, fire_bits(results.z))))
     fields += [(layout.z.item(unit), resize(z, layout.z.bits)) for unit, z in enumerate(results.z)]
     data, last = assemble(framing.beats * framing.tdata_bits, fields), const(1)
     if framing.beats > 1:

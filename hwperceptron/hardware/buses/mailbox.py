@@ -25,20 +25,17 @@ from hwperceptron.spec.registers import WORD_BITS, RegisterMap
 INTERRUPT = "irq"
 
 
-def mailbox(clock: Clock, window: RegisterMap | None, host: RegisterPort) -> Attachment:
+def mailbox(clock: Clock, address_map: RegisterMap | None, host: RegisterPort) -> Attachment:
     """Answers an access to its own registers in the same cycle, and passes any other on to the design.
 
     It never makes the bus wait, since a processor that waited to send could not receive. A word that it
     cannot take or give is refused, and `FLAGS.missed` tells that to a processor that sees no bus errors.
     """
     exemplars, results = Stream.wires(WORD_BITS), Stream.wires(WORD_BITS)
-    for name, wire in (
-        ("word_taken", exemplars.tready),
-        ("result_word", results.tdata),
-        ("has_result", results.tvalid),
-    ):
-        label(name, wire)
-    if window:
+    label("word_taken", exemplars.tready)
+    label("result_word", results.tdata)
+    label("has_result", results.tvalid)
+    if address_map:
         ours = label("in_mailbox", host.address[-1])
         port = RegisterPort.request(
             label("core_access", host.valid & ~ours),
@@ -47,12 +44,12 @@ def mailbox(clock: Clock, window: RegisterMap | None, host: RegisterPort) -> Att
             host.write_data,
             host.whole_word,
         )
-        asked = flush_command(window, port)
+        asked = flush_command(address_map, port)
     else:
         ours, port, asked = const(1), RegisterPort.idle(None), const(0)
 
     with component("mailbox", "Registers that send exemplars and receive results, and the interrupt."):
-        word = label("mailbox_word", host.address[2 : -1 if window else None])
+        word = label("mailbox_word", host.address[2 : -1 if address_map else None])
         mine = label("mailbox_access", host.valid & ours)
 
         def accessed(slot: Slot, write: bool) -> Wire:
@@ -97,6 +94,6 @@ def mailbox(clock: Clock, window: RegisterMap | None, host: RegisterPort) -> Att
         drive(host.ready, label("bus_done", mine | port.ready))
         drive(host.error, label("bus_error", choose(ours, refused, port.error)))
         drive(host.read_data, label("bus_word", choose(ours, value, port.read_data)))
-        flush = label("flush_now", flushing & ~holding) if window else None
+        flush = label("flush_now", flushing & ~holding) if address_map else None
     drive(pyrtl.Output(1, INTERRUPT), interrupt)
     return Attachment(clock, exemplars, results, port, flush, holding)

@@ -32,7 +32,7 @@ PORTS = {"Wishbone: registers, weights and the mailbox": [f"wb_{signal}" for sig
 
 
 def pins(sizes: Sizes, master: bool) -> Wishbone:
-    bits = {"adr": Mailbox.above(sizes.window).address_bits - 2, "sel": WORD_BITS // 8, "dat": WORD_BITS}
+    bits = {"adr": Mailbox.above(sizes.address_map).address_bits - 2, "sel": WORD_BITS // 8, "dat": WORD_BITS}
 
     def pin(name: str) -> Wire:
         kind = pyrtl.Input if name.endswith("_o") == master else pyrtl.Output
@@ -42,7 +42,7 @@ def pins(sizes: Sizes, master: bool) -> Wishbone:
 
 
 def adapter(clock: Clock, sizes: Sizes) -> Attachment:
-    return mailbox(clock, sizes.window, _slave(clock, pins(sizes, master=False)))
+    return mailbox(clock, sizes.address_map, _slave(clock, pins(sizes, master=False)))
 
 
 @section("Wishbone: the core is handed one access at a time")

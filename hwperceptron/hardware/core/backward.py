@@ -1,15 +1,13 @@
 """What a layer tells the one that feeds it: which way each input should have been."""
 
-import functools
-import operator
-
 from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.sequencer import Pipeline
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Backward
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import or_of, zero_unless
 from hwperceptron.hardware.lib.marks import component
-from hwperceptron.hardware.lib.wires import Grid, Wire, choose, const, resize
+from hwperceptron.hardware.lib.wires import Grid, Wire, resize
 
 _CYCLES = 2
 
@@ -34,8 +32,5 @@ def backward(clock: Clock, timing: Timing, pipeline: Pipeline, weights: Grid, st
 
 
 def _chosen(values: list[Wire], flags: list[Wire]) -> Wire:
-    """The one whose flag is high, or zero."""
-    zero = const(0, len(values[0]))
-    return functools.reduce(
-        operator.or_, [choose(flag, value, zero) for value, flag in zip(values, flags, strict=True)]
-    )
+    """The value whose flag is high, or zero."""
+    return or_of([zero_unless(flag, value) for value, flag in zip(values, flags, strict=True)])

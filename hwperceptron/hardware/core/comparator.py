@@ -20,7 +20,7 @@ def fire_bits(z: Sequence[Wire]) -> Wire:
 
 
 def latency(units: int) -> int:
-    """Of `largest` and of `rank`: one cycle for each halving."""
+    """The cycles that `largest` or `rank` takes: one for each level of its tree."""
     return index_bits(units)
 
 

@@ -6,12 +6,9 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import (
-    component,
-    label,
-    symbol,
-)
-from hwperceptron.hardware.lib.wires import Wire, any_of, at_least, const, drive, equals, extract, named
+from hwperceptron.hardware.lib.idioms import fits_signed
+from hwperceptron.hardware.lib.marks import component, label, symbol
+from hwperceptron.hardware.lib.wires import Wire, any_of, at_least, const, drive, extract, named
 from hwperceptron.spec import CoreSpec, registers
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import Field
@@ -50,20 +47,20 @@ def host_access(
     `strobe` comes 2 cycles after the request, or for a weight or a write to a setting, once the weights have
     `settled`. `ready` follows a cycle later, or for a weight with `weight_done`.
     """
-    window, clock, data = register_map(spec), clock.when(port.valid), port.write_data
+    address_map, clock, data = register_map(spec), clock.when(port.valid), port.write_data
     decoding = ~clock.register("host_decoded", ~port.ready, reset=0)
-    word = port.address[2 : window.region.low]
-    number = label("register_number", word[: index_bits(len(window.registers))])
-    in_registers = _in_region(extract(port.address, window.region), "registers", registers.REGISTERS)
-    is_register = in_registers & ~at_least(word, len(window.registers))
+    word = port.address[2 : address_map.region.low]
+    number = label("register_number", word[: index_bits(len(address_map.registers))])
+    in_registers = _in_region(extract(port.address, address_map.region), "registers", registers.REGISTERS)
+    is_register = in_registers & ~at_least(word, len(address_map.registers))
     fits_register = any_of(
         _selects(number, register) & ~at_least(data, register.limit)
-        for register in window.registers.values()
+        for register in address_map.registers.values()
         if register.writable
     )
     label("fits_register", fits_register)
-    sign = data[spec.weight_format.bits - 1 :]
-    fits_weight = label("fits_weight", ~port.write | port.whole_word & (equals(sign, 0) | equals(sign, -1)))
+    in_range = fits_signed(data, spec.weight_format.bits)
+    fits_weight = label("fits_weight", ~port.write | port.whole_word & in_range)
     is_weight, is_bias = _decode(spec, port.address)
     decode = clock.when(decoding)
     weight = decode.register("host_weight", is_weight & fits_weight)
@@ -73,7 +70,7 @@ def host_access(
     refused = named("host_refused", ~(stored | register))
 
     # Clearing sticky flags changes no result, so it need not disturb the stream.
-    sticky = any_of(_selects(number, each) for each in window.having(Behaviour.STICKY))
+    sticky = any_of(_selects(number, each) for each in address_map.having(Behaviour.STICKY))
     needs_slot = label("needs_slot", stored | register & port.write & ~sticky)
     pending = pyrtl.Register(1, "host_pending")
     goes = label("host_goes", pending & (settled | ~needs_slot))
@@ -100,25 +97,29 @@ def _in_region(region: Wire, name: str, code: int) -> Wire:
 
 def _decode(spec: CoreSpec, address: Wire) -> tuple[Wire, Wire]:
     """Whether the address is that of a weight, and whether it is that of a bias."""
-    layout = register_map(spec)
+    address_map = register_map(spec)
 
     def beyond(field: Field, count: int, name: str = "") -> Wire:
         return at_least(extract(address, field), count, name) if field.bits else const(0)
 
-    spare = Field("spare", layout.bank.end, layout.region.low - layout.bank.end)
-    index = Field("index" if layout.row.bits else "lane", layout.lane.low, layout.row.end - layout.lane.low)
-    last_index = (layout.weight_address(spec.inputs - 1) & index.mask) >> index.low
+    spare = Field("spare", address_map.bank.end, address_map.region.low - address_map.bank.end)
+    index = Field(
+        "index" if address_map.row.bits else "lane",
+        address_map.lane.low,
+        address_map.row.end - address_map.lane.low,
+    )
+    last_index = (address_map.weight_address(spec.inputs - 1) & index.mask) >> index.low
     outside = any_of(
         [
-            beyond(layout.unit, spec.units, "unit_count"),
-            beyond(layout.bank, spec.banks, "bank_count"),
+            beyond(address_map.unit, spec.units, "unit_count"),
+            beyond(address_map.bank, spec.banks, "bank_count"),
             beyond(spare, 1),
         ]
     )
-    no_input = beyond(layout.lane, spec.lanes, "lane_count")
-    if layout.row.bits:
+    no_input = beyond(address_map.lane, spec.lanes, "lane_count")
+    if address_map.row.bits:
         no_input = no_input | beyond(index, last_index + 1, "index_end")
-    region = extract(address, layout.region)
+    region = extract(address, address_map.region)
     return (
         _in_region(region, "weights", registers.WEIGHTS) & ~outside & ~no_input,
         _in_region(region, "biases", registers.BIASES) & ~outside & ~beyond(index, 1),

@@ -17,11 +17,11 @@ from hwperceptron.hardware.core.weight_memory import weight_memory
 from hwperceptron.hardware.interfaces import Frames, Outputs, RegisterPort, Trace
 from hwperceptron.hardware.lib import marks
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import drive_all, zero_if, zero_unless
 from hwperceptron.hardware.lib.marks import component
 from hwperceptron.hardware.lib.wires import (
     Wire,
     any_of,
-    choose,
     const,
     drive,
     equals,
@@ -59,25 +59,25 @@ def learning_layer(
     pipeline = sequencer(clock, timing, frames, requests)
     drive(settled, pipeline.settled)
 
-    steps = Steps([Wire(1) for _ in range(spec.units)], [Wire(1) for _ in range(spec.units)])
+    steps = Steps.wires(spec.units)
     moving, numbers = steps, (pipeline.frames.refetch or pipeline.frames).number
     if numbers:
         with component("passes", "The sums of the earlier passes, and the steps of the present one."):
             moving = passes.steps_of_pass(
                 clock, join(steps.taken), join(steps.up), numbers[-1], spec.pass_units
             )
-    memory = weight_memory(clock, timing, pipeline.frames, moving, access, csr, initial)
-    drive(requests.clearing, memory.clearing)
-    drive(requests.storing, memory.storing)
-    drive(weight_done, memory.host_done)
+    stores = weight_memory(clock, timing, pipeline.frames, moving, access, csr, initial)
+    drive(requests.clearing, stores.clearing)
+    drive(requests.storing, stores.storing)
+    drive(weight_done, stores.host_done)
 
     at = timing.operands
     z = summed_input(
         clock,
         spec,
-        memory.x,
-        memory.weights,
-        memory.bias,
+        stores.x,
+        stores.weights,
+        stores.bias,
         pipeline.frames.summing[at:],
         pipeline.frames.head[at:],
     )
@@ -93,9 +93,8 @@ def learning_layer(
         drive(requests.learns, marks.label("must_learn", any_of(decided.steps.taken)))
         on_update = clock.when(pipeline.update)
         taken = on_update.row("step_taken", decided.steps.taken) if spec.units > 1 else [const(1)]
-        held = [*taken, *on_update.row("step_up", decided.steps.up)]
-        for target, flag in zip([*steps.taken, *steps.up], held, strict=True):
-            drive(target, flag)  # they hold through the exemplar's refetch
+        up = on_update.row("step_up", decided.steps.up)
+        drive_all(steps.taken + steps.up, taken + up)  # they hold through the exemplar's refetch
 
     with component("results", "Counts each committed exemplar, and queues its result for the sink."):
         answered = pipeline.commit
@@ -108,16 +107,16 @@ def learning_layer(
         drive(requests.full, marks.label("queue_full", unsent[-1]))
         sending = marks.label("sending", ~equals(unsent, 0))
 
-    working = [pipeline.occupied, sending, memory.counting, memory.clearing, memory.storing]
+    working = [pipeline.occupied, sending, stores.counting, stores.clearing, stores.storing]
     with in_registers():
         busy = named("busy", any_of(working))
         bad_packet = marks.label("bad_packet", frames.moves & frames.bad)
-    csr.status("STATUS", {BUSY: busy, CLEARING: memory.clearing})
+    csr.status("STATUS", {BUSY: busy, CLEARING: stores.clearing})
     faults = [frames.faults & resize(bad_packet, len(frames.faults)), access.strobe & access.refused]
     csr.sticky("ERRORS", clock, bad_packet, join(faults))
-    drive(port.read_data, csr.read_data() | resize(memory.host_value, WORD_BITS))
+    drive(port.read_data, csr.read_data() | resize(stores.host_value, WORD_BITS))
     trace = Trace(pipeline.commit, access.strobe, busy, pipeline.fetch, pipeline.fetch_address)
-    return Outputs(results, trace, hold, lambda: backward(clock, timing, pipeline, memory.weights, steps))
+    return Outputs(results, trace, hold, lambda: backward(clock, timing, pipeline, stores.weights, steps))
 
 
 class _Decided(NamedTuple):
@@ -137,7 +136,7 @@ def _decide(
     label = resize(extract(pipeline.frames.data, layout.label), index_bits(spec.classes))
     learn = extract(pipeline.frames.data, layout.learn)
     if timing.ranked:  # an inference's label may be anything, and the ranking needs one that exists
-        label = choose(learn, label, const(0, len(label)))
+        label = zero_unless(learn, label)
     header = from_header(clock, spec, "label", pipeline.frames, join([label, learn]))
     headers = [header, *clock.delay("headers", header, at)]
     labels = [marks.label(f"label_stage{stage}", each[:-1]) for stage, each in enumerate(headers)]
@@ -159,13 +158,10 @@ def _decide(
     learn = marks.label(f"learn_stage{at}", headers[at][-1])
     may_learn = marks.label("may_learn", learn & ~csr.flag("CONTROL", FREEZE) & ~bad)
 
-    def unless_bad(value: Wire) -> Wire:
-        return choose(bad, const(0, len(value)), value)
-
     return _Decided(
-        deciding.row("z", [unless_bad(value) for value in z]),
+        deciding.row("z", [zero_if(bad, value) for value in z]),
         Steps(deciding.row("learns", [may_learn & flag for flag in taken]), deciding.row("up", up)),
-        ranking and deciding.register("winner", unless_bad(ranking.winner)),
+        ranking and deciding.register("winner", zero_if(bad, ranking.winner)),
         marks.label("decided_header", headers[at + 1]),
     )
 
@@ -180,8 +176,8 @@ def _result(
     if winner is None:
         winner, _, z = comparator.largest(clocks, z, spacing=timing.spec.passes, steady=timing.spec.passes)
     flags = join([pipeline.update, pipeline.bad[timing.decision], decided.header])
-    for level, stage in enumerate(clocks, 1):
-        flags = stage.register(f"result_flags{level}", flags)
+    for level, on_level in enumerate(clocks, 1):
+        flags = on_level.register(f"result_flags{level}", flags)
     updated, bad, label, learn = flags[0], flags[1], flags[2:-1], flags[-1]
     predicted = comparator.fires(z[0]) if len(z) == 1 else winner
     on_result, wrong = clock.when(valid[-1]), marks.label("mistaken", learn & (predicted != label))

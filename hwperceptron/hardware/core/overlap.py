@@ -24,7 +24,7 @@ class Refetch(NamedTuple):
     inputs: Wire  # in stage 2
     updating: list[Wire]
     head: list[Wire]
-    last: list[Wire]  # only marked if that row has spare lanes
+    last: list[Wire]  # only high if the last row has spare lanes
     number: list[Wire] | None  # of its pass, if there are several
     restart: Wire  # the next exemplar must not start yet, or has fallen out of step
     kept: Wire  # the first frame that the buffer must keep

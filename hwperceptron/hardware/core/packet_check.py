@@ -4,20 +4,9 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import Frames, RawFrames
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import (
-    label,
-    section,
-)
-from hwperceptron.hardware.lib.wires import (
-    at_least,
-    choose,
-    const,
-    equals,
-    extract,
-    incremented,
-    join,
-    named,
-)
+from hwperceptron.hardware.lib.idioms import zero_if
+from hwperceptron.hardware.lib.marks import label, section
+from hwperceptron.hardware.lib.wires import at_least, const, equals, extract, incremented, join, named
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import exemplar_layout
@@ -37,7 +26,7 @@ def packet_check(clock: Clock, spec: CoreSpec, raw: RawFrames) -> Frames:
     head = final = const(1)
     if spec.folded:
         position = pyrtl.Register(index_bits(layout.frames), "in_position")
-        on_frame.load(position, choose(raw.last, const(0, len(position)), incremented(position)), reset=0)
+        on_frame.load(position, zero_if(raw.last, incremented(position)), reset=0)
         head = on_frame.register("in_head", raw.last, reset=1)
         final = equals(position, layout.frames - 1)
 

@@ -3,12 +3,14 @@
 Pass p has the units from `p * spec.pass_units` on. The last pass may have spare places, which never learn.
 """
 
+import math
 from typing import NamedTuple
 
 import pyrtl
 
 from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import bits_of, zero_if
 from hwperceptron.hardware.lib.marks import heading, label
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -38,12 +40,12 @@ class Cursor(NamedTuple):
 
 
 def cursor(clock: Clock, spec: CoreSpec, onward: Wire, was_last: Wire, fetch: Wire, rewind: Wire) -> Cursor:
-    """`onward`, or the packet's start if the latest frame to be fetched `was_last` and passes remain."""
+    """Points at `onward`, or back at the packet's start if the latest fetch `was_last` and passes remain."""
     latest, start = pyrtl.Register(spec.pass_bits, "latest_pass"), pyrtl.Register(len(onward), "packet_start")
     rewound = pyrtl.Register(1, "rewound")
     final, begins = equals(latest, spec.passes - 1), label("pass_begins", rewound | was_last)
     again = label("fetch_again", was_last & ~final)
-    number = choose(begins, choose(final, const(0, len(latest)), incremented(latest)), latest)
+    number = choose(begins, zero_if(final, incremented(latest)), latest)
     after_rewind = const(spec.passes - 1, len(latest))
     clock.load(latest, choose(rewind, after_rewind, choose(fetch, number, latest)), reset=spec.passes - 1)
     clock.load(rewound, rewind | rewound & ~fetch, reset=1)
@@ -53,7 +55,7 @@ def cursor(clock: Clock, spec: CoreSpec, onward: Wire, was_last: Wire, fetch: Wi
     return Cursor(address, following, again, label("pass_number", number))
 
 
-def turn(clock: Clock, bits: int, fetch: Wire, summed: Wire, commit: Wire, rewind: Wire) -> Wire:
+def fetch_count(clock: Clock, bits: int, fetch: Wire, summed: Wire, commit: Wire, rewind: Wire) -> Wire:
     """For a test bench: the fetches counted as if none were replayed. Another pass is no replay."""
     heading("For a test bench to tell a replay from another pass. Synthesis removes it")
     fetched, done, committed = (pyrtl.Register(bits, f"turn_{n}") for n in ("fetched", "summed", "committed"))
@@ -72,12 +74,12 @@ def gathered(clock: Clock, spec: CoreSpec, z: list[Wire]) -> list[Wire]:
 
 
 def steps_of_pass(clock: Clock, taken: Wire, up: Wire, number: Wire, width: int) -> Steps:
-    """Of the steps of all the units, a bit for each, those of the `width` in pass `number`. Latency 1."""
-    passes = -(-len(taken) // width)
+    """The steps of the `width` units in pass `number`. `taken` and `up` have a bit per unit. Latency 1."""
+    passes = math.ceil(len(taken) / width)
 
     def chosen(name: str, every: Wire) -> list[Wire]:
         groups = split(resize(label(f"all_{name}", every), passes * width, signed=False), [width] * passes)
-        return clock.row(f"pass_{name}", split(label(f"next_{name}", pick(number, groups)), [1] * width))
+        return clock.row(f"pass_{name}", bits_of(label(f"next_{name}", pick(number, groups))))
 
     return Steps(chosen("taken", taken), chosen("up", up))
 
@@ -87,7 +89,7 @@ def place_of_unit(clock: Clock, spec: CoreSpec, unit: Wire) -> tuple[Wire, Wire]
     width, place_bits = spec.pass_units, max(1, index_bits(spec.pass_units))
     if width.bit_count() == 1:
         return unit[index_bits(width) :], unit[:place_bits] if width > 1 else const(0)
-    rest, digits, per_stage = unit, list[Wire](), -(-spec.pass_bits // _DIVIDER_STAGES)
+    rest, digits, per_stage = unit, list[Wire](), math.ceil(spec.pass_bits / _DIVIDER_STAGES)
     for digit in reversed(range(spec.pass_bits)):
         fits = at_least(rest, width << digit)
         rest = choose(fits, (rest - const(width << digit, len(rest)))[: len(rest)], rest)

@@ -6,10 +6,8 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import ResultStream
 from hwperceptron.hardware.lib.clock import Clock, memory
-from hwperceptron.hardware.lib.marks import (
-    label,
-)
-from hwperceptron.hardware.lib.wires import Wire, const, incremented, join, split
+from hwperceptron.hardware.lib.marks import label
+from hwperceptron.hardware.lib.wires import Wire, const, drive, incremented, join, split
 
 
 class Result(NamedTuple):
@@ -23,7 +21,7 @@ class Result(NamedTuple):
     @property
     def flags(self) -> Wire:
         """All but `z`, as one word. A lone unit is always the winner, which takes no bit."""
-        return join([self.updated, self.bad, *[self.winner] * (len(self.z) > 1)])
+        return join([self.updated, self.bad, self.winner] if len(self.z) > 1 else [self.updated, self.bad])
 
     def with_flags(self, word: Wire) -> "Result":
         return Result(self.z, word[2:] if len(self.z) > 1 else const(0), word[0], word[1])
@@ -59,6 +57,6 @@ def result_queue(clock: Clock, push: Wire, result: Result, address_bits: int) ->
     oldest = result._replace(z=z).with_flags(flags)
     pop = Wire(1)
     results = result_register(clock, pop, oldest, ready)
-    pop <<= label("queue_pop", (head != tail) & (~results.valid | ready))
+    drive(pop, label("queue_pop", (head != tail) & (~results.valid | ready)))
     clock.load(head, incremented(head, pop), reset=0)
     return results

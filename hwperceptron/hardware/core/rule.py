@@ -29,6 +29,11 @@ class Steps(NamedTuple):
     taken: list[Wire]
     up: list[Wire]
 
+    @classmethod
+    def wires(cls, units: int) -> "Steps":
+        """With nothing driven yet."""
+        return cls([Wire(1) for _ in range(units)], [Wire(1) for _ in range(units)])
+
 
 RuleCircuit = Callable[[Clock, CoreSpec, Summed], tuple[list[Wire], list[Wire]]]
 """Gives `Steps`, in the same cycle. There is time for an addition or two.

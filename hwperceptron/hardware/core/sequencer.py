@@ -1,4 +1,4 @@
-"""The replay buffer, and the choice of what enters the pipeline in each cycle.
+"""The choice of what enters the pipeline in each cycle.
 
 Exemplars are summed on the present weights and stay in the buffer until they *commit*. When one must
 learn, those behind it are flushed, its frames are fetched a second time to update the weights, and
@@ -11,14 +11,11 @@ from typing import NamedTuple
 import pyrtl
 
 from hwperceptron.hardware.core import overlap, passes
+from hwperceptron.hardware.core.replay_buffer import early_last, replay_buffer
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Frames
-from hwperceptron.hardware.lib.clock import Clock, Ram, memory
-from hwperceptron.hardware.lib.marks import (
-    component,
-    label,
-    remark,
-)
+from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.marks import component, label, remark
 from hwperceptron.hardware.lib.wires import (
     Wire,
     any_of,
@@ -28,14 +25,11 @@ from hwperceptron.hardware.lib.wires import (
     drive,
     equals,
     incremented,
-    join,
     named,
-    split,
 )
 from hwperceptron.spec import CoreSpec
 
 SLACK = 3  # `ready` falls when this few slots are free: two frames may still come, and one is spare
-_LUT_RAM_BITS = 8  # of the address of the deepest narrow memory that Yosys builds of LUTs
 
 
 class Requests(NamedTuple):
@@ -59,11 +53,11 @@ class InFlight(NamedTuple):
     head: list[Wire]
     last: list[Wire]
     number: list[Wire] | None = None  # of its pass, if there are several
-    refetch: overlap.Refetch | None = None  # an update's own marks and inputs, if it shares its stages
+    refetch: overlap.Refetch | None = None  # an update's own flags and inputs, if it shares its stages
 
 
 class Pipeline(NamedTuple):
-    """A learning layer's frames, with their marks by stage, and what becomes of them."""
+    """A learning layer's frames, with their flags by stage, and what becomes of them."""
 
     frames: InFlight
     ending: list[Wire]  # the last frame of an exemplar's last pass is being summed
@@ -88,30 +82,11 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
     fetch, rewind = Wire(1, "fetch"), Wire(1, "rewind")
     was_last = Wire(1) if repeats else None
     cursor = None if was_last is None else passes.cursor(clock, spec, read_at, was_last, fetch, rewind)
-
-    def buffered(name: str, word: Wire) -> Wire:
-        buffer = Ram(f"buffer_{name}", len(word), bits)
-        buffer.write(clock, write_at, word)  # that slot is always free
-        return clock.when(fetch if folded else None).register(
-            f"frame_{name}", buffer[cursor.address if cursor else read_at]
-        )
-
-    # A wide frame has a memory to itself, which a simulator can then copy as whole bytes.
-    marks = join([frame.head, frame.last, frame.bad]) if folded else frame.bad
-    if folded:
-        data, marks = split(buffered("data", join([frame.data, marks])), [len(frame.data), len(marks)])
-    else:
-        data, marks = buffered("data", frame.data), buffered("bad", marks)
-    line = [marks, *clock.delay("frame_flags" if folded else "bad_stages", marks, stages - 1)]
-    bad = [tap[-1] for tap in line]
-    rehearsal = None
-    if frame.rehearsal is not None:
-        flag = buffered("rehearsal", frame.rehearsal)
-        rehearsal = [flag, *clock.delay("rehearsal_stages", flag, stages - 1)]
-    head, last = ([tap[bit] if folded else const(1) for tap in line] for bit in (0, 1))
+    address = cursor.address if cursor else read_at
+    data, head, last, bad, rehearsal = replay_buffer(clock, timing, frame, write_at, address, fetch)
     number, final = None, [const(1)] * (stages + 1)
     if cursor and was_last is not None:
-        drive(was_last, _last_mark(clock, frame, write_at, cursor.address, fetch) if folded else const(1))
+        drive(was_last, early_last(clock, frame, write_at, address, fetch) if folded else const(1))
         number = clock.delay("pass_stages", cursor.number, timing.operands - 1)
         final = clock.delay("final_pass", equals(cursor.number, spec.passes - 1), stages)
 
@@ -119,8 +94,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
     refetching = None if timing.overlaps else pyrtl.Register(1, "refetching")
     its_turn = const(0) if refetching is None else refetching
     summing = clock.delay("summing", fetch & ~its_turn, stages, reset=0, flush=rewind)
-    taps = {"summing": summing, "head": head, "last": last, "bad": bad}
-    for name, flags in taps.items():
+    for name, flags in {"summing": summing, "head": head, "last": last, "bad": bad}.items():
         _label_stages(name, flags)
 
     finishing = [flag & final[stage] for stage, flag in enumerate(summing)] if repeats else summing
@@ -133,7 +107,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
     clock.load(waiting, refused | waiting & requests.full, reset=0)
 
     following = cursor.following if cursor else incremented(read_at)
-    several = folded or repeats  # fetches for each exemplar
+    several = folded or repeats  # an exemplar takes more than one fetch
     if several:
         label("buffer_next", following)
         length = pyrtl.Register(bits, "decided_frames")  # of the oldest packet, the one now due included
@@ -157,7 +131,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         )
     drive(rewind, any_of([update, refused, requests.barrier, restart]))
 
-    # A turn is never held up: the host gets no slot, and the frames are there.
+    # A refetch is never held up: the host gets no slot meanwhile, and its frames are all in the buffer.
     stale = label("weights_stale", any_of([requests.storing, *updating[1 : 1 + timing.ram_stages]]))
     unready = requests.storing | restart if refetch else stale
     held = any_of([waiting, requests.host_grant, requests.hold, requests.clearing, unready])
@@ -174,9 +148,11 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
     claimed = label("deciding_next", ending[stages - 1] & ~bad[stages - 1]) if refetch else its_turn
     settled = label("weights_settled", ~any_of([update, claimed, stale, requests.clearing]))
     occupied = label("occupied", any_of([frame.busy, available, *summing[1:], *updating]))
-    turn: Wire = read_at
+    traced_address: Wire = read_at
     if repeats:
-        turn = passes.turn(clock, bits + spec.pass_bits, fetch, summing[stages], commit, rewind)
+        traced_address = passes.fetch_count(
+            clock, bits + spec.pass_bits, fetch, summing[stages], commit, rewind
+        )
     return Pipeline(
         InFlight(data, summing, updating, head, last, number, refetch),
         ending,
@@ -187,7 +163,7 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         settled,
         occupied,
         fetch,
-        turn,
+        traced_address,
     )
 
 
@@ -222,29 +198,11 @@ def _label_stages(name: str, flags: list[Wire]) -> list[Wire]:
     return flags
 
 
-def _last_mark(clock: Clock, frame: Frames, write_at: Wire, read_at: Wire, fetch: Wire) -> Wire:
-    """A copy of stage 1's `last`, from a memory that is built of LUTs. A block RAM's output comes too late.
-
-    Yosys takes a block RAM for more than 256 words, so 512 flags are kept two to a word. Writing a word also
-    writes the slot after `write_at`, which `SLACK` keeps free. A deeper buffer gets the block RAM.
-    """
-    on_fetch = clock.when(fetch)
-    if len(write_at) != _LUT_RAM_BITS + 1:
-        ends = memory("buffer_ends", 1, len(write_at))
-        clock.write(ends, write_at, frame.last)
-        return on_fetch.register("fetched_last", pyrtl.as_wires(ends[read_at]))
-    ends = memory("buffer_ends", 2, _LUT_RAM_BITS)
-    earlier = clock.when(frame.moves).register("earlier_last", frame.last)
-    clock.write(ends, write_at[1:], join([choose(write_at[0], earlier, frame.last), frame.last]))
-    pair = on_fetch.register("fetched_ends", pyrtl.as_wires(ends[read_at[1:]]))
-    return label("fetched_last", choose(on_fetch.register("fetched_odd", read_at[0]), pair[1], pair[0]))
-
-
-def from_header(clock: Clock, spec: CoreSpec, name: str, pipeline: InFlight, value: Wire) -> Wire:
+def from_header(clock: Clock, spec: CoreSpec, name: str, frames: InFlight, value: Wire) -> Wire:
     """In stage 1, what `value` was in the header of the frame that is there."""
     if not spec.folded:
         return value
     held = pyrtl.Register(len(value), f"header_{name}")
-    current = label(f"present_{name}", choose(pipeline.head[1], value, held))
+    current = label(f"present_{name}", choose(frames.head[1], value, held))
     clock.load(held, current)
     return current

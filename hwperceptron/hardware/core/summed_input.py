@@ -6,12 +6,8 @@ import pyrtl
 
 from hwperceptron.hardware.lib import gates
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.marks import (
-    component,
-    label_grid,
-    label_row,
-    remark,
-)
+from hwperceptron.hardware.lib.idioms import zero_unless
+from hwperceptron.hardware.lib.marks import component, label_grid, label_row, remark
 from hwperceptron.hardware.lib.wires import Grid, Wire, add, add_apart, choose, const, resize, shifted
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Format, index_bits
@@ -34,18 +30,13 @@ def product(weight: Wire, x: Wire, form: Format) -> Wire:
         factor = x if form.signed else pyrtl.concat(x[0] & x[1] & ~x[0], x)
         return (resize(weight, bits) * resize(factor, bits))[:bits]
     if not form.signed:
-        return choose(x, weight, const(0, len(weight)))
+        return zero_unless(x, weight)
     plus, zero = resize(weight, bits), const(0, bits)
     minus = (zero - plus)[:bits]
     return choose(x, plus, minus) if form.bipolar else choose(x, minus, zero)
 
 
-def adder_tree(
-    clock: Clock,
-    name: str,
-    terms: Grid,
-    most_bits: int,
-) -> Sums:
+def adder_tree(clock: Clock, name: str, terms: Grid, most_bits: int) -> Sums:
     """Each unit's terms summed over the lanes, with a register after every `ADDS_PER_STAGE` levels.
 
     Sums wrap at `most_bits`, which is exact whenever the total fits. Lane i is paired with lane i + half,
@@ -72,8 +63,8 @@ def adder_tree(
 
 
 def latency(spec: CoreSpec) -> int:
-    """Of `summed_input`: any copy, the products, the tree with the bias as a leaf, and any accumulator."""
-    leaves = spec.lanes if spec.folded else spec.lanes + 1
+    """The cycles of `summed_input`: any copy, the products, the adder tree, and any accumulator."""
+    leaves = spec.lanes if spec.folded else spec.lanes + 1  # with no accumulator, the bias is a leaf
     return _copies(spec) + 1 + index_bits(leaves) // ADDS_PER_STAGE + spec.folded
 
 
@@ -112,7 +103,7 @@ def summed_input(
             late = clock.row(f"bias_delay{cycle}", late)
         return label_row("bias_term", [shifted(value, form.fraction) for value in late])
 
-    if not spec.folded and spec.lanes & spec.lanes - 1:  # the tree has a free leaf for the bias
+    if not spec.folded and spec.lanes.bit_count() > 1:  # the tree has a free leaf for the bias
         tree = adder_tree(clock, "sum", [*terms, bias_after(copies + 1)], bits)
         return label_row("summed_z", [resize(value, bits) for value in tree.values])
 

@@ -65,8 +65,8 @@ class Timing:
         """The buffer holds a packet, the frames behind it in the pipeline, and slack for `ready`."""
         slack = 8 if self.spec.events else 7  # with less, two-frame packets run dry after updates in a row
         layout = exemplar_layout(self.spec)
-        waits = layout.framing.beats > 1 or self.overlaps  # a slow one comes meanwhile, or the learner stays
-        packets = 2 if self.spec.passes > 1 and waits else 1
+        # With passes, a second packet must fit if it arrives slowly, or is summed during an update.
+        packets = 2 if self.spec.passes > 1 and (layout.framing.beats > 1 or self.overlaps) else 1
         return index_bits(packets * layout.frames + self.decision + slack)
 
     @property
@@ -75,7 +75,7 @@ class Timing:
 
     @cached_property
     def queue_bits(self) -> int:
-        """Of the result queue's address; 0 if packets take so long that one result at a time keeps up."""
+        """Address bits of the result queue; 0 if packets take so long that one register keeps up."""
         sending = self.result - self.decision + result_layout(self.spec).framing.beats + 1
         return 0 if exemplar_layout(self.spec).fewest_frames * self.spec.passes >= sending else 4
 

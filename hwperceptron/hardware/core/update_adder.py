@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from hwperceptron.hardware.lib.marks import (
-    label,
-    part,
-)
-from hwperceptron.hardware.lib.wires import Wire, add, choose, const, equals, join, resize, shifted
+from hwperceptron.hardware.lib.idioms import fits_signed, zero_unless
+from hwperceptron.hardware.lib.marks import label, part
+from hwperceptron.hardware.lib.wires import Wire, add, choose, const, join, resize, shifted
 from hwperceptron.spec.formats import Format, signed_bits
 
 
@@ -54,7 +52,7 @@ def update_adder(weight: Wire, step: Wire, up: Wire, enable: Wire) -> Update:
 @part("The first half of one weight's update: its sum, which is the weight itself unless it `moves`.")
 def step_adder(weight: Wire, step: Wire, up: Wire, moves: Wire) -> Update:
     """As `update_adder`, but a sum that does not fit has only its true sign. Combinational."""
-    total = _sum(weight, choose(moves, choose(up, step, ~step), const(0, len(step))), moves & ~up)
+    total = _sum(weight, zero_unless(moves, choose(up, step, ~step)), moves & ~up)
     return Update(total.weight, moves & total.clipped)
 
 
@@ -70,8 +68,7 @@ def _sum(weight: Wire, operand: Wire, carry: Wire) -> Update:
     operand = resize(label("operand", operand), wide)
     # The extra low bit takes the carry in.
     total = label("total", (join([carry, resize(weight, wide)]) + join([carry, operand]))[1 : wide + 1])
-    top = total[bits - 1 :]
-    clipped = top[0] ^ top[1] if len(top) == 2 else ~(equals(top, 0) | equals(top, -1))
+    clipped = total[-2] ^ total[-1] if wide == bits + 1 else ~fits_signed(total, bits)
     return Update(join([total[: bits - 1], total[-1]]), clipped)
 
 

@@ -56,7 +56,7 @@ def stored_weights(
             codes = from_bytes(read(f"{name}_ram", 0, 1 << bits[name]), form.bits, lanes * spec.pass_units)
         else:
             raw = np.array([*map(get, _register_names(name, lanes, spec.pass_units))])
-            codes = raw - (raw >> form.bits - 1 << form.bits)
+            codes = np.where(raw > form.max_code, raw - (1 << form.bits), raw)
         values: np.ndarray = np.multiply(from_rows(spec, codes), form.step, order="C")
         return values
 

@@ -9,10 +9,7 @@ import pyrtl
 
 from hwperceptron.hardware.lib import gates
 from hwperceptron.hardware.lib.clock import Clock, Ram
-from hwperceptron.hardware.lib.marks import (
-    label,
-    label_grid,
-)
+from hwperceptron.hardware.lib.marks import label, label_grid
 from hwperceptron.hardware.lib.wires import Grid, Wire, choose, const, join, split
 from hwperceptron.packets import to_bytes
 from hwperceptron.spec import CoreSpec
@@ -41,7 +38,7 @@ def has_spare_row(spec: CoreSpec) -> bool:
 
 
 def read_only(clock: Clock, name: str, bits: int, address: Wire | None, codes: Codes) -> Grid:
-    """Of the `codes` by row, lane and unit, the row whose `address` was given two cycles before."""
+    """A ROM of `codes` by row, lane and unit. It gives a row two cycles after its `address`."""
     if address is None:
         return [[const(code, bits) for code in lane] for lane in codes[0]]
     rows = to_bytes(codes.reshape(len(codes), -1), bits)

@@ -6,8 +6,9 @@ from hwperceptron.hardware.core import update_adder
 from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.weight_store import WeightStore
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_unless
 from hwperceptron.hardware.lib.marks import label
-from hwperceptron.hardware.lib.wires import Grid, Wire, choose, const
+from hwperceptron.hardware.lib.wires import Grid, Wire
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class WritePort:
                 clips = clock.register(f"{name}_clipped_{place}", stepped.clipped)
                 stores = clock.register(f"{name}_replaced_{place}", replaced[lane][unit])
                 kept = label(f"{name}_kept_{place}", update_adder.saturator(new, clips, ~stores).weight)
-                row[lane].append(kept | choose(stores, given, const(0, len(given))))
+                row[lane].append(kept | zero_unless(stores, given))
                 clipped[lane].append(clips)
         store.rewrite(strobe, row, self.loading)
         return clipped

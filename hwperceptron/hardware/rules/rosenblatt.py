@@ -3,8 +3,9 @@
 from hwperceptron.hardware.core.comparator import fires
 from hwperceptron.hardware.core.rule import Steps, Summed
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_unless
 from hwperceptron.hardware.lib.marks import label_row
-from hwperceptron.hardware.lib.wires import Wire, add, choose, const, equals
+from hwperceptron.hardware.lib.wires import Wire, add, choose, equals
 from hwperceptron.spec import CoreSpec
 
 
@@ -24,4 +25,4 @@ def _margin_offset(target: Wire, summed: Summed) -> Wire:
     A unit that should fire is safe when z - margin - 1 >= 0, and one that should not when z + margin < 0.
     """
     margin = summed.margin.zero_extended(len(summed.margin) + 1)
-    return choose(summed.use_margin, choose(target, ~margin, margin), const(0, len(margin)))
+    return zero_unless(summed.use_margin, choose(target, ~margin, margin))

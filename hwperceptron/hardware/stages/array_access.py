@@ -1,44 +1,33 @@
 """A stage's end of the register port: it answers for its own arrays, and passes every other access on."""
 
-import functools
-import operator
 from collections.abc import Mapping
 
 from hwperceptron.hardware.interfaces import Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.wires import (
-    Wire,
-    any_of,
-    at_least,
-    choose,
-    const,
-    drive,
-    equals,
-    extract,
-    join,
-    resize,
-)
+from hwperceptron.hardware.lib.idioms import field_or_zero, fits_signed, or_of, zero_unless
+from hwperceptron.hardware.lib.wires import Wire, any_of, at_least, choose, const, drive, equals, join, resize
 from hwperceptron.spec.arrays import RegisterArray, Role
 from hwperceptron.spec.formats import Format
-from hwperceptron.spec.layout import Field
 from hwperceptron.spec.registers import UNMAPPED, WORD_BITS, RegisterMap
 
 
 class ArrayAccess:
-    """`window` is the map with this stage's arrays, and `inner` that of what lies behind it.
+    """`address_map` is the map with this stage's arrays, and `inner` that of what lies behind it.
 
     `strobe` pulses a cycle after a good access to one of them begins, and the request holds until the stage's
     `answer`. A bad one goes `onward` to an unmapped address, for the layer to refuse and to flag.
     The gate lets an access in only when every stage is idle, so none waits for its turn.
     """
 
-    def __init__(self, clock: Clock, window: RegisterMap, inner: RegisterMap, port: RegisterPort) -> None:
-        self._window, self._port = window, port
+    def __init__(
+        self, clock: Clock, address_map: RegisterMap, inner: RegisterMap, port: RegisterPort
+    ) -> None:
+        self._address_map, self._port = address_map, port
         self.clock, self.data, self.write = clock.when(port.valid), port.write_data, port.write
         decoded = self.clock.register("array_decoded", ~port.ready, reset=0)
         self._chosen = {
             array.name: self.clock.register(f"{array.name.lower()}_chosen", _reaches(array, port))
-            for array in window.arrays[len(inner.arrays) :]
+            for array in address_map.arrays[len(inner.arrays) :]
         }
         self.active = decoded & any_of(self._chosen.values())  # from `strobe` to the answer
         self.strobe = self.active & self.clock.register("array_fresh", ~decoded)
@@ -58,22 +47,22 @@ class ArrayAccess:
 
     def index(self, name: str, axis: int) -> tuple[Wire, Wire]:
         """The row and the lane that are addressed along an axis."""
-        row, lane = self._window.array(name).fields[axis]
-        return _field(self._port.address, row), _field(self._port.address, lane)
+        row, lane = self._address_map.array(name).fields[axis]
+        return field_or_zero(self._port.address, row), field_or_zero(self._port.address, lane)
 
     def setting(self, name: str, reset: int) -> Wire:
         """The register of an array with no axes that only the host changes."""
-        bits = self._window.array(name).form.bits
+        bits = self._address_map.array(name).form.bits
         return self.clock.when(self.written(name)).register(name.lower(), self.data[:bits], reset)
 
     def answer(self, values: Mapping[str, Wire], done: Wire) -> None:
         """End the access a cycle after `done` pulses, with the chosen array's code in `values`."""
-        zero, port, onward = const(0, WORD_BITS), self._port, self.onward
+        port, onward = self._port, self.onward
         words = [
-            choose(self._chosen[name], _word(value, self._window.array(name).form), zero)
+            zero_unless(self._chosen[name], _word(value, self._address_map.array(name).form))
             for name, value in values.items()
         ]
-        word = self.clock.when(done).register("array_word", functools.reduce(operator.or_, words))
+        word = self.clock.when(done).register("array_word", or_of(words))
         drive(port.ready, self.clock.register("array_done", done, reset=0) | onward.ready)
         drive(port.read_data, choose(self.active, word, onward.read_data))
         drive(port.error, ~self.active & onward.error)
@@ -95,16 +84,11 @@ def _reaches(array: RegisterArray, port: RegisterPort) -> Wire:
         if row.end > lane.low:
             last_row, last_lane = divmod(axis.size - 1, axis.lanes)
             past_the_end = at_least(address[lane.low : row.end], (last_row << lane.bits | last_lane) + 1)
-            inside = inside & ~past_the_end & ~at_least(_field(address, lane), axis.lanes)
+            inside = inside & ~past_the_end & ~at_least(field_or_zero(address, lane), axis.lanes)
     if array.role is Role.VIEW:
         return inside & ~port.write
-    sign = data[array.form.bits - 1 :]
-    fits = equals(sign, 0) | equals(sign, -1) if array.form.signed else ~at_least(data, array.max_code + 1)
+    fits = fits_signed(data, array.form.bits) if array.form.signed else ~at_least(data, array.max_code + 1)
     return inside & (~port.write | port.whole_word & fits)
-
-
-def _field(address: Wire, field: Field) -> Wire:
-    return extract(address, field) if field.bits else const(0)
 
 
 def _word(code: Wire, form: Format) -> Wire:

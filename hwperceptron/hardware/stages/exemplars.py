@@ -6,6 +6,7 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import bits_of, zero_if
 from hwperceptron.hardware.lib.wires import (
     Wire,
     assemble,
@@ -22,7 +23,7 @@ from hwperceptron.hardware.lib.wires import (
     split,
 )
 from hwperceptron.spec import CoreSpec
-from hwperceptron.spec.formats import Format, index_bits
+from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import exemplar_layout
 
 
@@ -57,12 +58,20 @@ def from_frames(clock: Clock, spec: CoreSpec, frames: Frames, release: Wire) -> 
     )
 
 
-def with_fire_bits(exemplar: WholeExemplar, fire: Wire, form: Format) -> WholeExemplar:
-    """With one more input for each bit, which is 1 if it is high."""
-    codes = [
-        resize(shifted(bit, form.fraction), form.bits, signed=False) for bit in split(fire, [1] * len(fire))
-    ]
-    return exemplar._replace(x=join([exemplar.x, *codes]))
+def with_fire_bits(
+    clock: Clock, inlet: CoreSpec, spec: CoreSpec, frames: Frames, fire: Wire, waiting: Wire
+) -> tuple[Frames, Wire]:
+    """Frames of `inlet` become frames of `spec`, which has one more input for each bit of `fire`.
+
+    None goes on while `waiting` is high. The flag pulses as an exemplar's last frame does.
+    """
+    sent, form = Wire(1), spec.input_format
+    exemplar = from_frames(clock, inlet, frames, release=sent)
+    codes = [resize(shifted(bit, form.fraction), form.bits, signed=False) for bit in bits_of(fire)]
+    joined = exemplar._replace(x=join([exemplar.x, *codes]), valid=exemplar.valid & ~waiting)
+    onward = to_frames(clock, spec, joined, busy=frames.busy | exemplar.valid)
+    drive(sent, onward.moves & onward.last)
+    return onward, sent
 
 
 def to_frames(
@@ -105,7 +114,7 @@ def _framed(
         words = [assemble(frame_bits, header), *(assemble(frame_bits, [(layout.x, row)]) for row in rows)]
         head, last = equals(position, 0), exemplar.bad | equals(position, layout.frames - 1)
         data = pick(position if len(rows) == spec.rows else ~head, words)
-        following = choose(last, const(0, len(position)), incremented(position))
+        following = zero_if(last, incremented(position))
         clock.when(exemplar.valid & ready).load(position, following, reset=0)
     return Frames(
         exemplar.valid, ready, data, head, last, exemplar.bad, exemplar.faults, busy, exemplar.rehearsal

@@ -5,8 +5,8 @@ import pyrtl
 from hwperceptron.hardware.core.comparator import fire_bits
 from hwperceptron.hardware.interfaces import Circuit, Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
-from hwperceptron.hardware.lib.wires import Wire, drive, scope
-from hwperceptron.hardware.stages.exemplars import from_frames, to_frames, with_fire_bits
+from hwperceptron.hardware.lib.wires import scope
+from hwperceptron.hardware.stages.exemplars import with_fire_bits
 from hwperceptron.spec import CoreSpec
 
 
@@ -18,12 +18,8 @@ def feedback(
     No unit has fired after reset, and a bad packet leaves the state as it was.
     """
     with scope("feedback", "each exemplar gets the fire bits of the one before"):
-        sent = Wire(1)
-        exemplar = from_frames(clock, inlet, frames, release=sent)
         waiting, state = pyrtl.Register(1, "waiting"), pyrtl.Register(spec.units, "state")
-        joined = with_fire_bits(exemplar, state, spec.input_format)._replace(valid=exemplar.valid & ~waiting)
-        onward = to_frames(clock, spec, joined, busy=frames.busy | exemplar.valid)
-        drive(sent, onward.moves & onward.last)
+        onward, sent = with_fire_bits(clock, inlet, spec, frames, state, waiting)
     outputs = layer(onward, port)
     results = outputs.results
     clock.load(waiting, sent | waiting & ~results.moves, reset=0)

@@ -39,9 +39,10 @@ def gate(
         hosting, hold = pyrtl.Register(1, "hosting"), Wire(1)
         inside = pyrtl.Register(queue_bits + 1, "exemplars_inside")
         is_open = ~host.valid & ~hold & ~inside[-1]
-        onward, admitted = (_whole_packets if packet_frames > 1 else _single_frames)(
-            clock, packet_frames, frames, is_open
-        )
+        if packet_frames > 1:
+            onward, admitted = _whole_packets(clock, packet_frames, frames, is_open)
+        else:
+            onward, admitted = _single_frames(clock, frames, is_open)
         busy = onward.busy | ~equals(inside, 0)
         port = host._replace(valid=hosting)
     # STATUS shows the gate's own work, but the gate must not wait for that to end.
@@ -56,7 +57,12 @@ def gate(
     return Outputs(queued, inner._replace(commit=admitted, busy=busy | inner.busy), held)
 
 
-def _single_frames(clock: Clock, _: int, frames: Frames, is_open: Wire) -> tuple[Frames, Wire]:
+def fifo_bits(packet_frames: int) -> int:
+    """Address bits of the FIFO, which has room for one packet to come in as another goes out."""
+    return index_bits(2 * packet_frames + _SLACK + 1)
+
+
+def _single_frames(clock: Clock, frames: Frames, is_open: Wire) -> tuple[Frames, Wire]:
     """A register. The flag pulses as a packet is let in."""
     valid, ready = pyrtl.Register(1, "valid"), Wire(1)
     drive(frames.ready, is_open & (~valid | ready))
@@ -68,8 +74,8 @@ def _single_frames(clock: Clock, _: int, frames: Frames, is_open: Wire) -> tuple
 
 
 def _whole_packets(clock: Clock, packet_frames: int, frames: Frames, is_open: Wire) -> tuple[Frames, Wire]:
-    """A FIFO with room for one packet to come in as another goes out. The flag pulses as one is let in."""
-    bits = index_bits(2 * packet_frames + _SLACK + 1)
+    """A FIFO that gives out only whole packets. The flag pulses as one is let in."""
+    bits = fifo_bits(packet_frames)
     tail, whole = pyrtl.Register(bits, "tail"), pyrtl.Register(bits, "end_of_whole_packets")
     fields = [frames.data, frames.head | frames.bad, frames.last, frames.faults]
     fifo, slot = Ram("fifo", sum(map(len, fields)), bits), choose(frames.bad, whole, tail)
@@ -92,6 +98,5 @@ def _whole_packets(clock: Clock, packet_frames: int, frames: Frames, is_open: Wi
     full = at_least((tail - front)[:bits], (1 << bits) - _SLACK)
     drive(frames.ready, clock.register("ready", ~full, reset=0))
     busy = any_of([frames.busy, front != tail, was_read])
-    return Frames(
-        valid, ready, data, head, last, ~equals(faults, 0), faults, busy
-    ), moves_up & between_packets
+    onward = Frames(valid, ready, data, head, last, ~equals(faults, 0), faults, busy)
+    return onward, moves_up & between_packets

@@ -7,17 +7,8 @@ import pyrtl
 from hwperceptron.hardware.core.comparator import fire_bits
 from hwperceptron.hardware.interfaces import Frames, Outputs
 from hwperceptron.hardware.lib.clock import Clock, memory
-from hwperceptron.hardware.lib.wires import (
-    Wire,
-    assemble,
-    choose,
-    const,
-    drive,
-    extract,
-    incremented,
-    join,
-    split,
-)
+from hwperceptron.hardware.lib.idioms import zero_if
+from hwperceptron.hardware.lib.wires import Wire, assemble, drive, extract, incremented, join, split
 from hwperceptron.hardware.stages.exemplars import WholeExemplar, to_frames
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import index_bits
@@ -48,7 +39,7 @@ def hidden_layer(
     label = extract(frames.data, outer.label)[: index_bits(inlet.classes)]
     learn = extract(frames.data, outer.learn)
     if own.folded:
-        x = choose(frames.head, const(0, len(x)), x)
+        x = zero_if(frames.head, x)
         on_head = clock.when(frames.moves & frames.head)
         label, learn = on_head.register("label", label), on_head.register("learn", learn)
     data = assemble(inner.framing.frame_bits, [(inner.x, x)])

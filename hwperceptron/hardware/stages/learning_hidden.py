@@ -16,6 +16,7 @@ from hwperceptron.hardware.core.weight_memory import weight_memory, weight_table
 from hwperceptron.hardware.core.weight_store import has_spare_row
 from hwperceptron.hardware.interfaces import Backward, Frames
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import drive_all
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -31,14 +32,8 @@ from hwperceptron.hardware.lib.wires import (
     resize,
 )
 from hwperceptron.hardware.stages.array_access import ArrayAccess
-from hwperceptron.hardware.stages.exemplars import (
-    WholeExemplar,
-    from_frames,
-    shifted_out,
-    to_frames,
-    with_fire_bits,
-)
-from hwperceptron.hardware.stages.passes import Orders, passes
+from hwperceptron.hardware.stages.exemplars import WholeExemplar, shifted_out, with_fire_bits
+from hwperceptron.hardware.stages.hidden_buffer import Orders, hidden_buffer
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes
 from hwperceptron.spec.hidden import BIASES, DEAD_ZONE, WEIGHTS, WINDOW
@@ -50,7 +45,7 @@ State = enum.Enum("State", "SUM SEND WAIT GATHER UPDATE")  # of the oldest exemp
 _UNDECIDED_BITS = 5  # for more exemplars than a gate lets in
 
 
-class Shape(NamedTuple):
+class HiddenSpecs(NamedTuple):
     inlet: CoreSpec  # of the frames that come in
     sent: CoreSpec  # the same with any fire bits that are fed back
     datapath: CoreSpec  # the units of one pass, with a bank for each pass
@@ -59,7 +54,7 @@ class Shape(NamedTuple):
 
 def learning_hidden(
     clock: Clock,
-    shape: Shape,
+    specs: HiddenSpecs,
     initial: Weights | None,
     settings: Mapping[str, Codes],
     frames: Frames,
@@ -71,16 +66,15 @@ def learning_hidden(
     Summing takes a cycle for each frame in each pass. The exemplar then goes to the layer behind, and if it
     may learn, waits for the verdict while the next one is summed. If it does learn, those sums are dropped:
     its errors are gathered, its passes are run again to update, and the next one starts afresh.
-    `initial` has the datapath's weights after reset. With no `access` the layer is frozen, and has no
-    verdict.
+    `initial` has the datapath's weights after reset. With no `access` the layer is frozen.
     """
-    spec, units, timing = shape.datapath, shape.following.inputs, Timing(shape.datapath)
+    spec, units, timing = specs.datapath, specs.following.inputs, Timing(specs.datapath)
     state, fire, summed, bad = StateMachine(clock, State), Wire(units), Wire(1), Wire(1)
-    if shape.sent != shape.inlet:
+    if specs.sent != specs.inlet:
         earlier = clock.when(summed & ~bad).register("fire", fire, reset=0)
-        frames = _fed_back(clock, shape, frames, earlier, summed)
-    layout, orders = exemplar_layout(shape.sent), Orders(Wire(1), state[State.GATHER], Wire(1), Wire(1))
-    fetched = passes(clock, timing, frames, extract(frames.data, layout.body), orders)
+        frames = _fed_back(clock, specs, frames, earlier, summed)
+    layout, orders = exemplar_layout(specs.sent), Orders(Wire(1), state[State.GATHER], Wire(1), Wire(1))
+    fetched = hidden_buffer(clock, timing, frames, extract(frames.data, layout.body), orders)
     flight, at, of_waiting = fetched.frames, timing.operands, fetched.of_waiting
     label = of_waiting("label", frames.head, extract(frames.data, layout.label))
     learn = of_waiting("learn", frames.head, extract(frames.data, layout.learn))
@@ -88,21 +82,26 @@ def learning_hidden(
     faults = of_waiting("faults", frames.last, frames.faults)
     rehearsal = None if frames.rehearsal is None else of_waiting("rehearsal", frames.last, frames.rehearsal)
 
-    steps, bias_row = Steps(*([Wire(1) for _ in range(spec.units)] for _ in range(2))), has_spare_row(spec)
+    steps, bias_row = Steps.wires(spec.units), has_spare_row(spec)
     if access:
         host = _weight_access(spec, access)
-        memory = weight_memory(clock, timing, flight, steps, host, None, initial, bias_row)
+        stores = weight_memory(clock, timing, flight, steps, host, None, initial, bias_row)
         window, dead_zone = (access.setting(name, int(settings[name])) for name in (WINDOW, DEAD_ZONE))
-        done = memory.host_done | access.strobe & (access.chosen(WINDOW) | access.chosen(DEAD_ZONE))
-        values = {WINDOW: window, DEAD_ZONE: dead_zone, WEIGHTS: memory.host_value, BIASES: memory.host_value}
+        done = stores.host_done | access.strobe & (access.chosen(WINDOW) | access.chosen(DEAD_ZONE))
+        values = {
+            WINDOW: window,
+            DEAD_ZONE: dead_zone,
+            WEIGHTS: stores.host_value,
+            BIASES: stores.host_value,
+        }
         access.answer(values, done)
     else:
-        memory = weight_table(clock, timing, flight, initial or Weights.zeros(spec), bias_row)
+        stores = weight_table(clock, timing, flight, initial or Weights.zeros(spec), bias_row)
         window = dead_zone = const(0)
-    unwritten = any_of([memory.clearing, memory.storing, *flight.updating[: timing.ram_stages]])
+    unwritten = any_of([stores.clearing, stores.storing, *flight.updating[: timing.ram_stages]])
     drive(orders.stale, clock.register("stale", unwritten, reset=1))
     z = summed_input(
-        clock, spec, memory.x, memory.weights, memory.bias, flight.summing[at:], flight.head[at:]
+        clock, spec, stores.x, stores.weights, stores.bias, flight.summing[at:], flight.head[at:]
     )
 
     # These pulses come from registers, because they enable a flip-flop for every unit.
@@ -115,18 +114,17 @@ def learning_hidden(
     near = _with_earlier(on_pass_end, "near_so_far", in_window, spec.banks)
     near = clock.when(summed).register("near", near[:units])
 
-    on_errors, rows = clock.when(backward.valid), shape.following.rows
+    on_errors, rows = clock.when(backward.valid), specs.following.rows
     blamed = _collected(on_errors, "blamed", join([~_within(e, dead_zone) for e in backward.errors]), rows)
     up = _collected(on_errors, "should_fire", join([~error[-1] for error in backward.errors]), rows)
     drive(orders.update, backward.valid & on_errors.modulo_counter("error_row", rows)[1])
     on_pass = clock.when(flight.updating[at - 1] & flight.head[at - 1])
     held = steps_of_pass(on_pass, near & blamed[:units], up[:units], fetched.number[at - 1], spec.units)
-    for target, flag in zip(steps.taken + steps.up, held.taken + held.up, strict=True):
-        drive(target, flag)
+    drive_all(steps.taken + steps.up, held.taken + held.up)
 
     exemplar = WholeExemplar(state[State.SEND], fire, label, learn, bad, faults, rehearsal)
-    busy = any_of([frames.busy, fetched.occupied, memory.clearing, memory.storing])
-    onward = shifted_out(clock, shape.following, exemplar, summed, busy)
+    busy = any_of([frames.busy, fetched.occupied, stores.clearing, stores.storing])
+    onward = shifted_out(clock, specs.following, exemplar, summed, busy)
     sent, waits = onward.moves & onward.last, learn if access else const(0)
     undecided = pyrtl.Register(_UNDECIDED_BITS, "undecided")
     clock.load(undecided, (incremented(undecided, sent) - backward.decided)[:-1], reset=0)
@@ -148,16 +146,12 @@ def learning_hidden(
     return onward
 
 
-def _fed_back(clock: Clock, shape: Shape, frames: Frames, fire: Wire, summed: Wire) -> Frames:
+def _fed_back(clock: Clock, specs: HiddenSpecs, frames: Frames, fire: Wire, summed: Wire) -> Frames:
     """Each exemplar with the fire bits of the one before as its last inputs, once that has been `summed`."""
-    sent = Wire(1)
     with pyrtl.name_scope("feedback"):
-        exemplar, unsummed = from_frames(clock, shape.inlet, frames, sent), pyrtl.Register(1, "unsummed")
+        unsummed = pyrtl.Register(1, "unsummed")
+        onward, sent = with_fire_bits(clock, specs.inlet, specs.sent, frames, fire, unsummed)
         clock.load(unsummed, sent | unsummed & ~summed, reset=0)
-        joined = with_fire_bits(exemplar, fire, shape.sent.input_format)
-        joined = joined._replace(valid=exemplar.valid & ~unsummed)
-        onward = to_frames(clock, shape.sent, joined, busy=frames.busy | exemplar.valid)
-    drive(sent, onward.moves & onward.last)
     return onward
 
 
@@ -179,20 +173,26 @@ def _collected(clock: Clock, name: str, flags: Wire, times: int) -> Wire:
 
 
 def _with_earlier(clock: Clock, name: str, flags: Wire, times: int) -> Wire:
-    """As `_collected`, but the last time is now."""
+    """As `_collected`, but the latest flags are those of this cycle."""
     return join([_collected(clock, name, flags, times - 1), flags]) if times > 1 else flags
 
 
 def _weight_access(spec: CoreSpec, access: ArrayAccess) -> HostAccess:
     """An access to the arrays of weights and biases, as the weight memory takes it. It never has to wait."""
-    window, low = register_map(spec), const(0)
+    address_map, low = register_map(spec), const(0)
     weight, bias = access.chosen(WEIGHTS), access.chosen(BIASES)
     of_weight = (*access.index(WEIGHTS, 0), *access.index(WEIGHTS, 1))
     of_bias = (*access.index(BIASES, 0), *(const(0, len(wire)) for wire in of_weight[2:]))
-    fields = zip((window.bank, window.unit, window.row, window.lane), of_weight, of_bias, strict=True)
+    fields = zip(
+        (address_map.bank, address_map.unit, address_map.row, address_map.lane),
+        of_weight,
+        of_bias,
+        strict=True,
+    )
     address = assemble(
-        window.address_bits,
-        [(field, choose(weight, *pair)) for field, *pair in fields if field.bits] + [(window.region, low)],
+        address_map.address_bits,
+        [(field, choose(weight, *pair)) for field, *pair in fields if field.bits]
+        + [(address_map.region, low)],
     )
     return HostAccess(
         access.clock,

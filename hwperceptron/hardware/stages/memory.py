@@ -7,6 +7,7 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_if
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -32,7 +33,7 @@ from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.spec.memory import GENERATOR, HELD, REHEARSALS, SEEN, TURN, Shares
 
 State = enum.Enum("State", "IDLE COUNT LOOK MASK DRAW SEEK PASS TURN HEADER ROWS")
-MOST_DRAWS = 64  # more than one number takes: the generator never repeats a bit for so long
+MOST_DRAWS = 64  # tries for one random number; the generator never repeats a bit for so long
 _HOST_CYCLES = 2  # to find a slot, and to read it
 
 
@@ -62,7 +63,8 @@ def memory(
     counts = _Counts(clock, shares, share, state[State.COUNT], access)
 
     # A new exemplar's place in its share is the next free one or a random one, and a rehearsal's is random.
-    left = pyrtl.Register(len(asked := access.setting(REHEARSALS, rehearsals)), "rehearsals_left")
+    asked = access.setting(REHEARSALS, rehearsals)
+    left = pyrtl.Register(len(asked), "rehearsals_left")
     rehearsing = ~equals(left, 0)
     highest = clock.when(state[State.COUNT] | state[State.LOOK]).register(
         "highest",
@@ -123,16 +125,13 @@ def memory(
     own = {GENERATOR: generator, REHEARSALS: asked, TURN: turn, HELD: counts.held, SEEN: counts.seen}
     access.answer(own | store.host_values, access.after(_HOST_CYCLES))
 
-    def either(name: str) -> Wire:
-        return choose(store.valid, getattr(store, name), getattr(frames, name))
-
-    faults = choose(store.valid, const(0, len(frames.faults)), frames.faults)
+    faults = zero_if(store.valid, frames.faults)
     return Frames(
         store.valid | frames.valid & passing,
         ready,
-        either("data"),
-        either("head"),
-        either("last"),
+        choose(store.valid, store.data, frames.data),
+        choose(store.valid, store.head, frames.head),
+        choose(store.valid, store.last, frames.last),
         frames.bad & ~store.valid,
         faults,
         busy=frames.busy | ~idle | store.valid,
@@ -152,7 +151,8 @@ class _Counts:
         self.held, self.seen = pick(which, held), pick(which, seen)
         self.last_held = decremented(self.held)
         self.full, at_horizon = equals(self.held, shares.slots), equals(self.seen, shares.horizon)
-        self.earlier = choose(at_horizon, const(shares.horizon - 1, len(self.seen)), self.seen)  # that count
+        # The number of exemplars that came before a new one, as far back as the horizon.
+        self.earlier = choose(at_horizon, const(shares.horizon - 1, len(self.seen)), self.seen)
         for name, registers, counts, more in (
             (HELD, held, counting & ~self.full, incremented(self.held)),
             (SEEN, seen, counting & ~at_horizon, incremented(self.seen)),
@@ -184,7 +184,7 @@ def _draw(on_mask: Clock, generator: Wire, highest: Wire) -> _Draw:
 def _turn(clock: Clock, shares: Shares, turning: Wire, access: ArrayAccess) -> Wire:
     """The share that is rehearsed next."""
     turn = pyrtl.Register(max(1, index_bits(shares.number)), "turn")
-    following = choose(equals(turn, shares.number - 1), const(0, len(turn)), incremented(turn))
+    following = zero_if(equals(turn, shares.number - 1), incremented(turn))
     value = choose(turning, following, access.data[: len(turn)])
     clock.when(turning | access.written(TURN)).load(turn, value, reset=0)
     return turn

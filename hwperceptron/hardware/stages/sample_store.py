@@ -4,12 +4,14 @@ import pyrtl
 
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock, Ram
+from hwperceptron.hardware.lib.idioms import zero_unless
 from hwperceptron.hardware.lib.wires import (
     Wire,
     any_of,
     assemble,
     choose,
     const,
+    drive,
     equals,
     extract,
     incremented,
@@ -52,10 +54,10 @@ class SampleStore:
 
         row, reads_row = pyrtl.Register(most_rows.bit_length(), "row"), Wire(1)
         host_row = resize(access.index(INPUTS, 1)[0], len(row), signed=False)
-        first = choose(access.strobe, host_row, const(0, len(row)))
+        first = zero_unless(access.strobe, host_row)
         seeking = seek | access.strobe
         clock.when(seeking | writes_row | reads_row).load(row, choose(seeking, first, incremented(row)))
-        by_row = any_of(access.chosen(name) for name in [INPUTS, *[INDICES] * bool(layout.index.bits)])
+        by_row = any_of(map(access.chosen, [INPUTS, INDICES] if layout.index.bits else [INPUTS]))
         host_slot = choose(by_row, access.index(INPUTS, 0)[0], access.index(LABELS, 0)[0])
         slot, bits = choose(access.strobe, host_slot, slot), max(1, index_bits(self._slots * most_rows))
         header_address = clock.when(seeking).register("slot", slot)
@@ -74,7 +76,7 @@ class SampleStore:
         held = dict(zip(fields, split(word, map(len, fields.values())), strict=True))
         length = held.get(EVENTS, const(most_rows, len(row)))
         empty, final = equals(length, 0), incremented(row) == length
-        reads_row <<= rows & self.has_room & ~empty
+        drive(reads_row, rows & self.has_room & ~empty)
         self.finished = rows & (empty | self.has_room & final)
         body = stored("body", row_address, writes_row, extract(frames.data, layout.body), reads_row)
 
@@ -92,7 +94,7 @@ class SampleStore:
         self.host_values = held | self._host_inputs(body)
 
     def _header_fields(self, frames: Frames, events: Wire) -> dict[str, Wire]:
-        """Those of the packet whose last frame is passing."""
+        """The header fields of the packet whose last frame is passing."""
         spec, layout = self._spec, exemplar_layout(self._spec)
         fields = {LABELS: extract(frames.data, layout.label)[: index_bits(spec.classes)]}
         if spec.bank_bits:

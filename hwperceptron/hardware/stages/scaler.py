@@ -10,6 +10,7 @@ from hwperceptron.hardware.core.summed_input import product
 from hwperceptron.hardware.core.weight_store import WeightStore
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import fits_signed, zero_if
 from hwperceptron.hardware.lib.wires import (
     Wire,
     add,
@@ -51,10 +52,10 @@ def scaler(
     frames: Frames,
     access: ArrayAccess | None,
 ) -> Frames:
-    """Frames of `raw` in, and frames of `scaled` out, one a cycle. Latency 3, or 5 if a packet has several
-    rows.
+    """Frames of `raw` in, and frames of `scaled` out, one a cycle.
 
-    `initial` has the codes of the offsets and gains after reset. With no `access` they are constants.
+    The latency is 3, or 5 if a packet has several rows. `initial` has the codes of the offsets and gains
+    after reset. With no `access` they are constants.
     """
     outer, inner = exemplar_layout(raw), exemplar_layout(scaled)
     advance, ready = Wire(1), Wire(1)
@@ -114,8 +115,7 @@ def _scaled(clock: Clock, raw: Format, form: Format, codes: list[Wire], operands
 def _clipped(value: Wire, form: Format) -> Wire:
     """A signed value as a code of `form`, or the nearest end of its range."""
     value = resize(value, max(len(value), form.bits + 1))
-    above = value[form.bits - form.signed :]
-    fits = equals(above, 0) | equals(above, -1) if form.signed else equals(above, 0)
+    fits = fits_signed(value, form.bits) if form.signed else equals(value[form.bits :], 0)
     end = choose(value[-1], const(form.min_code, form.bits), const(form.max_code, form.bits))
     return choose(fits, value[: form.bits], end)
 
@@ -157,5 +157,5 @@ def _row(clock: Clock, raw: CoreSpec, frames: Frames) -> Wire:
     if layout.index.bits:
         return resize(extract(frames.data, layout.index), raw.row_bits)
     row = pyrtl.Register(raw.row_bits, "row")
-    clock.when(frames.moves).load(row, choose(frames.head, const(0, len(row)), incremented(row)))
+    clock.when(frames.moves).load(row, zero_if(frames.head, incremented(row)))
     return row

@@ -7,6 +7,7 @@ import pyrtl
 from hwperceptron.hardware.core.comparator import fires
 from hwperceptron.hardware.interfaces import Circuit, Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import bits_of, zero_if
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -51,7 +52,7 @@ def symmetric(
         idle, z = state[State.IDLE], visited.z[0]
         unit, last_unit = clock.when(state[State.NEXT]).modulo_counter("unit", units)
         pattern = pyrtl.Register(units, "pattern")
-        was = pick(unit, split(pattern, [1] * units))
+        was = pick(unit, bits_of(pattern))
         drive(visits.visit.valid, state[State.ASK])
         drive(visits.visit.x, pattern)
         drive(visits.visit.label, was)
@@ -94,13 +95,17 @@ def _mirror(
     clock: Clock, spec: CoreSpec, port: RegisterPort, unit: Wire, reading: Wire, writing: Wire
 ) -> Wire:
     """Copy `unit`'s row of weights to its column, with zero where they cross. The flag marks the last."""
-    window = register_map(spec)
+    address_map = register_map(spec)
     other, last = clock.when(writing & port.ready).modulo_counter("other", spec.inputs)
     weight = clock.when(port.ready).register("mirrored", port.read_data[: spec.weight_format.bits])
     bank, index = choose(writing, other, unit), choose(writing, unit, other)
-    fields = [(window.lane, index), (window.bank, bank), (window.region, const(WEIGHTS, window.region.bits))]
+    fields = [
+        (address_map.lane, index),
+        (address_map.bank, bank),
+        (address_map.region, const(WEIGHTS, address_map.region.bits)),
+    ]
     drive(port.valid, reading | writing)
     drive(port.write, writing)
-    drive(port.address, assemble(window.address_bits, fields))
-    drive(port.write_data, choose(other == unit, const(0, WORD_BITS), resize(weight, WORD_BITS)))
+    drive(port.address, assemble(address_map.address_bits, fields))
+    drive(port.write_data, zero_if(other == unit, resize(weight, WORD_BITS)))
     return last

@@ -10,6 +10,7 @@ import pyrtl
 from hwperceptron.hardware.core.result_queue import Result, result_register
 from hwperceptron.hardware.interfaces import Circuit, Frames, Outputs, RegisterPort
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_if
 from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, scope
 from hwperceptron.hardware.stages.exemplars import WholeExemplar, from_frames, to_frames
 from hwperceptron.spec import CoreSpec
@@ -72,7 +73,7 @@ class Visits:
     def reply(self, valid: Wire, z: list[Wire], updated: Wire) -> tuple[Wire, Outputs]:
         """Answer the exemplar. The flag pulses once the result is copied, which lets the exemplar go."""
         bad = self.exemplar.bad
-        result = Result([choose(bad, const(0, len(value)), value) for value in z], const(0), updated, bad)
+        result = Result([zero_if(bad, value) for value in z], const(0), updated, bad)
         results = result_register(self._clock, self._done, result, ready=Wire(1))
         drive(self._replying, results.valid)
         drive(self._done, valid & ~results.valid)

@@ -20,6 +20,7 @@ from hwperceptron.hdl.module import (
     Statement,
     by_reset,
     nested,
+    statements_in,
 )
 from hwperceptron.hdl.text import COLUMNS, INDENT, indented, laid_out, paragraphs, remarked
 from hwperceptron.hdl.verilog.expression_printer import condition, literal, place_text, text, width
@@ -43,27 +44,28 @@ def verilog_text(hierarchy: Hierarchy) -> Iterator[str]:
 
 def _module(module: Module, top: bool, macro: str) -> Iterator[str]:
     parameters = ", ".join(f"parameter {name} = {value}" for name, value in module.parameters.items())
-    yield from (
-        "",
-        *paragraphs(module.about, _MARK),
-        f"module {module.name} {f'#({parameters}) ' * bool(parameters)}(",
-    )
+    yield ""
+    yield from paragraphs(module.about, _MARK)
+    yield f"module {module.name} #({parameters}) (" if parameters else f"module {module.name} ("
     yield from indented(_ports(module, top))
     yield ");"
-    items = [item for items in module.sections.values() for item in items]
+    items = module.items
     inline = _defined_before_use(items, module.signals)
     homes = _homes(module, [signal for signal in module.signals if signal not in inline])
     yield from indented(_constants(module))
     yield from indented(_declarations(module, homes.pop(None)))
     variables = {each.variable: None for item in items if isinstance(item, Loop) for each in item.ranges}
-    yield from [f"{INDENT}genvar {', '.join(variables)};"] if variables else []
+    if variables:
+        yield f"{INDENT}genvar {', '.join(variables)};"
     for heading, items in module.sections.items():
-        yield from ("", f"{INDENT}{_MARK} {heading}") if heading and items else ()
+        if heading and items:
+            yield from ("", f"{INDENT}{_MARK} {heading}")
         yield from indented(_declarations(module, homes[heading]))
         yield from indented(_body(module, items, inline))
     yield from indented([*_power_up(module, macro), *_sink(UNUSED, module.unused)])
     for signal in module.signals:
-        yield from _contents(signal.name, signal.rom) if signal.rom else ()
+        if signal.rom:
+            yield from _contents(signal.name, signal.rom)
     yield "endmodule"
 
 
@@ -71,11 +73,7 @@ def _ports(module: Module, top: bool) -> Iterator[str]:
     """Inside the design, like ports with the same remark share a line."""
 
     def kind(signal: Signal, output: bool) -> str:
-        bits = (
-            f"{signal.count}*{signal.bits}"
-            if signal.shape and signal.bits > 1
-            else signal.bits * signal.count
-        )
+        bits = f"{signal.count}*{signal.bits}" if signal.shape and signal.bits > 1 else signal.all_bits
         bits = module.widths.get(signal, bits)
         storage = "reg " if signal in module.registers else "wire"
         return f"{'output' if output else 'input '} {storage} {width(bits):<8}"
@@ -88,13 +86,10 @@ def _ports(module: Module, top: bool) -> Iterator[str]:
     ]
     before = ""
     for number, ((heading, declared, remark), names) in enumerate(lines, 1):
-        yield from [f"{_MARK} {heading}"] if heading not in ("", before) else []
+        if heading not in ("", before):
+            yield f"{_MARK} {heading}"
         yield remarked(f"{declared}{', '.join(names)}{',' * (number < len(lines))}", remark, _MARK)
         before = heading
-
-
-def _statements(items: Iterable[Statement | Loop]) -> Iterator[Statement]:
-    return (each for item in items for each in ([item] if isinstance(item, Statement) else item.body))
 
 
 def _mentioned(roots: Iterable[Expression]) -> set[Signal]:
@@ -104,23 +99,21 @@ def _mentioned(roots: Iterable[Expression]) -> set[Signal]:
 def _defined_before_use(items: Sequence[Statement | Loop], signals: Iterable[Signal]) -> set[Signal]:
     """The wires that can be declared where they are assigned."""
     unused, found = set(signals), set()
-    for statement in _statements(items):
+    for statement in statements_in(items):
         assigns = not statement.module and not statement.clocked
-        unused -= _mentioned(statement.roots[assigns:])
-        if assigns and (place := statement.target.param).signal in unused and place.word is place.low is None:
+        unused -= _mentioned(statement.roots[1:] if assigns else statement.roots)
+        place = statement.target.param
+        if assigns and place.signal in unused and place.word is None and place.low is None:
             found.add(place.signal)
     return found
 
 
 def _homes(module: Module, signals: list[Signal]) -> dict[str | None, list[Signal]]:
-    """Each is declared under the first heading that mentions it.
-
-    Those between components go first, under None.
-    """
+    """Each signal under the first heading that uses it. Those between components go first, under None."""
     homes: dict[str | None, list[Signal]] = {None: []}
     left = [signal for signal in signals if signal not in module.notes]
     for heading, items in module.sections.items():
-        mentioned = _mentioned(root for statement in _statements(items) for root in statement.roots)
+        mentioned = _mentioned(root for statement in statements_in(items) for root in statement.roots)
         homes[heading] = [signal for signal in left if signal in mentioned]
         left = [signal for signal in left if signal not in mentioned]
     homes[None] = left + [signal for signal in signals if signal in module.notes]
@@ -131,7 +124,8 @@ def _type(module: Module, signal: Signal) -> str:
     bits = module.widths.get(signal, signal.bits)
     if signal.shape and signal.packed:
         length = module.lengths[signal]
-        bits = f"{length}*{bits}" if signal.bits > 1 else length if not length.isdigit() else signal.count
+        count = signal.count if length.isdigit() else length
+        bits = f"{length}*{bits}" if signal.bits > 1 else count
     if signal.kind is Kind.MEMORY:
         return f"reg {width(bits) or '[0:0] '}"
     if signal in module.registers:  # the attribute tells Yosys that the array is no memory
@@ -143,9 +137,9 @@ def _constants(module: Module) -> Iterator[str]:
     constants: dict[int | None, list[str]] = {None: []}
     for name, (value, bits, is_mask) in module.constants.items():
         constants.setdefault(bits, []).append(f"{name} = {literal(value, bits, is_mask) if bits else value}")
-    yield from (
-        f"localparam {width(bits or 1)}{', '.join(each)};" for bits, each in constants.items() if each
-    )
+    for bits, each in constants.items():
+        if each:
+            yield f"localparam {width(bits or 1)}{', '.join(each)};"
 
 
 def _declarations(module: Module, signals: list[Signal]) -> Iterator[str]:
@@ -158,9 +152,8 @@ def _declarations(module: Module, signals: list[Signal]) -> Iterator[str]:
         elif signal.is_array:
             name += f" [0:{signal.count - 1 if length.isdigit() else f'{length}-1'}]"
         groups.setdefault((_type(module, signal), module.note(signal), signal.is_array), []).append(name)
-    yield from (
-        remarked(f"{kind}{', '.join(names)};", note, _MARK) for (kind, note, _), names in groups.items()
-    )
+    for (kind, note, _), names in groups.items():
+        yield remarked(f"{kind}{', '.join(names)};", note, _MARK)
 
 
 def _sink(name: str, unused: list[Place]) -> list[str]:
@@ -193,7 +186,7 @@ def _power_up(module: Module, macro: str) -> list[str]:
 
 
 def _guarded(opening: str, statements: list[str]) -> list[str]:
-    """Up to two are shorter without a block."""
+    """The statements under one `if`. Up to two take fewer lines with an `if` each than in a block."""
     if len(statements) > 2:
         return _block(opening, statements)
     return [line for statement in statements for line in _block(opening, [statement])]
@@ -224,7 +217,8 @@ def _body(module: Module, items: Sequence[Statement | Loop], inline: set[Signal]
             copies.append(f"{text(item.target)} = {text(item.value)}")
         elif not item.clocked:
             yield f"assign {text(item.target)} = {text(item.value)};"
-    yield from [f"assign {', '.join(copies)};"] if copies else []
+    if copies:
+        yield f"assign {', '.join(copies)};"
     loads = [item for item in items if isinstance(item, Statement) and item.clocked]
     lines = [line for guarded in nested(loads) for line in _load(guarded)]
     for resetn, group in by_reset(loads, text).items():  # the last assignment wins
@@ -232,7 +226,8 @@ def _body(module: Module, items: Sequence[Statement | Loop], inline: set[Signal]
         resets = [f"{_together([text(load.target) for load in zeros])} <= 0;"] if zeros else []
         resets += [f"{text(load.target)} <= {text(load.reset[1])};" for load in group if load not in zeros]
         lines += _guarded(f"if (!{resetn}) ", resets)
-    yield from _block(f"always @(posedge {module.clock.name}) ", lines) if loads else ()
+    if loads:
+        yield from _block(f"always @(posedge {module.clock.name}) ", lines)
 
 
 def _load(item: Statement | Guarded) -> list[str]:
@@ -269,5 +264,6 @@ def _contents(name: str, rom: pyrtl.RomBlock) -> Iterator[str]:
             yield f"{2 * INDENT}integer {counter};"
             yield f"{2 * INDENT}{loop} {name}[{counter}] = {literal(0, rom.bitwidth)};"
             listed = list(itertools.compress(listed, page))
-        yield from [line * len(listed) % tuple(itertools.chain.from_iterable(listed))] if listed else []
+        if listed:
+            yield line * len(listed) % tuple(itertools.chain.from_iterable(listed))
         yield f"{INDENT}end"

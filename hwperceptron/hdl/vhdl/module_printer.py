@@ -23,7 +23,7 @@ def vhdl_text(hierarchy: Hierarchy) -> Iterator[str]:
 
 
 def component_declaration(top: Module) -> str:
-    """Of a top module, for a VHDL design that instantiates its Verilog."""
+    """A top module as a component, for a VHDL design that instantiates its Verilog."""
     lines = [f"component {top.name} is", *indented(EntityPrinter(top, True).ports()), "end component;"]
     return "".join(laid_out(indented(lines), MARK))
 
@@ -34,24 +34,19 @@ class EntityPrinter(ExpressionPrinter):
         self._module, self._top = module, top
 
     def entity(self) -> Iterator[str]:
-        yield from (
-            "",
-            *paragraphs(self._module.about, MARK),
-            *LIBRARIES,
-            "",
-            f"entity {self._module.name} is",
-        )
-        yield from (*indented(self.ports()), "end entity;", "")
+        yield from ("", *paragraphs(self._module.about, MARK), *LIBRARIES, "")
+        yield from (f"entity {self._module.name} is", *indented(self.ports()), "end entity;", "")
 
     def ports(self) -> Iterator[str]:
         ports, before = self._module.ports, ""
         longest = max(len(port.signal.name) for port in ports)
         yield "port ("
         for port in ports:
-            bits = port.signal.bits * port.signal.count
+            bits = port.signal.all_bits
             kind = _word(bits, "std_logic_vector" if self._top else "unsigned") + self._initial(port.signal)
             declared = f"{port.signal.name:<{longest}} : {'out' if port.output else 'in '} {kind}"
-            yield from [f"{INDENT}{MARK} {port.heading}"] if port.heading not in ("", before) else []
+            if port.heading not in ("", before):
+                yield f"{INDENT}{MARK} {port.heading}"
             yield INDENT + remarked(declared + ";" * (port is not ports[-1]), port.remark, MARK)
             before = port.heading
         yield ");"
@@ -66,7 +61,8 @@ class EntityPrinter(ExpressionPrinter):
         yield from self._declarations(module.signals)
         yield "begin"
         for heading, items in module.sections.items():
-            yield from ("", f"{INDENT}{MARK} {heading}") if heading and items else ()
+            if heading and items:
+                yield from ("", f"{INDENT}{MARK} {heading}")
             yield from indented(self._body(items))
         yield from (*indented(extra), "end architecture;")
 
@@ -78,8 +74,10 @@ class EntityPrinter(ExpressionPrinter):
             if signal.is_array:
                 yield f"{INDENT}type {signal.type_name} is array (0 to {less_one(count)}) of {_word(bits)};"
                 kind = signal.type_name
+            elif signal.shape:
+                kind = _word(count if signal.bits == 1 else f"{count}*{bits}")
             else:
-                kind = _word(bits if not signal.shape else count if signal.bits == 1 else f"{count}*{bits}")
+                kind = _word(bits)
             if signal.rom:
                 yield f"{INDENT}constant {name} : {kind} := ("
                 yield from _contents(signal, rom_words(signal.rom))
@@ -90,17 +88,17 @@ class EntityPrinter(ExpressionPrinter):
             yield INDENT + remarked(declared, self._module.note(signal), MARK)
 
     def _initial(self, signal: Signal) -> str:
-        """Every register has one, which keeps `numeric_std` from warning of unknown operands."""
+        """An initial value. Every register has one, which keeps `numeric_std` from warning of unknowns."""
         if signal.kind not in (Kind.TABLE, Kind.MEMORY) and signal not in self._module.registers:
             return ""
         if not any(signal.initial):
-            zero = _zero(signal.bits * (signal.count if signal.packed else 1))
+            zero = _zero(signal.all_bits if signal.packed else signal.bits)
             return f" := (others => {zero})" if signal.is_array else f" := {zero}"
         if signal in self._module.tables and signal in self._module.signals:
             return f" := {self._module.tables[signal].name}"
         # One literal: GHDL 2 indexes a constant concatenation from the wrong end.
         whole = sum(word << number * signal.bits for number, word in enumerate(signal.initial))
-        return f" := {literal(whole, signal.bits * signal.count)}"
+        return f" := {literal(whole, signal.all_bits)}"
 
     def _body(self, items: Sequence[Statement | Loop]) -> Iterator[str]:
         for item in items:

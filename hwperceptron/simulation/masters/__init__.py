@@ -39,6 +39,6 @@ def master_blocks(bus: str, sizes: Sizes, pauses: bool = False, host: bool = Tru
 def _master_block(bus: str, sizes: Sizes, pauses: bool, host: bool) -> pyrtl.Block:
     with new_block() as block:
         clock = Clock(pyrtl.Input(1, "aresetn"))
-        bench = axi.adapter(clock, sizes if host else sizes._replace(window=None))
+        bench = axi.adapter(clock, sizes if host else sizes._replace(address_map=None))
         MASTERS[bus](bench, sizes, Disturbance.of_bench(clock) if pauses else Disturbance.none())
     return block

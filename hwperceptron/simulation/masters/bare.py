@@ -34,12 +34,12 @@ def master(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> None:
     """It adds no cycle to the streams. In a pause it takes its offer back, and the pins carry noise."""
     packets, results = bare.pins(bare.PACKET, sends=True), bare.pins(bare.RESULT, sends=False)
     offer, answers = bench.exemplars, bench.results
-    if not sizes.window or isinstance(bench.port.valid, pyrtl.Const):  # the bench has no host
+    if not sizes.address_map or isinstance(bench.port.valid, pyrtl.Const):  # the bench has no host
         bench.port.refuse_all()
-        marked = const(0) if sizes.window else None
+        marked = const(0) if sizes.address_map else None
     else:
         offer, answers = Stream.wires(len(packets.tdata)), Stream.wires(len(results.tdata))
-        marked = _with_accesses(bench, sizes, sizes.window, disturbance, offer, answers)
+        marked = _with_accesses(bench, sizes, sizes.address_map, disturbance, offer, answers)
     willing = ~disturbance.paused[Channel.AW]
     offered = offer.tvalid & willing
     drive(packets.tvalid, offered)

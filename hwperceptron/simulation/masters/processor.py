@@ -33,7 +33,7 @@ def processor(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> Regi
     When disturbed it ignores FLAGS, or makes a stray access.
     """
     clock, source, sink, host = bench.clock, bench.exemplars, bench.results, bench.port
-    place, noise = Mailbox.above(sizes.window), disturbance.noise
+    place, noise = Mailbox.above(sizes.address_map), disturbance.noise
     bits, widths = place.address_bits, (1, place.address_bits, WORD_BITS, 1)
 
     def request(write: Wire, address: Wire, data: Wire, whole_word: Wire) -> Wire:

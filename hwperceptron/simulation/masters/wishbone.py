@@ -23,10 +23,12 @@ def master(bench: Attachment, sizes: Sizes, disturbance: Disturbance) -> None:
         disturbance.noise,
     )
     begun, detour = pyrtl.Register(1, "master_begun"), pyrtl.Register(1, "master_detour")
-    flags = const(Mailbox.above(sizes.window).address(FLAGS), len(access.address))
+    flags = const(Mailbox.above(sizes.address_map).address(FLAGS), len(access.address))
     reads_flags = ~access.write & (access.address == flags)
     reads_id = (
-        ~access.write & equals(access.address, sizes.window["ID"].address) if sizes.window else const(0)
+        ~access.write & equals(access.address, sizes.address_map["ID"].address)
+        if sizes.address_map
+        else const(0)
     )
     gives_up = disturbance.paused[Channel.B] & (
         reads_flags & equals(noise[-8:-5], 0) | reads_id & noise[-6] & ~detour

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pyrtl
 
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_if
 from hwperceptron.hardware.lib.marks import label
 from hwperceptron.hardware.lib.wires import (
     Wire,
@@ -45,7 +46,7 @@ def receiver(clock: Clock, pin: Wire, period: Wire) -> Incoming:
         half = resize(period[1:], len(period), signed=False)
         clock.load(timer, choose(idle, half, choose(samples, period, decremented(timer))))
         glitch = label("glitch", equals(left, CHARACTER_BITS) & line)
-        after_sample = choose(glitch, const(0, 4), decremented(left))
+        after_sample = zero_if(glitch, decremented(left))
         clock.when(idle & falls | samples).load(
             left, choose(idle, const(CHARACTER_BITS, 4), after_sample), reset=0
         )

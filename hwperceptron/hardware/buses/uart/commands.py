@@ -9,6 +9,7 @@ from hwperceptron.hardware.buses.beats import flush_command
 from hwperceptron.hardware.buses.uart.messages import Answer, Request
 from hwperceptron.hardware.interfaces import RegisterPort, Stream
 from hwperceptron.hardware.lib.clock import Clock
+from hwperceptron.hardware.lib.idioms import zero_unless
 from hwperceptron.hardware.lib.marks import label, symbol
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.lib.wires import (
@@ -55,7 +56,7 @@ _WAITING = (State.SEND, State.RECEIVE, State.ACCESS)
 
 def commands(clock: Clock, sizes: Sizes, request: Request, answer: Answer) -> Attachment:
     """A byte of a request takes two cycles, and one of an answer takes one."""
-    exemplars, results, window = Stream.wires(8), Stream.wires(8), sizes.window
+    exemplars, results, address_map = Stream.wires(8), Stream.wires(8), sizes.address_map
     label("result_byte", results.tdata)
     with scope("command", "carries out each request once, and gives up a command that waits too long"):
         at, byte = StateMachine(clock, State), request.byte
@@ -86,27 +87,21 @@ def commands(clock: Clock, sizes: Sizes, request: Request, answer: Answer) -> At
 
         accessing = label("accessing", at[State.ACCESS] & room)
         shifted_in = label("shifted_in", join([word[8:], byte]))
-        if window:
+        if address_map:
             address = clock.when(at[State.ADDRESS]).register(
-                "address", shifted_in[: window.address_bits], reset=0
+                "address", shifted_in[: address_map.address_bits], reset=0
             )
             port = RegisterPort.request(accessing, writes, address, word, const(1))
             accessed, refused, read_data = port.ready, port.error, port.read_data
         else:
-            port, accessed, refused, read_data = (
-                RegisterPort.idle(None),
-                accessing,
-                const(1),
-                const(0, WORD_BITS),
-            )
+            port = RegisterPort.idle(None)
+            accessed, refused, read_data = accessing, const(1), const(0, WORD_BITS)
         fills = label("fills", now((State.ADDRESS, State.DATA)) & given)
         drains, names = label("drains", at[State.WORD] & room), label("names", at[State.IDENTIFY] & room)
         clock.when(fills | drains | accessed).load(word, choose(accessed, read_data, shifted_in), reset=0)
 
-        decodes, counts = (
-            label("decodes", at[State.COMMAND] & given),
-            label("counts", at[State.COUNT] & given),
-        )
+        decodes = label("decodes", at[State.COMMAND] & given)
+        counts = label("counts", at[State.COUNT] & given)
         steps = label("steps", any_of([sent, received, fills, drains, names]))
         finishes = label("finishes", steps & last)
         length = choose(among(byte, uart.IDENTIFY), const(uart.IDENTITY_BYTES, 8), const(uart.WORD_BYTES, 8))
@@ -116,7 +111,7 @@ def commands(clock: Clock, sizes: Sizes, request: Request, answer: Answer) -> At
         )
         clock.when(decodes).load(code, byte[: len(code)], reset=0)
         waits = label("waits", now(_WAITING) & ~steps & ~accessed & ~fails)
-        clock.load(waited, choose(waits, incremented(waited), const(0, len(waited))), reset=0)
+        clock.load(waited, zero_unless(waits, incremented(waited)), reset=0)
 
         numbered, used = label("numbered", at[State.NUMBER] & request.has_byte), pyrtl.Register(1, "used")
         repeated = label("repeated", used & (byte == clock.when(numbered).register("number", byte, reset=0)))
@@ -175,4 +170,6 @@ def commands(clock: Clock, sizes: Sizes, request: Request, answer: Answer) -> At
             ]
         )
     core = Clock(label("core_aresetn", clock.aresetn & ~at[State.RESET]))
-    return Attachment(core, exemplars, results, port, flush_command(window, port) if window else None)
+    return Attachment(
+        core, exemplars, results, port, flush_command(address_map, port) if address_map else None
+    )

@@ -7,6 +7,7 @@ import pyrtl
 
 from hwperceptron.hardware.buses.uart.characters import Incoming, Outgoing
 from hwperceptron.hardware.lib.clock import Clock, Ram
+from hwperceptron.hardware.lib.idioms import zero_if, zero_unless
 from hwperceptron.hardware.lib.marks import label, symbol
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.lib.wires import (
@@ -72,7 +73,7 @@ def messages(clock: Clock, incoming: Incoming, outgoing: Outgoing) -> tuple[Requ
         polynomial = symbol("polynomial", const(uart.CRC_POLYNOMIAL, _CRC_BITS))
         for bit in range(8):
             lower = resize(value[1:], _CRC_BITS, signed=False)
-            value = label(f"after_bit{bit}", lower ^ choose(value[0], polynomial, const(0, _CRC_BITS)))
+            value = label(f"after_bit{bit}", lower ^ zero_unless(value[0], polynomial))
         restart = label("restart", heard.restart | said.restart)
         clock.when(restart | heard.valid | said.valid).load(
             state, choose(restart, const(-1, _CRC_BITS), value), reset=-1
@@ -86,7 +87,7 @@ def _is(byte: Wire, name: str, code: int) -> Wire:
 
 
 def _flipped(byte: Wire, when: Wire) -> Wire:
-    return byte ^ choose(when, symbol("escape_mask", const(uart.ESCAPE_MASK, 8)), const(0, 8))
+    return byte ^ zero_unless(when, symbol("escape_mask", const(uart.ESCAPE_MASK, 8)))
 
 
 def _requests(clock: Clock, incoming: Incoming, crc: Wire, answered: Wire) -> tuple[Request, _Feed]:
@@ -100,9 +101,7 @@ def _requests(clock: Clock, incoming: Incoming, crc: Wire, answered: Wire) -> tu
         ends, stores = label("ends", heard & flag), label("stores", heard & ~flag & ~escape)
         plain = label("plain", _flipped(incoming.byte, escaped))
         buffer.write(clock.when(stores), length[:-1], plain)
-        clock.when(ends | stores).load(
-            length, choose(flag, const(0, len(length)), incremented(length)), reset=0
-        )
+        clock.when(ends | stores).load(length, zero_if(flag, incremented(length)), reset=0)
         clock.when(heard).load(escaped, escape, reset=0)
         clock.when(heard).load(spoilt, ~flag & (spoilt | ~incoming.sound | length[-1]), reset=0)
 
@@ -115,7 +114,7 @@ def _requests(clock: Clock, incoming: Incoming, crc: Wire, answered: Wire) -> tu
             "crc_place", add(length, const(-uart.CRC_BYTES, 4), _PLACE_BITS), reset=0
         )
         place, take = pyrtl.Register(_PLACE_BITS, "place"), Wire(1)
-        clock.load(place, choose(deaf, incremented(place, take), const(0, _PLACE_BITS)), reset=0)
+        clock.load(place, zero_unless(deaf, incremented(place, take)), reset=0)
         byte = clock.when(deaf).register("byte", buffer[place])
         has_byte = clock.register("has_byte", deaf & ~take, reset=0)
         request = Request(arrives, byte, has_byte, label("ended", place == end), take)
@@ -128,7 +127,7 @@ def _answers(clock: Clock, line: Outgoing, crc: Wire) -> tuple[Answer, _Feed]:
         length, buffer = pyrtl.Register(_PLACE_BITS, "length"), Ram("buffer", 8, _PLACE_BITS)
         full = label("full", equals(length, 1 + uart.REPLY_ROOM))
         answer = Answer(Wire(1), Wire(1), Wire(8), full, Wire(1))
-        end = label("free_place", choose(answer.begin, const(0, _PLACE_BITS), length))
+        end = label("free_place", zero_if(answer.begin, length))
         buffer.write(clock.when(answer.put), end, answer.byte)
         clock.when(answer.put).load(length, incremented(end), reset=0)
 
@@ -144,7 +143,7 @@ def _answers(clock: Clock, line: Outgoing, crc: Wire) -> tuple[Answer, _Feed]:
         drive(line.valid, label("sending", ~idle))
         drive(line.byte, label("sent", choose(inside, stuffed, symbol("flag", const(uart.FLAG, 8)))))
         moves = label("moves", line.ready & inside & ~escapes)
-        clock.load(place, choose(idle, const(0, _PLACE_BITS), incremented(place, moves)), reset=0)
+        clock.load(place, zero_if(idle, incremented(place, moves)), reset=0)
         last_of_crc = clock.when(moves & checksum).modulo_counter("crc_byte", uart.CRC_BYTES)[1]
         machine.transitions(
             [

@@ -13,6 +13,7 @@ from hwperceptron.hardware.core.sequencer import InFlight
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock, Ram
+from hwperceptron.hardware.lib.idioms import zero_if
 from hwperceptron.hardware.lib.wires import (
     Wire,
     any_of,
@@ -38,7 +39,7 @@ class Orders(NamedTuple):
     release: Wire  # pulse: its slot is free
 
 
-class Passes(NamedTuple):
+class Fetches(NamedTuple):
     frames: InFlight
     number: list[Wire]  # of the pass, by stage
     finished: Wire  # pulse: the last frame of the last pass is fetched
@@ -46,11 +47,11 @@ class Passes(NamedTuple):
     of_waiting: Callable[[str, Wire, Wire], Wire]  # what a wire was at a frame of the exemplar that waits
 
 
-def passes(clock: Clock, timing: Timing, frames: Frames, body: Wire, orders: Orders) -> Passes:
+def hidden_buffer(clock: Clock, timing: Timing, frames: Frames, body: Wire, orders: Orders) -> Fetches:
     """Fetches each packet once for each bank, at a frame a cycle, from a cycle after it begins.
 
-    It then waits, and the next one's last fetch is held back until it is released. `body` is a frame without
-    any header, and the pass's number becomes that.
+    The packet then waits in its slot, and the next one's last fetch is held back until it is released.
+    `body` is a frame without its header. A fetched frame gets a header whose bank is the number of its pass.
     """
     spec, layout = timing.spec, exemplar_layout(timing.spec)
     bits, finished, fetch = max(1, index_bits(layout.frames)), Wire(1), Wire(1, "fetch")
@@ -82,12 +83,12 @@ def passes(clock: Clock, timing: Timing, frames: Frames, body: Wire, orders: Ord
     drive(finished, fetch & last & last_pass)
     moving, restart = clock.when(fetch | orders.learns), last | orders.learns
     moving.load(position, choose(restart, zero, incremented(position)), reset=0)
-    following = choose(last_pass | orders.learns, const(0, len(number)), incremented(number))
+    following = zero_if(last_pass | orders.learns, incremented(number))
     moving.when(restart).load(number, following, reset=0)
     clock.load(waiting, summed | waiting & ~orders.release, reset=0)
     clock.load(second, orders.update | second & ~finished, reset=0)
 
-    buffer = Ram("buffer", len(body), 1 + bits * spec.folded)
+    buffer = Ram("buffer", len(body), 1 + bits if spec.folded else 1)
     write_at, read_at = (join([written, filling]), join([position, slot])) if spec.folded else (filling, slot)
     buffer.write(on_frame, write_at, body)
     fetched = clock.when(fetch).register("frame", buffer[read_at])
@@ -102,7 +103,7 @@ def passes(clock: Clock, timing: Timing, frames: Frames, body: Wire, orders: Ord
         data = choose(heads[1], assemble(frame_bits, header), data)
     summing = clock.delay("summing", fetch & ~second, timing.sums, reset=0)
     updating = clock.delay("updating", second, timing.operands + 1, reset=0)
-    return Passes(
+    return Fetches(
         InFlight(data, summing, updating, heads, lasts),
         numbers,
         finished,
