@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hwperceptron._support.words import counted
-from hwperceptron.area.buses import bus_parts
-from hwperceptron.area.parts import Parts
+from hwperceptron.area.costs import COSTS
+from hwperceptron.area.parts import Parts, ram
 from hwperceptron.area.stages import circuit_parts, gate_parts
 from hwperceptron.design import Design
+from hwperceptron.spec.uart import MESSAGE_BYTES
 from hwperceptron.values import Weights
 
 
@@ -32,6 +33,9 @@ def estimate_area(core: Any, weights: Weights | None = None) -> Estimate:
 
 def design_parts(design: Design) -> Iterator[Parts]:
     yield from circuit_parts(design)
-    yield from bus_parts(design)
+    if (bus := design.spec.bus) in COSTS["adapters"]:  # what it costs beyond AXI's
+        yield Parts("adapters", {bus: 1})
+    if bus == "uart":
+        yield from [ram(8, MESSAGE_BYTES)] * 2
     if design.gated:
         yield from gate_parts(design)

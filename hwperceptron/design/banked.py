@@ -75,10 +75,9 @@ class Madaline(_Banked):
         return rest.spec.banks * exemplar_layout(rest.spec).frames + 3 * rest.longest_exemplar
 
     def describe(self, rest: Rest) -> str:
-        units = rest.spec.banks
+        units, inputs = rest.spec.banks, describe_inputs(rest.spec)
         return (
-            f"Madaline: {units:,} hidden units that learn, one in each bank, "
-            f"on {describe_inputs(rest.spec)}; "
+            f"Madaline: {units:,} hidden units that learn, one in each bank, on {inputs}; "
             f"z is the number that fire, less the {units // 2 + 1:,} that make the output fire"
         )
 

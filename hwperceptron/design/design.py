@@ -11,9 +11,8 @@ from hwperceptron.design.buses import BUSES
 from hwperceptron.design.fingerprint import fingerprint
 from hwperceptron.design.layer import Layer
 from hwperceptron.design.memory import Memory
-from hwperceptron.design.no_stage import IN_PIPELINE, NoStage
 from hwperceptron.design.scaler import Scaler
-from hwperceptron.design.stage import HANDOVER_CYCLES, Stage
+from hwperceptron.design.stage import HANDOVER_CYCLES, IN_PIPELINE, NoStage, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.golden import GoldenLayer, GoldenModel
 from hwperceptron.hardware.buses.attachment import Sizes

@@ -15,10 +15,12 @@ from hwperceptron.hardware.stages.array_access import ArrayAccess
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.arrays import RegisterArray, Role
 from hwperceptron.spec.formats import Codes, Reals
+from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.spec.registers import RegisterMap
 from hwperceptron.values import Weights
 
 HANDOVER_CYCLES = 16  # more than a stage takes to pass on an exemplar, a result or a register access
+IN_PIPELINE = 24  # exemplars past the replay buffer, the result queue included
 
 
 class Rest(Protocol):
@@ -150,6 +152,41 @@ class UnitlessStage(Stage):
 
     def layer_inputs(self, rest: Rest, x: Reals) -> Reals | None:
         return rest.layer_inputs(x)
+
+
+class NoStage(Stage):
+    """The front of a design with no stages, which answers for the layer. Its `rest` is the design itself."""
+
+    def check(self, rest: Rest) -> None:
+        pass
+
+    def circuit(self, rest: Rest, clock: Clock, frames: Frames, port: RegisterPort) -> Outputs:
+        return rest.layer.circuit(clock, frames, port)
+
+    def golden(self, rest: Rest, model: GoldenModel) -> GoldenModel:
+        return model
+
+    def longest_exemplar(self, rest: Rest) -> int:
+        frames, timing = exemplar_layout(rest.spec).frames, rest.layer.timing
+        return timing.latency(frames) + timing.late_update_penalty(frames) + HANDOVER_CYCLES
+
+    def describe(self, rest: Rest) -> str:
+        return rest.spec.describe()
+
+    def inlet(self, rest: Rest) -> CoreSpec:
+        return rest.spec
+
+    def outlet(self, rest: Rest) -> CoreSpec:
+        return rest.spec
+
+    def capacity(self, rest: Rest) -> int:
+        return IN_PIPELINE + 2 * rest.layer.timing.buffered_frames // exemplar_layout(rest.spec).fewest_frames
+
+    def open_pipeline(self, rest: Rest) -> Timing | None:
+        return rest.layer.timing if isinstance(rest.layer.timing, Timing) else None
+
+    def layer_inputs(self, rest: Rest, x: Reals) -> Reals:
+        return x
 
 
 def sole_layer(rest: Rest) -> CoreSpec:

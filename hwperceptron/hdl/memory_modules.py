@@ -116,8 +116,6 @@ def _timing(rom: bool, reads: list[Statement]) -> str:
         return ""
     if not all(read.clocked for read in reads):
         return "A read is combinational."
-    return (
-        "A read takes a cycle."
-        if rom
-        else "A read takes a cycle, and gives the old word if it meets a write."
-    )
+    if rom:
+        return "A read takes a cycle."
+    return "A read takes a cycle, and gives the old word if it meets a write."

@@ -137,11 +137,9 @@ class Netlist:
 
     def _is_word(self, node: Expression) -> bool:
         """Whether it is an input, register or wire that is sure to be printed as one word."""
-        return (
-            node.op == NAME
-            and not node.param.shape
-            and (node.param in self._groups or node.param in self.inputs)
-        )
+        if node.op != NAME or node.param.shape:
+            return False
+        return node.param in self._groups or node.param in self.inputs
 
     def _define_all(self, roots: list[Expression]) -> list[Definition]:
         """Define every signal that `roots` depend on. An instance goes with its first output."""

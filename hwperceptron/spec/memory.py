@@ -47,14 +47,9 @@ def memory_options(memory: Any, rehearse: Any, balance: Any, horizon: Any, class
         return {"memory": None, "rehearse": None, "balance": False, "horizon": None}
     if balance and slots < classes:
         raise InputError(f"a balanced memory has a share for each class; use --memory {classes} or more")
-    return {
-        "memory": slots,
-        "rehearse": whole(
-            "rehearse", DEFAULT_REHEARSALS if rehearse is None else rehearse, 0, MAX_REHEARSALS
-        ),
-        "balance": balance,
-        "horizon": None if horizon is None else whole("horizon", horizon, slots, MAX_HORIZON),
-    }
+    rehearse = whole("rehearse", DEFAULT_REHEARSALS if rehearse is None else rehearse, 0, MAX_REHEARSALS)
+    horizon = None if horizon is None else whole("horizon", horizon, slots, MAX_HORIZON)
+    return {"memory": slots, "rehearse": rehearse, "balance": balance, "horizon": horizon}
 
 
 def describe_memory(slots: int, rehearse: int | None, balance: bool, horizon: int | None) -> str:

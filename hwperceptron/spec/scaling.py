@@ -21,10 +21,9 @@ def scaler_arrays(raw: CoreSpec, form: Format) -> list[RegisterArray]:
     codes, axes = raw.input_format, (Axis("input", raw.inputs, raw.lanes),)
     gains = gain_format(codes)
     spread = 2.0 ** (form.bits - form.fraction - codes.bits + codes.fraction)
+    gain = float(gains.rounded(spread))
     middle = codes.min + 2 ** (codes.bits - 1) * codes.step if form.signed else codes.min
     return [
         RegisterArray(OFFSETS, "taken from each raw value", Role.MODEL, codes, axes, middle),
-        RegisterArray(
-            GAINS, "multiplies the difference", Role.MODEL, gains, axes, float(gains.rounded(spread))
-        ),
+        RegisterArray(GAINS, "multiplies the difference", Role.MODEL, gains, axes, gain),
     ]

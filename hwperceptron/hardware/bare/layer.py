@@ -104,14 +104,9 @@ def bare_layer(
         kept = label("weight_kept", ~starting & ~writing)
         drive(weight, datapath.weight_ring(turning, spec, change, up, kept, other))
 
-    results = ResultStream(
-        state[State.ANSWER],
-        Wire(1),
-        z,
-        deciding.register("out_winner", winner) if spec.units > 1 else const(0),
-        updated,
-        deciding.register("out_bad", packet.bad, reset=0),
-    )
+    winner = deciding.register("out_winner", winner) if spec.units > 1 else const(0)
+    bad = deciding.register("out_bad", packet.bad, reset=0)
+    results = ResultStream(state[State.ANSWER], Wire(1), z, winner, updated, bad)
     done = label("packet_done", state[State.UPDATE] & (~updated | at.last))
     drive(frames.ready, ~frames.valid | done)
     state.transitions(
@@ -142,16 +137,9 @@ def _packet(spec: CoreSpec, frames: Frames) -> _Packet:
     missing = label("no_such_weight", at_least(slot, spec.inputs + 1) | flag & at_least(number, spec.units))
     bad = label("refused", frames.bad | marked & missing)
     exemplar, read = label("good_exemplar", ~bad & ~marked), label("good_weight_packet", ~bad & marked)
-    return _Packet(
-        bad,
-        exemplar,
-        label("may_learn", exemplar & flag),
-        low_bits,
-        read,
-        label("write", read & flag),
-        label("asked_slot", slot[: index_bits(spec.inputs + 1)]),
-        extract(frames.data, fields.value),
-    )
+    learn, write = label("may_learn", exemplar & flag), label("write", read & flag)
+    slot = label("asked_slot", slot[: index_bits(spec.inputs + 1)])
+    return _Packet(bad, exemplar, learn, low_bits, read, write, slot, extract(frames.data, fields.value))
 
 
 def _terms(
@@ -168,12 +156,8 @@ def _terms(
     begins = label("plane_begins", summing & at.at_bias)
     wanted = packet.exemplar & choose(at.at_bias, of_bias, digit) | packet.read & (at.slot == packet.slot)
     take = label("taking", summing & wanted)
-    term = Term(
-        label("keeping", ~begins),
-        label("doubling", begins & ~equals(plane, 0)),
-        take,
-        label("negating", take & packet.exemplar & ~at.at_bias & negative),
-    )
+    keep, double = label("keeping", ~begins), label("doubling", begins & ~equals(plane, 0))
+    term = Term(keep, double, take, label("negating", take & packet.exemplar & ~at.at_bias & negative))
     return label("summed", at.last & (last_plane | ~packet.exemplar)), term
 
 

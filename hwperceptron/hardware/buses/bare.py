@@ -33,11 +33,5 @@ def adapter(clock: Clock, sizes: Sizes) -> Attachment:
     drive(inlet.tready, packets.tready)
     if sizes.address_map:
         marked = clock.when(packets.tready).register("in_weight", pyrtl.Input(1, WEIGHT_PIN), reset=0)
-    return Attachment(
-        clock,
-        packets,
-        pins(RESULT, sends=True),
-        RegisterPort.idle(sizes.address_map),
-        None,
-        weight_packet=marked,
-    )
+    results, port = pins(RESULT, sends=True), RegisterPort.idle(sizes.address_map)
+    return Attachment(clock, packets, results, port, flush=None, weight_packet=marked)

@@ -37,13 +37,8 @@ def mailbox(clock: Clock, address_map: RegisterMap | None, host: RegisterPort) -
     label("has_result", results.tvalid)
     if address_map:
         ours = label("in_mailbox", host.address[-1])
-        port = RegisterPort.request(
-            label("core_access", host.valid & ~ours),
-            host.write,
-            host.address[:-1],
-            host.write_data,
-            host.whole_word,
-        )
+        valid = label("core_access", host.valid & ~ours)
+        port = RegisterPort.request(valid, host.write, host.address[:-1], host.write_data, host.whole_word)
         asked = flush_command(address_map, port)
     else:
         ours, port, asked = const(1), RegisterPort.idle(None), const(0)

@@ -98,26 +98,18 @@ def _in_region(region: Wire, name: str, code: int) -> Wire:
 def _decode(spec: CoreSpec, address: Wire) -> tuple[Wire, Wire]:
     """Whether the address is that of a weight, and whether it is that of a bias."""
     address_map = register_map(spec)
+    lane, row, unit, bank = address_map.lane, address_map.row, address_map.unit, address_map.bank
 
     def beyond(field: Field, count: int, name: str = "") -> Wire:
         return at_least(extract(address, field), count, name) if field.bits else const(0)
 
-    spare = Field("spare", address_map.bank.end, address_map.region.low - address_map.bank.end)
-    index = Field(
-        "index" if address_map.row.bits else "lane",
-        address_map.lane.low,
-        address_map.row.end - address_map.lane.low,
-    )
+    spare = Field("spare", bank.end, address_map.region.low - bank.end)
+    index = Field("index" if row.bits else "lane", lane.low, row.end - lane.low)
     last_index = (address_map.weight_address(spec.inputs - 1) & index.mask) >> index.low
-    outside = any_of(
-        [
-            beyond(address_map.unit, spec.units, "unit_count"),
-            beyond(address_map.bank, spec.banks, "bank_count"),
-            beyond(spare, 1),
-        ]
-    )
-    no_input = beyond(address_map.lane, spec.lanes, "lane_count")
-    if address_map.row.bits:
+    no_unit, no_bank = beyond(unit, spec.units, "unit_count"), beyond(bank, spec.banks, "bank_count")
+    outside = any_of([no_unit, no_bank, beyond(spare, 1)])
+    no_input = beyond(lane, spec.lanes, "lane_count")
+    if row.bits:
         no_input = no_input | beyond(index, last_index + 1, "index_end")
     region = extract(address, address_map.region)
     return (

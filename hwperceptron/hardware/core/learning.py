@@ -59,31 +59,23 @@ def learning_layer(
     pipeline = sequencer(clock, timing, frames, requests)
     drive(settled, pipeline.settled)
 
-    steps = Steps.wires(spec.units)
-    moving, numbers = steps, (pipeline.frames.refetch or pipeline.frames).number
+    flight, steps = pipeline.frames, Steps.wires(spec.units)
+    moving, numbers = steps, (flight.refetch or flight).number
     if numbers:
         with component("passes", "The sums of the earlier passes, and the steps of the present one."):
             moving = passes.steps_of_pass(
                 clock, join(steps.taken), join(steps.up), numbers[-1], spec.pass_units
             )
-    stores = weight_memory(clock, timing, pipeline.frames, moving, access, csr, initial)
+    stores = weight_memory(clock, timing, flight, moving, access, csr, initial)
     drive(requests.clearing, stores.clearing)
     drive(requests.storing, stores.storing)
     drive(weight_done, stores.host_done)
 
-    at = timing.operands
-    z = summed_input(
-        clock,
-        spec,
-        stores.x,
-        stores.weights,
-        stores.bias,
-        pipeline.frames.summing[at:],
-        pipeline.frames.head[at:],
-    )
+    valid, head = flight.summing[timing.operands :], flight.head[timing.operands :]
+    z = summed_input(clock, spec, stores.x, stores.weights, stores.bias, valid, head)
     if numbers:
         with component("passes"):
-            summed = pipeline.frames.summing[timing.sums] & pipeline.frames.last[timing.sums]
+            summed = flight.summing[timing.sums] & flight.last[timing.sums]
             z = passes.gathered(clock.when(marks.label("pass_summed", summed)), spec, z)
 
     with component(

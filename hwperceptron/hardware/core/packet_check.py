@@ -53,13 +53,5 @@ def packet_check(clock: Clock, spec: CoreSpec, raw: RawFrames) -> Frames:
     dropping = pyrtl.Register(1, "in_dropping")
     on_frame.load(dropping, (dropping | bad) & ~raw.last, reset=0)
     valid = named("frame_valid", raw.valid & ~dropping)
-    return Frames(
-        valid,
-        raw.ready,
-        data,
-        head,
-        label("frame_last", raw.last | bad),
-        bad,
-        flags,
-        busy=valid | raw.partial,
-    )
+    last = label("frame_last", raw.last | bad)
+    return Frames(valid, raw.ready, data, head, last, bad, flags, busy=valid | raw.partial)

@@ -153,18 +153,8 @@ def sequencer(clock: Clock, timing: Timing, frame: Frames, requests: Requests) -
         traced_address = passes.fetch_count(
             clock, bits + spec.pass_bits, fetch, summing[stages], commit, rewind
         )
-    return Pipeline(
-        InFlight(data, summing, updating, head, last, number, refetch),
-        ending,
-        bad,
-        rehearsal,
-        commit,
-        update,
-        settled,
-        occupied,
-        fetch,
-        traced_address,
-    )
+    flight = InFlight(data, summing, updating, head, last, number, refetch)
+    return Pipeline(flight, ending, bad, rehearsal, commit, update, settled, occupied, fetch, traced_address)
 
 
 def _explain(timing: Timing) -> None:

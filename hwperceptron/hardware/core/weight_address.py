@@ -36,7 +36,7 @@ class Sweep(NamedTuple):
     loading: Wire | None  # in the operand stage: this is the sweep after reset of a core with a model
 
 
-def clearing_sweep(clock: Clock, timing: Timing, clear: Wire, has_model: bool) -> Sweep:
+def sweeper(clock: Clock, timing: Timing, clear: Wire, has_model: bool) -> Sweep:
     bits, stages = address_bits(timing.spec)[WEIGHT], timing.operands
     if not bits:
         once = clock.register("clearing", clear, reset=int(not has_model))

@@ -11,13 +11,7 @@ from hwperceptron.hardware.core.rule import Steps
 from hwperceptron.hardware.core.sequencer import InFlight
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.hardware.core.update_adder import halved, step_size
-from hwperceptron.hardware.core.weight_address import (
-    bias_address,
-    clearing_sweep,
-    frame_row,
-    host_choice,
-    host_row,
-)
+from hwperceptron.hardware.core.weight_address import bias_address, frame_row, host_choice, host_row, sweeper
 from hwperceptron.hardware.core.weight_rows import to_rows
 from hwperceptron.hardware.core.weight_store import BIAS, WEIGHT, WeightStore, read_only
 from hwperceptron.hardware.core.weight_trees import count_saturations, read_back
@@ -69,7 +63,7 @@ def weight_memory(
     heading("On a refetch each adder moves its weight. Overridden, it gives 0 and `stored_value` is stored")
     rows: dict[str, Codes] = {} if initial is None else to_rows(spec, initial, bias_row)
     clear = csr.command("CONTROL", CLEAR) if csr else const(0)
-    sweep = clearing_sweep(clock, timing, clear, has_model=bool(rows))
+    sweep = sweeper(clock, timing, clear, has_model=bool(rows))
     granted = access.grant & (access.weight | access.bias)
     host_slots = access.clock.delay("host_slot_late", granted, at, reset=0)
     label("host_slot", host_slots[0])

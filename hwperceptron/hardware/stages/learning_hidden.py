@@ -88,13 +88,8 @@ def learning_hidden(
         stores = weight_memory(clock, timing, flight, steps, host, None, initial, bias_row)
         window, dead_zone = (access.setting(name, int(settings[name])) for name in (WINDOW, DEAD_ZONE))
         done = stores.host_done | access.strobe & (access.chosen(WINDOW) | access.chosen(DEAD_ZONE))
-        values = {
-            WINDOW: window,
-            DEAD_ZONE: dead_zone,
-            WEIGHTS: stores.host_value,
-            BIASES: stores.host_value,
-        }
-        access.answer(values, done)
+        values = dict.fromkeys((WEIGHTS, BIASES), stores.host_value)
+        access.answer({WINDOW: window, DEAD_ZONE: dead_zone} | values, done)
     else:
         stores = weight_table(clock, timing, flight, initial or Weights.zeros(spec), bias_row)
         window = dead_zone = const(0)
@@ -128,11 +123,7 @@ def learning_hidden(
     sent, waits = onward.moves & onward.last, learn if access else const(0)
     undecided = pyrtl.Register(_UNDECIDED_BITS, "undecided")
     clock.load(undecided, (incremented(undecided, sent) - backward.decided)[:-1], reset=0)
-    ends = [
-        (State.SEND, sent & ~waits),
-        (State.WAIT, equals(undecided, 0)),
-        (State.UPDATE, fetched.finished),
-    ]
+    ends = [(State.SEND, sent & ~waits), (State.WAIT, equals(undecided, 0)), (State.UPDATE, fetched.finished)]
     drive(orders.release, any_of(state[start] & condition for start, condition in ends))
     state.transitions(
         [
@@ -183,17 +174,10 @@ def _weight_access(spec: CoreSpec, access: ArrayAccess) -> HostAccess:
     weight, bias = access.chosen(WEIGHTS), access.chosen(BIASES)
     of_weight = (*access.index(WEIGHTS, 0), *access.index(WEIGHTS, 1))
     of_bias = (*access.index(BIASES, 0), *(const(0, len(wire)) for wire in of_weight[2:]))
-    fields = zip(
-        (address_map.bank, address_map.unit, address_map.row, address_map.lane),
-        of_weight,
-        of_bias,
-        strict=True,
-    )
-    address = assemble(
-        address_map.address_bits,
-        [(field, choose(weight, *pair)) for field, *pair in fields if field.bits]
-        + [(address_map.region, low)],
-    )
+    fields = address_map.bank, address_map.unit, address_map.row, address_map.lane
+    triples = zip(fields, of_weight, of_bias, strict=True)
+    parts = [(field, choose(weight, *pair)) for field, *pair in triples if field.bits]
+    address = assemble(address_map.address_bits, [*parts, (address_map.region, low)])
     return HostAccess(
         access.clock,
         address,

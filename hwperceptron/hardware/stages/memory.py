@@ -84,23 +84,14 @@ def memory(
     passing = (idle & ~labelled | state[State.PASS]) & ~store.valid
     drive(frames.ready, passing & ready)
     passed = state[State.PASS] & frames.moves & frames.last
-    store.connect(
-        state[State.SEEK],
-        slot,
-        state[State.PASS] & keeps,
-        frames,
-        state[State.HEADER],
-        state[State.ROWS],
-        ready,
-    )
+    keeping = state[State.PASS] & keeps
+    store.connect(state[State.SEEK], slot, keeping, frames, state[State.HEADER], state[State.ROWS], ready)
     clock.when(passed | store.finished).load(left, choose(passed, asked, decremented(left)), reset=0)
 
     turn = _turn(clock, shares, state[State.TURN], access)
-    label = (
-        resize(extract(frames.data, layout.label), len(share), signed=False)
-        if shares.number > 1
-        else const(0)
-    )
+    label = const(0)
+    if shares.number > 1:
+        label = resize(extract(frames.data, layout.label), len(share), signed=False)
     clock.when(idle & labelled | state[State.TURN]).load(share, choose(idle, label, turn))
     again = State.TURN if shares.number > 1 else State.DRAW
     state.transitions(

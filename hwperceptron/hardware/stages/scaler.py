@@ -75,13 +75,8 @@ def scaler(
     x = _scaled(
         moving, raw.input_format, scaled.input_format, split(codes, [outer.x.bits] * raw.lanes), operands
     )
-    kept = [
-        frames.data[: max(outer.bank.end, outer.index.end)],
-        frames.head,
-        frames.last,
-        frames.bad,
-        frames.faults,
-    ]
+    header_or_index = frames.data[: max(outer.bank.end, outer.index.end)]
+    kept = [header_or_index, frames.head, frames.last, frames.bad, frames.faults]
     low_bits, head, last, bad, faults = split(moving.delay("marks", join(kept), latency)[-1], map(len, kept))
     bits = inner.framing.frame_bits
     below = [low_bits[: inner.x.low]] if inner.x.low else []  # the header, or an event's index

@@ -99,11 +99,8 @@ def _mirror(
     other, last = clock.when(writing & port.ready).modulo_counter("other", spec.inputs)
     weight = clock.when(port.ready).register("mirrored", port.read_data[: spec.weight_format.bits])
     bank, index = choose(writing, other, unit), choose(writing, unit, other)
-    fields = [
-        (address_map.lane, index),
-        (address_map.bank, bank),
-        (address_map.region, const(WEIGHTS, address_map.region.bits)),
-    ]
+    region = const(WEIGHTS, address_map.region.bits)
+    fields = [(address_map.lane, index), (address_map.bank, bank), (address_map.region, region)]
     drive(port.valid, reading | writing)
     drive(port.write, writing)
     drive(port.address, assemble(address_map.address_bits, fields))

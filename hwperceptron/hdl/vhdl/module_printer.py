@@ -120,11 +120,8 @@ class EntityPrinter(ExpressionPrinter):
                     f"not {resetn}", [self._assignment(load.target, load.reset[1]) for load in group]
                 )
             clock = self._module.clock.name
-            yield from (
-                f"process ({clock}) begin",
-                *indented(_if(f"rising_edge({clock})", lines)),
-                "end process;",
-            )
+            clocked = _if(f"rising_edge({clock})", lines)
+            yield from (f"process ({clock}) begin", *indented(clocked), "end process;")
 
     def _connection(self, port: str, output: bool, node: Expression) -> str:
         if output and self.is_pin(node):
