@@ -17,7 +17,7 @@ from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_w
 from hwperceptron.errors import InputError, MismatchError
 
 _MAX_CYCLES = 1 << 62
-_LIMB_LINE = 17
+_LIMB_LINE = 17  # 16 hexadecimal digits and a newline
 
 
 class PipedEngine(ABC):
@@ -48,9 +48,9 @@ class PipedEngine(ABC):
         self._write(self._shell.wires[name], bits, 0, to_words([int(value)], bits))
 
     def get(self, name: str) -> int:
-        return from_words(self._read(name, self._shell.wires[name], len(self._wiring.registers[name]), 0, 1))[
-            0
-        ]
+        bits = len(self._wiring.registers[name])
+        (value,) = from_words(self._read(name, self._shell.wires[name], bits, 0, 1))
+        return value
 
     def write(self, memory: str, start: int, words: Words) -> None:
         shape = self._wiring.memories[memory]
@@ -74,14 +74,15 @@ class PipedEngine(ABC):
     def close(self) -> None:
         self._release()
 
-    def _queue(self, *numbers: int) -> None:
-        self._unsent += b"%016x %016x %016x %016x\n" % numbers
+    def _queue(self, command: Command, target: int, start: int, count: int) -> None:
+        self._unsent += b"%016x %016x %016x %016x\n" % (command, target, start, count)
 
     def _write(self, target: int, bits: int, start: int, words: Words) -> None:
         self._queue(Command.WRITE, target, start, len(words))
-        whole = np.zeros((len(words), 8 * limbs(bits)), np.uint8)
-        whole[:, : words.shape[1]] = words
-        self._unsent += whole.view("<u8").astype(">u8").tobytes().hex("\n", 8).encode() + b"\n"
+        padded = np.zeros((len(words), 8 * limbs(bits)), np.uint8)
+        padded[:, : words.shape[1]] = words
+        big_endian = padded.view("<u8").astype(">u8").tobytes()
+        self._unsent += big_endian.hex("\n", 8).encode() + b"\n"  # a limb on each line
 
     def _read(self, name: str, target: int, bits: int, start: int, count: int) -> Words:
         self._queue(Command.READ, target, start, count)
@@ -90,7 +91,8 @@ class PipedEngine(ABC):
             numbers = np.frombuffer(bytes.fromhex(text), ">u8").astype("<u8")
         except ValueError:
             raise MismatchError(f"{name} holds unknown (x) bits in the HDL simulator") from None
-        return numbers.view(np.uint8).reshape(count, 8 * limbs(bits))[:, : word_bytes(bits)].copy()
+        padded = numbers.view(np.uint8).reshape(count, 8 * limbs(bits))
+        return padded[:, : word_bytes(bits)].copy()
 
     def _exchange(self, lines: int) -> str:
         """Send the queued commands, of which only the last is answered."""

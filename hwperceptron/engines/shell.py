@@ -7,6 +7,7 @@ Values travel as 64-bit limbs, lowest first, which keeps them within every simul
 import enum
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import NamedTuple
 
 import pyrtl
 
@@ -78,6 +79,11 @@ endmodule
 """
 
 
+def has_ports(memory: pyrtl.MemBlock) -> bool:
+    """One that has none is not in its block's HDL, so a shell holds its words."""
+    return bool(memory.readport_nets or memory.writeport_nets)
+
+
 def limbs(bits: int) -> int:
     return -(-bits // 64)
 
@@ -94,6 +100,15 @@ class Targets(ABC):
         """The blocks' modules, and the shell's."""
 
 
+class _Target(NamedTuple):
+    """What a command reads or writes: a wire, or the word of a memory at the shell's `address`."""
+
+    number: int
+    path: str
+    bits: int
+    writable: bool
+
+
 class Shell(Targets):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -101,50 +116,61 @@ class Shell(Targets):
         self._hierarchies = [Hierarchy(block, f"block{n}", VERILOG) for n, block in enumerate(wiring.blocks)]
 
     def text(self) -> str:
-        wiring = self._wiring
-        declarations = [f"reg [{len(w) - 1}:0] {self._wire(name)} = 0;" for name, w in wiring.inputs.items()]
-        targets = [(self._wire(name), len(wiring.sources[name])) for name in self.wires]
-        zeroing = []
-        for index, block in enumerate(wiring.blocks):
-            pins = {
-                port.name: self._hierarchies[index].locate(port.name).place for port in input_ports(block)
-            }
-            ports = "".join(f", .{pin.signal.name}({self._wire(name)})" for name, pin in pins.items())
-            declarations.append(f"block{index} b{index}(.clk(clk){ports});")
-            zeroing += _zero_registers(self._hierarchies[index], f"b{index}")
-            for memory in sorted(ported_memories(block), key=lambda m: m.id):
-                if not isinstance(memory, pyrtl.RomBlock):
-                    zeroing.append(_zero(self._path(block, memory.name, Hierarchy.locate_memory), memory))
-        for name, memory in wiring.memories.items():
-            if memory.readport_nets or memory.writeport_nets:
-                path = self._path(memory.block, name, Hierarchy.locate_memory)
-            else:  # PyRTL leaves it out.
-                path = f"spare{len(targets)}"
-                declarations.append(
-                    f"reg [{memory.bitwidth - 1}:0] {path} [0:{(1 << memory.addrwidth) - 1}];"
-                )
-                zeroing.append(_zero(path, memory))
-            targets.append((f"{path}[address[{memory.addrwidth - 1}:0]]", memory.bitwidth))
-        registers = range(len(wiring.inputs), len(self.wires))
-        loads = [
-            f"{n}: begin limbs = {limbs(bits)}; word = {path}; end" for n, (path, bits) in enumerate(targets)
-        ]
-        stores = [
-            f"{n}: {path} = word[{bits - 1}:0];"
-            for n, (path, bits) in enumerate(targets)
-            if n not in registers
-        ]
+        halt, targets = self._wiring.halt, self._targets()
+        loads = [f"{t.number}: begin limbs = {limbs(t.bits)}; word = {t.path}; end" for t in targets]
+        stores = [f"{t.number}: {t.path} = word[{t.bits - 1}:0];" for t in targets if t.writable]
         modules = "".join(text for hierarchy in self._hierarchies for text in verilog_text(hierarchy))
         return modules + _SHELL.format(
             top=TOP,
-            bits=64 * limbs(max((bits for _, bits in targets), default=1)),
-            halt="0" if wiring.halt is None else self._wire(wiring.halt.name),
-            declarations=_indented(declarations, 1),
-            zeroing=_indented(zeroing, 3),
+            bits=64 * limbs(max((target.bits for target in targets), default=1)),
+            halt="0" if halt is None else self._wire(halt.name),
+            declarations=_indented(self._declarations(), 1),
+            zeroing=_indented(self._zeroing(), 3),
             loads=_indented(loads, 5),
             stores=_indented(stores, 5),
-            **{command.name.lower(): command.value for command in Command},
+            run=Command.RUN.value,
+            write=Command.WRITE.value,
+            read=Command.READ.value,
         )
+
+    def _targets(self) -> list[_Target]:
+        wiring, targets = self._wiring, []
+        for name, number in self.wires.items():
+            bits = len(wiring.sources[name])
+            targets.append(_Target(number, self._wire(name), bits, writable=name in wiring.inputs))
+        for name, memory in wiring.memories.items():
+            word = f"{self._memory(name)}[address[{memory.addrwidth - 1}:0]]"
+            targets.append(_Target(self.memories[name], word, memory.bitwidth, writable=True))
+        return targets
+
+    def _declarations(self) -> list[str]:
+        """The caller's inputs, an instance of each block, and the memories that have no ports."""
+        wiring = self._wiring
+        lines = [f"reg [{len(wire) - 1}:0] {self._wire(name)} = 0;" for name, wire in wiring.inputs.items()]
+        for index, block in enumerate(wiring.blocks):
+            connections = [".clk(clk)"]
+            for port in input_ports(block):
+                pin = self._hierarchies[index].locate(port.name).place.signal.name
+                connections.append(f".{pin}({self._wire(port.name)})")
+            lines.append(f"block{index} b{index}({', '.join(connections)});")
+        for name, memory in wiring.memories.items():
+            if not has_ports(memory):
+                last = (1 << memory.addrwidth) - 1
+                lines.append(f"reg [{memory.bitwidth - 1}:0] {self._memory(name)} [0:{last}];")
+        return lines
+
+    def _zeroing(self) -> list[str]:
+        """The statements that clear registers and RAMs before the first command."""
+        lines = []
+        for index, block in enumerate(self._wiring.blocks):
+            lines += _zero_registers(self._hierarchies[index], f"b{index}")
+            for memory in sorted(ported_memories(block), key=lambda memory: memory.id):
+                if not isinstance(memory, pyrtl.RomBlock):
+                    lines.append(_zero(self._path(block, memory.name, Hierarchy.locate_memory), memory))
+        for name, memory in self._wiring.memories.items():
+            if not has_ports(memory):
+                lines.append(_zero(self._memory(name), memory))
+        return lines
 
     def _path(self, block: pyrtl.Block, name: str, locate: Callable[[Hierarchy, str], Location]) -> str:
         index = self._wiring.blocks.index(block)
@@ -155,6 +181,12 @@ class Shell(Targets):
         if name in self._wiring.inputs:
             return f"input{self.wires[name]}"
         return self._path(self._wiring.sources[name]._block, name, Hierarchy.locate)
+
+    def _memory(self, name: str) -> str:
+        memory = self._wiring.memories[name]
+        if not has_ports(memory):
+            return f"spare{self.memories[name]}"
+        return self._path(memory.block, name, Hierarchy.locate_memory)
 
 
 def _zero(path: str, memory: pyrtl.MemBlock) -> str:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import pyrtl
 
-from hwperceptron.engines.shell import TOP, Command, Targets
+from hwperceptron.engines.shell import TOP, Command, Targets, has_ports
 from hwperceptron.engines.wiring import Wiring, input_ports
 from hwperceptron.hdl import Hierarchy
-from hwperceptron.hdl.expressions import READ, Expression
+from hwperceptron.hdl.expressions import READ
 from hwperceptron.hdl.module import Module, Statement
 from hwperceptron.hdl.text import laid_out
 from hwperceptron.hdl.vhdl import LIBRARIES, VHDL, EntityPrinter, place_text
@@ -150,9 +150,7 @@ class VhdlShell(Targets):
             for name, wire in wiring.inputs.items()
         ]
         instances = [self._instance(number, block) for number, block in enumerate(wiring.blocks)]
-        for name, memory in wiring.memories.items():
-            if not (memory.readport_nets or memory.writeport_nets):  # PyRTL leaves it out.
-                instances.append(self._store(name, None))
+        instances += [self._store(name) for name, memory in wiring.memories.items() if not has_ports(memory)]
         shell = _SHELL.format(
             libraries=libraries,
             top=TOP,
@@ -167,73 +165,87 @@ class VhdlShell(Targets):
         hierarchy, ports = self._hierarchies[block], ["clk => clk"]
         for port in input_ports(block):
             formal = hierarchy.locate(port.name).place.signal.name
-            ports.append(f"{formal} => {self._shown[port.name]}{'(0)' * (len(port) == 1)}")
+            actual = self._shown[port.name]
+            ports.append(f"{formal} => {actual}(0)" if len(port) == 1 else f"{formal} => {actual}")
         return f"b{number} : entity work.{hierarchy.top.name} port map ({', '.join(ports)});"
 
     def _entities(self) -> Iterator[str]:
         extra, stores = self._probes(), {}
         for name, memory in self._wiring.memories.items():
-            if memory.readport_nets or memory.writeport_nets:
+            if has_ports(memory):
                 stores[self._hierarchies[memory.block].locate_memory(name).module] = name
         for hierarchy in self._hierarchies.values():
             for module in hierarchy.bottom_up():
                 printer = EntityPrinter(module, module is hierarchy.top)
                 yield from laid_out(printer.entity(), "--")
                 if module in stores:
-                    store = self._store(stores[module], module)
+                    store = self._ported_store(stores[module], module)
                     yield f"architecture reachable of {module.name} is begin\n{store}end architecture;\n"
                 else:
                     yield from laid_out(printer.architecture(extra[module]), "--")
 
     def _probes(self) -> dict[Module, list[str]]:
         """The statements that show wires to other blocks, and answer for registers."""
-        wiring, statements, cases = self._wiring, collections.defaultdict(list), collections.defaultdict(list)
-
-        def value(name: str) -> tuple[Module, str]:
-            wire = wiring.sources[name]
-            _, module, place = self._hierarchies[wire._block].locate(name)
-            return module, f"unsigned({place_text(place)})" if len(
-                wire
-            ) > 1 else f"unsigned'(0 => {place_text(place)})"
-
-        for name in (name for name in self._shown if name not in wiring.inputs):
-            module, text = value(name)
-            statements[module].append(f"work.probe.{self._shown[name]} <= std_logic_vector({text});")
-        for name in wiring.registers:
-            module, text = value(name)
-            cases[module].append(f"when {self.wires[name]} => work.probe.answer({text});")
+        statements, cases = collections.defaultdict(list), collections.defaultdict(list)
+        for name, shown in self._shown.items():
+            if name not in self._wiring.inputs:
+                module, value = self._unsigned(name)
+                statements[module].append(f"work.probe.{shown} <= std_logic_vector({value});")
+        for name in self._wiring.registers:
+            module, value = self._unsigned(name)
+            cases[module].append(f"when {self.wires[name]} => work.probe.answer({value});")
         for module, answers in cases.items():
             opening = "process begin wait on work.probe.turn; case work.probe.target is"
             statements[module] += [opening, *answers, "when others => null; end case; end process;"]
         return statements
 
-    def _store(self, name: str, module: Module | None) -> str:
-        """A process with the ports' statements, on words that are variables: signals take far more memory."""
-        memory, printer = self._wiring.memories[name], EntityPrinter(module, False) if module else None
-        statements = [s for s in module.sections[""] if isinstance(s, Statement)] if module else []
+    def _unsigned(self, name: str) -> tuple[Module, str]:
+        """The module that has this wire, and the wire's value there."""
+        wire = self._wiring.sources[name]
+        _, module, place = self._hierarchies[wire._block].locate(name)
+        if len(wire) == 1:
+            return module, f"unsigned'(0 => {place_text(place)})"
+        return module, f"unsigned({place_text(place)})"
 
-        def sequential(statement: Statement) -> str:
-            assert printer
-            target, value = printer.text(statement.target), printer.text(statement.value)
-            if statement.target.op == READ:
-                text = f"{target} := to_bitvector(std_logic_vector({printer.vector(statement.value)}));"
-            elif memory.bitwidth == 1:
-                text = f"{target} <= to_stdulogic({value}(0));"
-            else:
-                text = f"{target} <= unsigned(to_stdlogicvector({value}));"
-            enables: tuple[Expression, ...] = statement.enables
-            return f"if {printer.text(enables[0])} then {text} end if;" if enables else text
-
-        clocked = sorted(
-            (s for s in statements if s.clocked), key=lambda s: s.target.op == READ
-        )  # reads first
-        inputs = [port.signal.name for port in module.ports if not port.output] if module else []
-        return _STORE.format(
+    def _ported_store(self, name: str, module: Module) -> str:
+        """`_store`, with the statements of the RAM's own module."""
+        bits, printer = self._wiring.memories[name].bitwidth, EntityPrinter(module, False)
+        statements = [each for each in module.sections[""] if isinstance(each, Statement)]
+        statements.sort(key=_writes_memory)  # a variable changes at once, so the reads come first
+        clocked = " ".join(_sequential(each, printer, bits) for each in statements if each.clocked)
+        inputs = [port.signal.name for port in module.ports if not port.output]
+        return self._store(
+            name,
             sensitivity="".join(f", {port}" for port in inputs if port.startswith(("clk", "read_address"))),
+            clocked=f"if rising_edge(clk) then {clocked} end if;" if clocked else "",
+            combinational="\n".join(_sequential(each, printer, bits) for each in statements if not each.clocked),
+        )
+
+    def _store(self, name: str, sensitivity: str = "", clocked: str = "", combinational: str = "") -> str:
+        """A process that holds a memory's words as variables: signals take far more room."""
+        memory = self._wiring.memories[name]
+        return _STORE.format(
+            sensitivity=sensitivity,
             last=(1 << memory.addrwidth) - 1,
             bits=memory.bitwidth,
-            clocked=f"if rising_edge(clk) then {' '.join(map(sequential, clocked))} end if;" * bool(clocked),
-            combinational="\n".join(sequential(s) for s in statements if not s.clocked),
+            clocked=clocked,
+            combinational=combinational,
             target=self.memories[name],
             read=Command.READ.value,
         )
+
+
+def _writes_memory(statement: Statement) -> bool:
+    return statement.target.op == READ  # the target is a word of the memory
+
+
+def _sequential(statement: Statement, printer: EntityPrinter, bits: int) -> str:
+    """A port's statement, as it is written in `_STORE`."""
+    target, value = printer.text(statement.target), printer.text(statement.value)
+    if _writes_memory(statement):
+        text = f"{target} := to_bitvector(std_logic_vector({printer.vector(statement.value)}));"
+    elif bits == 1:
+        text = f"{target} <= to_stdulogic({value}(0));"
+    else:
+        text = f"{target} <= unsigned(to_stdlogicvector({value}));"
+    return f"if {printer.text(statement.enables[0])} then {text} end if;" if statement.enables else text
