@@ -18,28 +18,50 @@ int main() {{
 }}
 """
 
-_BUILD = (
-    *("verilator", "--cc", "--exe", "--build", "-j", "2", "-O3", "--default-language", "1364-2005"),
+_VERILATE = (
+    *("verilator", "--cc", "-O3", "--default-language", "1364-2005", "--Mdir", "."),
     # The shell writes memories that the design also writes, and lint is not this engine's job.
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wno-BLKANDNBLK", "-Wno-MULTIDRIVEN"),
-    *("-MAKEFLAGS", "OPT_FAST=-O1", "-MAKEFLAGS", "OPT_GLOBAL=-O0"),
-    *("--top-module", TOP, "-o", "simulator", "design.v", "main.cpp"),
+    *("--top-module", TOP, "design.v"),
 )
+
+_MAKEFILE = f"""\
+# main.cpp joins the design's own files, so that the compiler reads Verilator's headers once for all.
+VM_FAST = main
+include V{TOP}.mk
+OPT_FAST = -O1
+OPT_GLOBAL = -O0
+
+runtime.a: $(VK_GLOBAL_OBJS)
+\t$(AR) -rcs $@ $^
+
+simulator: $(VK_OBJS)
+\t$(LINK) $(LDFLAGS) $^ runtime.a $(LDLIBS) -o $@
+"""
 
 
 class VerilatorEngine(PipedEngine):
     def _build(self, source: str, folder: Path) -> list[str]:
-        def build() -> bytes:
-            tools.find("make")
-            (folder / "design.v").write_text(source, encoding="utf-8")
-            (folder / "main.cpp").write_text(_MAIN, encoding="utf-8")
-            tools.run(_BUILD, folder)
-            return (folder / "obj_dir" / "simulator").read_bytes()
-
-        version = tools.run(["verilator", "--version"]).stdout
+        toolchain = (tools.run(["verilator", "--version"]).stdout, platform.platform())
+        key = (*toolchain, *_VERILATE, _MAKEFILE, _MAIN, source)
         program = folder / "simulator"
-        program.write_bytes(
-            cache.cached("verilator", (version, platform.platform(), *_BUILD, _MAIN, source), build)
-        )
+        program.write_bytes(cache.cached("verilator", key, lambda: _simulator(source, folder, toolchain)))
         program.chmod(0o700)
         return [str(program)]
+
+
+def _simulator(source: str, folder: Path, toolchain: tuple[str, ...]) -> bytes:
+    """All designs share one build of Verilator's runtime, which takes longer than a small design."""
+    tools.find("make")
+    for name, text in {"design.v": source, "main.cpp": _MAIN, "Makefile": _MAKEFILE}.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    tools.run(_VERILATE, folder)
+    recipe = tools.run(["make", "--dry-run", "--no-print-directory", "runtime.a"], folder).stdout
+    runtime = cache.cached("verilator", (*toolchain, recipe), lambda: _make("runtime.a", folder))
+    (folder / "runtime.a").write_bytes(runtime)
+    return _make("simulator", folder)
+
+
+def _make(target: str, folder: Path) -> bytes:
+    tools.run(["make", "-j", "2", target], folder)
+    return (folder / target).read_bytes()

@@ -218,7 +218,9 @@ class VhdlShell(Targets):
             name,
             sensitivity="".join(f", {port}" for port in inputs if port.startswith(("clk", "read_address"))),
             clocked=f"if rising_edge(clk) then {clocked} end if;" if clocked else "",
-            combinational="\n".join(_sequential(each, printer, bits) for each in statements if not each.clocked),
+            combinational="\n".join(
+                _sequential(each, printer, bits) for each in statements if not each.clocked
+            ),
         )
 
     def _store(self, name: str, sensitivity: str = "", clocked: str = "", combinational: str = "") -> str:

@@ -5,8 +5,9 @@ from hwperceptron.engines import ENGINES
 PROGRAMS = {"icarus": ("iverilog", "vvp"), "verilator": ("verilator", "make"), "ghdl": ("ghdl",)}
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def cache_folder(tmp_path, monkeypatch):
+    """An empty cache, in place of the one that the tests share."""
     monkeypatch.setenv("HWPERCEPTRON_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
