@@ -1,5 +1,6 @@
 """Numba, with a private disk cache that is harmless when it is shared, damaged or read-only."""
 
+import collections
 import functools
 import hashlib
 import threading
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hwperceptron._support.cache import private_folder
 
 Function = Callable[..., Any]
@@ -15,7 +18,8 @@ Function = Callable[..., Any]
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False}
 _CONFIG_LOCK = threading.Lock()
 _LOAD_SECONDS = 0.3  # what importing Numba and loading cached code takes
-_interpreted_seconds = 0.0
+_interpreted_seconds: dict[Any, float] = collections.defaultdict(float)  # for each piece of machine code
+_expected_seconds = 0.0
 _stand_ins: dict[Function, Function] = {}
 
 
@@ -23,18 +27,38 @@ def fastest(loop: Function, first: Function, seconds: float) -> Function:
     """`loop` with the function `first` as its first argument, for a call of `seconds` if interpreted.
 
     It is interpreted until such calls add up to more than loading Numba takes, and is compiled from then on.
+    Arguments of other types need other machine code, so their calls are added up apart.
     Neither function, nor any that they call, may allocate an array.
     """
-    global _interpreted_seconds
-    _interpreted_seconds += seconds
-    return functools.partial(loop, first) if _interpreted_seconds <= _LOAD_SECONDS else _compiled(loop, first)
+
+    def call(*arguments: Any) -> Any:
+        global _expected_seconds
+        code = loop, first, _array_types(arguments)
+        _interpreted_seconds[code] += seconds + _expected_seconds
+        _expected_seconds = 0.0
+        if _interpreted_seconds[code] <= _LOAD_SECONDS:
+            return loop(first, *arguments)
+        return _compiled(loop, first)(*arguments)
+
+    return call
 
 
 def expect(seconds: float) -> None:
-    """Say that so much work is coming, so that a large job is not begun in the interpreter."""
-    global _interpreted_seconds
+    """Say that the next call begins so much work, so that a large job is not begun in the interpreter."""
+    global _expected_seconds
     if seconds > _LOAD_SECONDS:
-        _interpreted_seconds += seconds
+        _expected_seconds = seconds
+
+
+def _array_types(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """What Numba tells apart in the arrays among these values, and in those of the tuples among them."""
+    found: list[Any] = []
+    for value in values:
+        if isinstance(value, np.ndarray):
+            found.append((value.dtype, value.flags.c_contiguous, value.flags.writeable))
+        elif isinstance(value, tuple):
+            found += _array_types(value)
+    return tuple(found)
 
 
 def compiled_as(loop: Function) -> Callable[[Function], Function]:
