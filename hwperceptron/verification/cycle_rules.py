@@ -14,6 +14,8 @@ from hwperceptron.verification.coverage import Coverage
 Broken = dict[str, Flags]
 """For each rule, in words, the cycles in which it is broken."""
 
+_CHECKED_TOGETHER = 2048  # cycles
+
 
 class Cycles:
     """The wires in this burst. `now` has each one's lowest byte as a flag, and `was` that a cycle before."""
@@ -101,20 +103,40 @@ class Rules(Protocol):
 
 
 class CycleChecker:
+    """A check costs as much for one cycle as for a thousand, so short bursts wait to be checked together.
+
+    Call `check` at the end, and before any other fault is believed: a broken rule may have caused it.
+    """
+
     def __init__(self, rules: Sequence[Rules], coverage: Coverage | None, watching: bool = True) -> None:
         self.window: tuple[float, float] = (0, math.inf if watching else 0)
         self.signals: Sequence[str] = [
             "aresetn",
             *dict.fromkeys(name for each in rules for name in each.signals),
         ]
+        self.broken_at: int | None = None  # the first cycle in which a rule is broken
         self._rules, self._coverage, self._cycles = rules, coverage, Cycles()
+        self._unchecked: list[dict[str, Words]] = []
+        self._first_unchecked = 0
 
     def record(self, first_cycle: int, values: dict[str, Words]) -> None:
-        self._cycles.advance(values)
+        if not self._unchecked:
+            self._first_unchecked = first_cycle
+        self._unchecked.append(values)
+        if first_cycle + len(values["aresetn"]) - self._first_unchecked >= _CHECKED_TOGETHER:
+            self.check()
+
+    def check(self) -> None:
+        """Hold the cycles recorded so far to the rules."""
+        bursts, self._unchecked = self._unchecked, []
+        if not bursts:
+            return
+        self._cycles.advance({name: np.concatenate([each[name] for each in bursts]) for name in bursts[0]})
         broken = [rule for each in self._rules for rule in each.broken(self._cycles).items()]
         if firsts := [(int(cycles.argmax()), rule) for rule, cycles in broken if cycles.any()]:
             offset, rule = min(firsts)
-            raise MismatchError(f"cycle {first_cycle + offset}: {rule}")
+            self.broken_at = self._first_unchecked + offset
+            raise MismatchError(f"cycle {self.broken_at}: {rule}")
         if self._coverage:
             for each in self._rules:
                 each.count(self._cycles, self._coverage)

@@ -88,7 +88,8 @@ def run_scenario(
     if _shows_weights(design):
         watch = WeightWatch(design.spec, watched)
     checker = Checker(design, watch, coverage) if watched else Checker(design, None, None)
-    probes = (CycleChecker(rules, coverage, watched), *([watch] if watch else []), *probes)
+    cycle_checker = CycleChecker(rules, coverage, watched)
+    probes = (cycle_checker, *([watch] if watch else []), *probes)
     traffic = Traffic(
         gaps=pauses.gaps,
         stalls=pauses.stalls or _NEVER,
@@ -110,13 +111,16 @@ def run_scenario(
     device, mismatch = runner.device, None
     assert isinstance(device, CheckedDevice)
     try:
-        with runner:
+        with contextlib.ExitStack() as stack:
+            stack.callback(cycle_checker.check)  # its finding replaces any later error
+            stack.enter_context(runner)
             for name, value in subject.straps.items():
                 device.force(name, value)
             runner.wait(device.env.process(_play(device, scenario)))
     except MismatchError as error:
         mismatch = str(error)
-    return ScenarioResult(checker.checked, checker.weight_checks, device.cycle, mismatch)
+    cycles = device.cycle if cycle_checker.broken_at is None else cycle_checker.broken_at + 1
+    return ScenarioResult(checker.checked, checker.weight_checks, cycles, mismatch)
 
 
 def _run_on_line(

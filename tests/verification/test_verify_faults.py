@@ -157,6 +157,7 @@ def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
     with pytest.raises(MismatchError, match=message):
         for first in range(0, 5, burst):
             probe.record(first, {name: rows[first : first + burst] for name, rows in values.items()})
+            probe.check()
 
 
 def test_a_failure_is_shrunk_saved_and_replayed(tmp_path, monkeypatch, capsys):
