@@ -8,8 +8,9 @@ BIN := .venv/bin
 run: .venv/installed-test
 	$(BIN)/hwperceptron run breast_cancer --out out
 
+# The tests start Python hundreds of times, so it keeps its bytecode whatever the environment says.
 test: .venv/installed-test
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+	PATH="$(CURDIR)/$(BIN):$$PATH" PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

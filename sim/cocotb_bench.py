@@ -278,6 +278,7 @@ def simulate(spec: CoreSpec, verilog: str, simulator: str = "icarus", seed: int 
             ) from None
         variables = {
             SPEC_VARIABLE: json.dumps(spec.options()),
+            "COCOTB_REWRITE_ASSERTION_FILES": Path(__file__).name,  # by default, all of NumPy's too
             "PYTHONWARNINGS": "ignore::DeprecationWarning",
         }
         results = runner.test(Path(__file__).stem, seed=seed, extra_env=variables, **common)
