@@ -12,6 +12,7 @@ from types import ModuleType
 
 _on_command_line = contextvars.ContextVar("on_command_line", default=False)
 
+# Flags that take no value, and words that are a flag's value and not the rest of the sentence.
 _SWITCHES = (
     "area-only balance blank events frozen header online place recurrent shuffle synthesize "
     "tiny-tapeout trace"
@@ -28,6 +29,7 @@ _SPELT_OTHERWISE = {
 }
 _QUOTED = r"""(?<!\w)(?:'[^'\n]*'|"[^"\n]*")"""
 _END = r"(?![\w/=-]|\.\w)"  # of a word, and not of a part of a file's name
+# Quoted text, which is passed over; or a flag with any value, and `more` if another flag follows it.
 _FLAG = re.compile(
     rf"""{_QUOTED}|(?<![^\s(])--(?P<name>[a-z]+(?:-[a-z]+)*){_END}(?:[ ](?:
         (?P<literal>-?\d+(?:\.\d+)?{_END}|[A-Z]+{_END}|{_QUOTED})

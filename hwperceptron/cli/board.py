@@ -39,7 +39,7 @@ def _linked(link: Path | None, port: str) -> Iterator[None]:
     try:
         link.symlink_to(port)
     except OSError as error:
-        remedy = "delete it if no board is running, or " * os.path.lexists(link)
+        remedy = "delete it if no board is running, or " if os.path.lexists(link) else ""
         raise InputError(f"cannot make {link}: {error.strerror}; {remedy}choose another --link") from None
     try:
         yield

@@ -1,12 +1,18 @@
 """`hwperceptron export`: a core's Verilog or VHDL, test bench, C driver, datasheet and FuseSoC core file."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hwperceptron.cli import options
 from hwperceptron.cli.outcome import Outcome
 from hwperceptron.errors import InputError
+
+if TYPE_CHECKING:
+    from hwperceptron.export.loss import Loss
+    from hwperceptron.model import Model
+
+_MARGIN = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> Outcome:
     from hwperceptron.design import Design
     from hwperceptron.export import check_export, describe, export_core, tiny_tapeout
-    from hwperceptron.export.loss import Loss
     from hwperceptron.model import Model
+    from hwperceptron.summaries.layout import aligned, by_title
 
     if args.model is None and args.test is not None:
         raise InputError("--test compares the export with its model; give MODEL.json or leave --test out")
@@ -48,13 +54,7 @@ def execute(args: argparse.Namespace) -> Outcome:
     source = options.source_from(args, trained)
     if not args.tiny_tapeout:
         check_export(source, args.out, args.name, args.language)
-    spec, model = (source.spec, source) if isinstance(source, Model) else (source, None)
-    loss = None
-    if trained and model:
-        formats = {(each.spec.input_format, each.spec.weight_format) for each in (trained, model)}
-        if args.test is not None or len(formats) > 1:
-            rows = args.test and trained.read(args.test, labelled=True, **options.file_options(args))
-            loss = Loss.between(trained, model, rows)
+    loss = _loss(args, trained, source) if trained and isinstance(source, Model) else None
     fit = tiny_tapeout.fit(Design.given(source)) if args.tiny_tapeout else None
     if fit:
         author = tiny_tapeout.DEFAULT_AUTHOR if args.author is None else args.author
@@ -62,19 +62,33 @@ def execute(args: argparse.Namespace) -> Outcome:
     else:
         written = export_core(source, args.out, args.name, args.language, args.blank)
 
-    def lines() -> Iterator[str]:
-        rows = describe.summary(Design.built(source, args.blank)) + ([("Tiles", str(fit))] if fit else [])
-        for title, texts in (("Loss", loss.lines() if loss else ()), ("Wrote", written)):
-            rows += [("" if number else title, str(text)) for number, text in enumerate(texts)]
-        return (f"{title:<10}{text}" for title, text in rows)
+    sections = by_title(describe.summary(Design.built(source, args.blank)))
+    report = {"name": args.name, "core": Design.given(source).spec.options(), "files": written}
+    if fit:
+        sections["Tiles"] = [str(fit)]
+        report |= {"tiles": fit.tiles, "cell_area_estimate": fit.area}
+    sections |= {"Loss": list(loss.lines()) if loss else [], "Wrote": [str(path) for path in written]}
+    return Outcome(lambda: aligned(sections, _MARGIN), lambda: report | {"loss": loss and loss.to_json()})
 
-    report = {"name": args.name, "core": spec.options(), "files": written}
-    report |= {"tiles": fit.tiles, "cell_area_estimate": fit.area} if fit else {}
-    return Outcome(lines, lambda: report | {"loss": loss and loss.to_json()})
+
+def _loss(args: argparse.Namespace, trained: "Model", exported: "Model") -> "Loss | None":
+    """If there are rows to test on, or the export has other formats than the model."""
+    from hwperceptron.export.loss import Loss
+
+    if args.test is not None:
+        rows = trained.read(args.test, labelled=True, **options.file_options(args))
+        return Loss.between(trained, exported, rows)
+    old, new = trained.spec, exported.spec
+    if (old.input_format, old.weight_format) == (new.input_format, new.weight_format):
+        return None
+    return Loss.between(trained, exported)
 
 
 def _settle_tiny_tapeout(args: argparse.Namespace) -> None:
-    """It implies the bus, whichever a model or a core file has."""
+    """Refuse options that do not go with --tiny-tapeout.
+
+    It sets the bus, whichever a model or a core file has.
+    """
     if not args.tiny_tapeout:
         if args.author is not None:
             raise InputError(

@@ -81,17 +81,18 @@ def _attempt(words: list[str]) -> Outcome:
     except InputError as error:
         return _failure(str(error), BAD_INPUT)
     except (MemoryError, OSError, ImportError) as error:
-        # A library that is loaded late may be the first thing not to fit.
-        if (
-            not isinstance(error, MemoryError)
-            and "failed to map segment" not in f"{error}{error.__context__}"
-        ):
+        if not _is_out_of_memory(error):
             raise
         return _failure("this job does not fit in memory; use fewer rows or a smaller core", BAD_INPUT)
     except MismatchError as error:
         return _failure(str(error), MISMATCH, mismatches=1)  # checking stops at the first
     except KeyboardInterrupt:
         return _failure("interrupted", INTERRUPTED)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """A library that is loaded late may be the first thing not to fit."""
+    return isinstance(error, MemoryError) or "failed to map segment" in f"{error}{error.__context__}"
 
 
 def _lists_attached(words: Sequence[str]) -> list[str]:

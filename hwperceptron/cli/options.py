@@ -21,8 +21,12 @@ def whole(text: str) -> int:
 
 
 def _margin(text: str) -> float | str | None:
+    if text == "none":
+        return None
+    if text == "auto":
+        return text
     try:
-        return {"none": None, "auto": "auto"}[text] if text in ("none", "auto") else float(text)
+        return float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number, auto or none") from None
 
@@ -143,10 +147,10 @@ def source_from(args: argparse.Namespace, loaded: "Model | None" = None) -> "Cor
         return CoreSpec.from_options(given)
     from hwperceptron.model import Model
 
-    model = dataclasses.replace(
-        loaded or Model.load(args.model), state=None
-    )  # only the kept weights must fit
-    if given.get("frozen", model.spec.frozen):  # on a core that learns, rounding them would change the rule
+    model = loaded or Model.load(args.model)
+    model = dataclasses.replace(model, state=None)  # so that only the kept weights must fit a new format
+    # Only constant weights are scaled to a new format. Where they learn, that would change the rule.
+    if given.get("frozen", model.spec.frozen):
         model = model.freeze(given.pop("weight_format", None))
     return model.with_core(**given)
 
@@ -200,7 +204,7 @@ def add_seed_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_file_options(parser: argparse._ActionsContainer) -> None:
-    """Add the options that settle what a file leaves in doubt."""
+    """Add the options that say how a file is written, for when that cannot be told from it."""
     add = parser.add_argument
     add("--encoding", metavar="NAME", help="of text that is not UTF-8, such as cp1252 or utf-16")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, where 1,250 or 1.250 leaves it open")

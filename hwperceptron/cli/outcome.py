@@ -32,3 +32,9 @@ def verdict(mismatch: str | None, checked: str, fields: Mapping[str, Any]) -> Ou
 def warn(message: str) -> None:
     """Tell the user something on standard error, which `--json` leaves free."""
     print(f"{PROGRAM}: {printable(message)}", file=sys.stderr)
+
+
+def tell_step(step: str) -> None:
+    """Say what a long job is doing, but only on a terminal."""
+    if sys.stderr.isatty():
+        warn(step)

@@ -15,6 +15,7 @@ from hwperceptron.cli.traffic import add_traffic_options, traffic_from
 from hwperceptron.errors import InputError
 
 if TYPE_CHECKING:
+    from hwperceptron.model import Model
     from hwperceptron.training import Run
 
 
@@ -61,49 +62,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> Outcome:
     started = time.perf_counter()
-    from hwperceptron._support import unmarked
-    from hwperceptron.cli.progress import epoch_bar
     from hwperceptron.model import Model
     from hwperceptron.summaries.run import Summary
-    from hwperceptron.training import Interrupted, train
 
     resumed = None if args.resume is None else Model.load(args.resume)
-    if args.out:
-        from hwperceptron.report import run_folder
-
-        run_folder.check_run_folder(args.out, args.name, resumed)
-    trace_file = None if args.trace in (None, "-") else Path(args.trace)
-    if trace_file:
-        unmarked.check_file(trace_file)
-    names = "bank test holdout holdout_last epochs shuffle seed keep online weights threshold engine"
-    settings = {name: getattr(args, name) for name in names.split()} | options.port_options(args)
-    settings |= options.data_options(args) | options.hidden_options(args) | options.core_options(args)
-    settings["trace"], interrupted = args.trace is not None, False
-    try:
-        with epoch_bar() as progress:
-            run = train(args.data, resume=resumed, traffic=traffic_from(args), progress=progress, **settings)
-    except Interrupted as stop:
-        run, interrupted = stop.run, True
+    _check_outputs(args, resumed)
+    run, interrupted = _train(args, resumed)
     for warning in run.warnings:
         warn(warning)
     if args.vcd and not run.epoch_limit:
-        warn(
-            "no waveform was written, as it shows training; use --epochs 1, which leaves right weights alone"
-        )
+        warn("no waveform was written, as it shows training; use --epochs 1")
 
     written = [args.vcd] if args.vcd and run.stream.exemplars else []
-    if args.out and interrupted:
-        written.append(_save_unfinished(run, args.out))
+    if not interrupted:
+        written += _write_outputs(args, run)
     elif args.out:
-        try:
-            written += run_folder.write_run(run, args.out, args.name, args.command_line)
-        except (KeyboardInterrupt, InputError, MemoryError):
-            with contextlib.suppress(InputError):  # the first failure is the one to report
-                _save_unfinished(run, args.out)
-            raise
-    if trace_file and not interrupted:
-        unmarked.write_file(trace_file, (f"{line}\n" for line in run.trace.csv()))
-        written.append(trace_file)
+        written.append(_save_unfinished(run, args.out))
     summary = Summary(run, args.energy, written, started, interrupted)
     if args.trace == "-" and not interrupted:
         return Outcome(
@@ -111,6 +85,58 @@ def execute(args: argparse.Namespace) -> Outcome:
             lambda: summary.to_json() | {"trace": run.trace},
         )
     return Outcome(summary.lines, summary.to_json, INTERRUPTED if interrupted else DONE)
+
+
+def _trace_file(args: argparse.Namespace) -> Path | None:
+    return None if args.trace in (None, "-") else Path(args.trace)
+
+
+def _check_outputs(args: argparse.Namespace, resumed: "Model | None") -> None:
+    """Refuse before training what could not be written after it."""
+    from hwperceptron._support import unmarked
+
+    if args.out:
+        from hwperceptron.report.run_folder import check_run_folder
+
+        check_run_folder(args.out, args.name, resumed)
+    if trace_file := _trace_file(args):
+        unmarked.check_file(trace_file)
+
+
+def _train(args: argparse.Namespace, resumed: "Model | None") -> "tuple[Run, bool]":
+    """The run, and whether Ctrl-C cut it short."""
+    from hwperceptron.cli.progress import epoch_bar
+    from hwperceptron.training import Interrupted, train
+
+    names = "bank test holdout holdout_last epochs shuffle seed keep online weights threshold engine"
+    settings = {name: getattr(args, name) for name in names.split()} | options.port_options(args)
+    settings |= options.data_options(args) | options.hidden_options(args) | options.core_options(args)
+    settings |= {"resume": resumed, "traffic": traffic_from(args), "trace": args.trace is not None}
+    try:
+        with epoch_bar() as progress:
+            return train(args.data, progress=progress, **settings), False
+    except Interrupted as stop:
+        return stop.run, True
+
+
+def _write_outputs(args: argparse.Namespace, run: "Run") -> list[Path]:
+    """If the folder cannot be written whole, the model at least is saved."""
+    from hwperceptron._support import unmarked
+
+    written = []
+    if args.out:
+        from hwperceptron.report.run_folder import write_run
+
+        try:
+            written += write_run(run, args.out, args.name, args.command_line)
+        except (KeyboardInterrupt, InputError, MemoryError):
+            with contextlib.suppress(InputError):  # the first failure is the one to report
+                _save_unfinished(run, args.out)
+            raise
+    if trace_file := _trace_file(args):
+        unmarked.write_file(trace_file, (f"{line}\n" for line in run.trace.csv()))
+        written.append(trace_file)
+    return written
 
 
 def _save_unfinished(run: "Run", out: Path) -> Path:

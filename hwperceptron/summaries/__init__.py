@@ -1,4 +1,5 @@
 """Each kind of result in words, for the command line, for Python and for the top of a page.
 
-A module has `headline(result)`, a sentence that takes no simulation, and `lines(result)`.
+The module of a result that prints itself has `headline(result)`, a sentence that takes no simulation,
+and `lines(result)`.
 """

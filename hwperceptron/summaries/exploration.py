@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from hwperceptron._support.words import counted, percent
 from hwperceptron.exploration import Candidate, Exploration
 from hwperceptron.model.score import recall_words
+from hwperceptron.summaries.layout import aligned
+
+OF_HIDDEN_LAYER = "The weights, lanes and passes are those of the hidden layer."
 
 _ROWS_SHOWN = 15
+_ROW = "{:2}{!s:9}{!s:9}{:>6}{:>7}{:>8}{:>10}{:>9}{:>7}{:>15}"
 
 
 def headline(found: Exploration) -> str:
@@ -18,42 +22,71 @@ def headline(found: Exploration) -> str:
 
 def lines(found: Exploration) -> Iterator[str]:
     scored = f"{found.folds}-fold cross-validation" if found.folds > 1 else "scored on the training rows"
-    resumed = f", {found.resumed} of them resumed" * bool(found.resumed)
+    resumed = f", {found.resumed} of them resumed" if found.resumed else ""
     yield f"{found.source}: {found.rows:,} rows, {scored}, up to {found.training['epochs']:,} epochs"
     yield f"always naming the commonest class would score {percent(found.majority)}"
     yield f"{len(found.candidates):,} cores from {found.trials} trials{resumed}, in {found.seconds:.1f} s"
-    spread = range(_ROWS_SHOWN)
-    shown = {found.front[step * (len(found.front) - 1) // spread[-1]] for step in spread}
-    some = f"{len(shown)} of " * (len(shown) < len(found.front))
-    front = counted(len(found.front), "core")
-    yield f"\nPareto front ({some}{front}). * is recommended; ~ marks an estimate."
+    yield ""
+    yield from _front(found)
+    yield from ("", f"Best accuracy by weight bits: {_by_weight_bits(found)}", "")
+    yield from aligned(_choices(found))
+
+
+def some_of_front(found: Exploration, most: int) -> list[Candidate]:
+    """So many cores, evenly spread over the front, and the recommended one; in order of area."""
+    last = len(found.front) - 1
+    cores = {found.front[step * last // (most - 1)] for step in range(most)}
+    return sorted(cores | {found.recommended} if found.recommended else cores, key=_order)
+
+
+def margin_of(core: Candidate) -> str:
+    return "none" if core.spec.margin is None else f"{core.spec.margin:g}"
+
+
+def _front(found: Exploration) -> Iterator[str]:
+    shown, count = some_of_front(found, _ROWS_SHOWN), counted(len(found.front), "core")
+    if len(shown) < len(found.front):
+        count = f"{len(shown)} of {count}"
+    yield f"Pareto front ({count}). * is recommended; ~ marks an estimate."
     if found.default.hidden:
-        yield "The weights, lanes and passes are those of the hidden layer."
-    yield "  inputs   weights  margin  lanes  passes  accuracy     LUTs   DSPs  M exemplars/s"
-    for core in sorted(shown | {found.recommended} if found.recommended else shown, key=_order):
-        spec, area, rate = core.searched, "~" * (not core.synthesized), "~" * (not core.placed)
-        margin = "none" if core.spec.margin is None else f"{core.spec.margin:g}"
-        yield (
-            f"{'*' if core is found.recommended else ' '} {spec.input_format!s:9}{spec.weight_format!s:9}"
-            f"{margin:>6}{core.lanes:7}{core.passes:8}{percent(core.accuracy):>10}"
-            f"{f'{area}{core.luts:,}':>9}"
-            f"{f'{area}{core.dsps}':>7}{f'{rate}{core.throughput / 1e6:.4g}':>15}"
+        yield OF_HIDDEN_LAYER
+    yield _ROW.format(
+        "", "inputs", "weights", "margin", "lanes", "passes", "accuracy", "LUTs", "DSPs", "M exemplars/s"
+    )
+    for core in shown:
+        area_mark, rate_mark = "" if core.synthesized else "~", "" if core.placed else "~"
+        yield _ROW.format(
+            "*" if core is found.recommended else "",
+            core.searched.input_format,
+            core.searched.weight_format,
+            margin_of(core),
+            core.lanes,
+            core.passes,
+            percent(core.accuracy),
+            f"{area_mark}{core.luts:,}",
+            f"{area_mark}{core.dsps}",
+            f"{rate_mark}{core.throughput / 1e6:.4g}",
         )
-    yield f"\nBest accuracy by weight bits: {_by_weight_bits(found)}\n"
-    for name, chosen in (("default", found.default), ("recommended", found.recommended)):
-        if chosen:
-            for number, line in enumerate(chosen.describe()):
-                yield f"{'' if number else name:13}{line}"
-            yield f"{'':13}{_figures(chosen)}"
-            yield f"{'':13}recall: {recall_words(chosen.recall, found.classes)}"
-    best, default = found.recommended, found.default
-    if best and found.needs.min_throughput is None and 2 * best.throughput < default.throughput:
-        slower = default.throughput / best.throughput
-        yield f"{'':13}{slower:.0f} times slower than the default; --min-throughput or --lanes asks for speed"
-    if best and best.hidden:
-        yield f"{'train again':13}add to run and its data: {found.run_options()}"
+
+
+def _choices(found: Exploration) -> dict[str, list[str]]:
+    def described(core: Candidate) -> list[str]:
+        return [*core.describe(), _figures(core), f"recall: {recall_words(core.recall, found.classes)}"]
+
+    default, best = found.default, found.recommended
+    sections = {"default": described(default)}
+    if best:
+        sections["recommended"] = described(best)
+        if found.needs.min_throughput is None and 2 * best.throughput < default.throughput:
+            slower = default.throughput / best.throughput
+            sections["recommended"].append(
+                f"{slower:.0f} times slower than the default; --min-throughput or --lanes asks for speed"
+            )
+        if best.hidden:
+            sections["train again"] = [f"give run the same data, and {found.run_options()}"]
     if found.files:
-        yield f"{'wrote':13}{', '.join(map(str, found.files))}"
+        sections["wrote"] = [", ".join(map(str, found.files))]
+    return sections
 
 
 def _by_weight_bits(found: Exploration) -> str:

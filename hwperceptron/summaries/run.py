@@ -19,13 +19,12 @@ from hwperceptron.training.host_share import host_share
 def headline(run: Run) -> str:
     if not run.history:
         return "The weights were only tested: this run learnt nothing."
-    epochs, stream = counted(run.state.epochs, "epoch"), run.stream
+    epochs = counted(run.state.epochs, "epoch")
     outcome = f"Converged in {epochs}" if run.state.converged else f"Learnt for {epochs}, without converging"
     if run.online_accuracy is not None:
         outcome = f"Learnt in one pass, with {percent(run.online_accuracy)} right as they came"
-    work = f"{counted(stream.updates, 'update')} in {counted(stream.exemplars, 'exemplar')}"
-    where = run.port or "the simulated core"
-    return f"{outcome}: {work} on {where}{' since resuming' * bool(run.start.epochs)}."
+    since = " since resuming" if run.start.epochs else ""
+    return f"{outcome}: {_updates(run)} on {run.port or 'the simulated core'}{since}."
 
 
 def lines(run: Run) -> Iterator[str]:
@@ -142,12 +141,12 @@ class Summary:
 
     def _learning(self) -> Iterator[str]:
         run, state = self._run, self._run.state
-        epochs = counted(state.epochs, "epoch") + f" ({run.start.epochs:,} of them resumed)" * bool(
-            run.start.epochs
-        )
-        updates = f"{counted(run.stream.updates, 'update')} in {counted(run.stream.exemplars, 'exemplar')}"
+        epochs, updates = counted(state.epochs, "epoch"), _updates(run)
+        if run.start.epochs:
+            epochs += f" ({run.start.epochs:,} of them resumed)"
         if self._interrupted:
-            yield f"interrupted after {epochs}" + "; add --out DIR to save such a model" * (not self._written)
+            hint = "" if self._written else "; add --out DIR to save such a model"
+            yield f"interrupted after {epochs}{hint}"
         elif not run.epoch_limit:
             yield "none, as --epochs is 0"
         elif run.online:
@@ -168,22 +167,20 @@ class Summary:
         yield from model_words.weights(run.model)
 
     def _accuracy(self) -> Iterator[str]:
-        if self._scores and self._unquantised:
-            if (online := self._run.online_accuracy) is not None:
-                yield f"{percent(online)} online, with each row predicted before it is learnt"
-            yield _percentages(self._scores) + " with the last weights" * self._run.online
-            train, test = self._scores
-            classes = self._run.model.classes.labels
-            yield from test.lines(classes, "test rows") if test else train.lines(classes, "training rows")
-            yield from self._run.caveats()
-            pairs = zip(self._scores, self._unquantised, strict=True)
-            ours, exact = [(ours, exact) for ours, exact in pairs if ours and exact][-1]
-            loss = 100 * (exact.accuracy - ours.accuracy)
-            yield (
-                f"unquantised {_percentages(self._unquantised)}: a quantisation loss of {loss:.1f} points"
-                if loss or _percentages(self._unquantised) != _percentages(self._scores)
-                else "no quantisation loss: unquantised inputs and weights score the same"
-            )
+        run, scores, exact = self._run, self._scores, self._unquantised
+        if scores is None or exact is None:
+            return
+        if run.online_accuracy is not None:
+            yield f"{percent(run.online_accuracy)} online, with each row predicted before it is learnt"
+        yield _percentages(scores) + (" with the last weights" if run.online else "")
+        shown, rows = (scores.test, "test rows") if scores.test else (scores.train, "training rows")
+        yield from shown.lines(run.model.classes.labels, rows)
+        yield from run.caveats()
+        loss = 100 * ((exact.test or exact.train).accuracy - shown.accuracy)
+        if loss or _percentages(exact) != _percentages(scores):
+            yield f"unquantised {_percentages(exact)}: a quantisation loss of {loss:.1f} points"
+        else:
+            yield "no quantisation loss: unquantised inputs and weights score the same"
 
     def _numerics(self) -> Iterator[str]:
         run, stream = self._run, self._run.stream
@@ -211,19 +208,24 @@ class Summary:
 
     def _cycles(self) -> Iterator[str]:
         run, stream = self._run, self._run.stream
-        if stream.exemplars:
-            where = f" on a learning core with {counted(run.spec.lanes, 'lane')}" * (
-                run.model.spec != run.spec
-            )
-            yield (
-                f"{stream.cycles:,}{where}, or {stream.cycles / stream.exemplars:,.2f} per exemplar; "
-                f"simulated in {stream.seconds:.2g} s by the {run.engine} engine"
-            )
-            yield (
-                f"{stream.synaptic_operations:,} synaptic operations, {stream.weight_reads:,} weight reads, "
-                f"{stream.weight_writes:,} writes"
-                + ("" if self._joules is None else f": {self._joules:.3g} J")
-            )
+        if not stream.exemplars:
+            return
+        where = ""
+        if run.model.spec != run.spec:  # a frozen model
+            where = f" on a learning core with {counted(run.spec.lanes, 'lane')}"
+        yield (
+            f"{stream.cycles:,}{where}, or {stream.cycles / stream.exemplars:,.2f} per exemplar; "
+            f"simulated in {stream.seconds:.2g} s by the {run.engine} engine"
+        )
+        energy = "" if self._joules is None else f": {self._joules:.3g} J"
+        yield (
+            f"{stream.synaptic_operations:,} synaptic operations, {stream.weight_reads:,} weight reads, "
+            f"{stream.weight_writes:,} writes{energy}"
+        )
+
+
+def _updates(run: Run) -> str:
+    return f"{counted(run.stream.updates, 'update')} in {counted(run.stream.exemplars, 'exemplar')}"
 
 
 def _accuracies(scores: Scores | None) -> dict[str, float | None]:

@@ -31,7 +31,7 @@ _HEAD_BYTES = 1024  # of the Verilog, within which the bitstream's digest stands
 
 
 class _Paths(NamedTuple):
-    """None has the name of an export's file, so a run's folder can hold them too."""
+    """The files of a build. Their names differ from an export's, so that a run's folder can hold both."""
 
     bitstream: Path
     verilog: Path
@@ -108,10 +108,10 @@ def build(
     packer, source = find_packer(board.family.packer, toolchain), core_verilog(design, name)
     progress(f"synthesizing with {yosys.version}")
     mapped = map_board(source, board, name, baud, yosys)
-    if lacking := shortages(design.spec, mapped.area, part, _roomier(board, mapped.area)):
+    if lacking := shortages(design, mapped.area, part, _roomier(board, mapped.area)):
         _refuse(board, lacking)
     progress(f"placing and routing with {nextpnr.version}")
-    bits, mhz = _bitstream(design.spec, mapped, board, nextpnr, packer, seed)
+    bits, mhz = _bitstream(design, mapped, board, nextpnr, packer, seed)
 
     contents: dict[Path, files.Contents | bytes] = {
         paths.bitstream: bits,
@@ -123,19 +123,17 @@ def build(
         contents[paths.model] = core.with_core(bus="uart").pieces()
     with files.locked(folder, create=True):
         written = files.write_folder(folder, contents, older, _our_bitstreams(folder, name))
-    model_file = folder / paths.model if paths.model in contents else None
-    versions = [yosys.version, nextpnr.version]
     return Build(
-        design.spec,
-        board,
-        baud,
-        mapped.area,
-        mhz,
-        versions,
-        written[0],
-        folder / paths.core,
-        model_file,
-        written,
+        spec=design.spec,
+        board=board,
+        baud=baud,
+        area=mapped.area,
+        mhz=mhz,
+        tools=[yosys.version, nextpnr.version],
+        bitstream=folder / paths.bitstream,
+        core_file=folder / paths.core,
+        model_file=folder / paths.model if paths.model in contents else None,
+        files=written,
     )
 
 
@@ -161,7 +159,7 @@ def _board_verilog(core: str, board: Board, name: str, baud: int, digest: str = 
 
 
 def _bitstream(
-    spec: CoreSpec, mapped: flow.Mapped, board: Board, nextpnr: Program, packer: str, seed: int
+    design: Design, mapped: flow.Mapped, board: Board, nextpnr: Program, packer: str, seed: int
 ) -> tuple[bytes, float]:
     family, needed = board.family, board.hertz / 1e6
     sources = {"in.json": mapped.netlist, f"pins.{family.constraints}": board.constraints().encode()}
@@ -171,14 +169,14 @@ def _bitstream(
             mhz = flow.place_and_route(scratch, nextpnr, options, "another --seed", "a larger --board")
         except flow.Overflow as overflow:
             larger = _roomier(board, mapped.area)
-            _refuse(board, [placed_shortage(spec, mapped.area, overflow, larger)])
+            _refuse(board, [placed_shortage(design, mapped.area, overflow, larger)])
         if mhz < needed:
-            smaller = ["fewer --lanes"] * (spec.lanes > 1 and not spec.frozen) + [
-                "a narrower --weight-format"
-            ]
+            remedies = ["a narrower --weight-format", "another --seed"]
+            if design.spec.lanes > 1 and not design.spec.frozen:
+                remedies.insert(0, "fewer --lanes")
             raise InputError(
                 f"timing is not met: the design reaches {mhz:.2f} MHz, and the {board.title}'s clock is "
-                f"{needed:g} MHz; try {', or '.join([*smaller, 'another --seed'])}"
+                f"{needed:g} MHz; try {', or '.join(remedies)}"
             )
         tools.run([packer, *family.pack.split()], scratch)
         return (scratch / "bits").read_bytes(), round(mhz, 1)
@@ -186,12 +184,11 @@ def _bitstream(
 
 def _roomier(board: Board, area: Area) -> list[str]:
     """The option for the first larger board that would hold it, if there is one."""
-    larger = [
-        each
-        for each in BOARDS.values()
-        if each.part.family == "ecp5" and each.part.capacity > board.part.capacity
-    ]
-    return [f"--board {each.name}" for each in larger if all(map(int.__le__, area, each.part.capacity))][:1]
+    for other in BOARDS.values():
+        room = other.part.capacity
+        if other.part.family == "ecp5" and room.luts > board.part.capacity.luts and area.fits_in(room):
+            return [f"--board {other.name}"]
+    return []
 
 
 def _refuse(board: Board, lacking: Iterable[Shortage]) -> NoReturn:

@@ -74,7 +74,7 @@ def clock_rate(netlist: bytes, part: Part, nextpnr: Program, seed: int) -> float
 def place_and_route(folder: Path, nextpnr: Program, options: str, otherwise: str, larger: str) -> float:
     """Lay out the folder's in.json, and give the MHz that it reaches.
 
-    The last two are remedies to suggest.
+    A failure suggests the remedy `otherwise`, and if the layout is refused, also a `larger` FPGA.
     """
     command = [nextpnr.path, *f"{options} --json in.json --report out.json --timing-allow-fail".split()]
     try:

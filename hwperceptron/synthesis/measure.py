@@ -134,9 +134,8 @@ def synthesize(
         )
     mapped = flow.map_cells(verilog, _TOP, target, yosys)
     larger = larger_part(mapped.area, target)
-    result = Synthesis(
-        spec, target, mapped.area, pace, [yosys.version], shortages(spec, mapped.area, target, larger), []
-    )
+    lacking = shortages(design, mapped.area, target, larger)
+    result = Synthesis(spec, target, mapped.area, pace, [yosys.version], lacking, mhz_by_seed=[])
     if nextpnr is None or not result.fits:
         return result
 
@@ -146,5 +145,5 @@ def synthesize(
     try:
         return dataclasses.replace(result, mhz_by_seed=list(parallel_map(route, range(1, seeds + 1), jobs)))
     except flow.Overflow as overflow:
-        lacking = placed_shortage(spec, mapped.area, overflow, larger, " (with the timing harness)")
-        return dataclasses.replace(result, shortages=[lacking])
+        shortage = placed_shortage(design, mapped.area, overflow, larger, " (with the timing harness)")
+        return dataclasses.replace(result, shortages=[shortage])

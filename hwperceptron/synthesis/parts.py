@@ -15,6 +15,9 @@ class Area(NamedTuple):
     dsps: int
     rams: int  # block RAMs
 
+    def fits_in(self, capacity: "Area") -> bool:
+        return all(used <= available for used, available in zip(self, capacity, strict=True))
+
 
 RESOURCES = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "rams": "block RAMs"}
 

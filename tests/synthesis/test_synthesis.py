@@ -11,7 +11,8 @@ from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
 from hwperceptron.spec.layout import exemplar_layout, interval
-from hwperceptron.synthesis import PARTS, Area, flow, simulate_pace, synthesize, toolchain
+from hwperceptron.summaries.synthesis import synthesis_lines, synthesis_warnings
+from hwperceptron.synthesis import PARTS, Area, Pace, Synthesis, flow, simulate_pace, synthesize, toolchain
 from hwperceptron.synthesis.shortage import shortages
 from hwperceptron.training import train
 
@@ -104,11 +105,27 @@ def test_too_many_dsps_are_reported_with_the_lanes_that_fit(yosys, capsys):
         (CoreSpec(8, 26, 2), Area(1, 1, 52, 0), "try lanes=1 with passes=4 or more"),
         (CoreSpec(8, 1, 1, banks=999), Area(1, 1, 1, 31), "31 block RAMs of 30; try fewer banks="),
         (CoreSpec(8, frozen=True), Area(90_000, 1, 0, 0), "LUTs of 5,280; try a narrower weight_format="),
+        (CoreSpec(8, memory=9999), Area(1, 1, 1, 31), "31 block RAMs of 30; try a smaller memory="),
     ],
 )
 def test_each_shortage_has_its_own_remedy(spec, area, words):
-    (shortage,) = shortages(spec, area, UP5K)
+    (shortage,) = shortages(Design.of(spec), area, UP5K)
     assert words in str(shortage)
+
+
+def test_a_network_is_made_smaller_in_training_and_a_rom_is_not_blamed_for_dsps():
+    design = train("iris", hidden=16, epochs=0).model.design
+    area, pace = Area(1, 1, 16, 0), Pace(1, {0: 1})
+    result = Synthesis(design.spec, UP5K, area, pace, [], shortages(design, area, UP5K), [])
+    (warning,) = synthesis_warnings(design, result)
+    assert "16 DSPs of 8; try training again with fewer lanes= or more passes=" in warning
+
+
+@pytest.mark.parametrize(("lanes", "free"), [(2, True), (1, False)])
+def test_updates_that_cost_no_cycles_are_explained(lanes, free):
+    design = Design.of(CoreSpec(2, lanes=lanes, memory=16, rehearse=16))
+    result = Synthesis(design.spec, ECP5, Area(1, 1, 1, 1), simulate_pace(design, [0, 0.1]), [], [], [])
+    assert ("cost no cycles" in "".join(synthesis_lines(design, result))) == free
 
 
 @pytest.mark.parametrize(
