@@ -1,22 +1,24 @@
 """The page for a search: the recommended core, and the Pareto front that it was chosen from."""
 
-from collections.abc import Callable, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from hwperceptron._support.words import counted, percent
 from hwperceptron.exploration import Candidate, Exploration
 from hwperceptron.report import facts
-from hwperceptron.report.chart import BLUE, GREEN, GREY, INK, ORANGE, RED, Axis, Chart
-from hwperceptron.report.page import SIZES, Cell, Figure, HtmlTable, Key, Listing, Page, Tile
+from hwperceptron.report.page import Cell, Figure, HtmlTable, Listing, Page, Tile
+from hwperceptron.report.pareto import (
+    accuracy_chart,
+    any_synthesized,
+    how_scored,
+    luts_of,
+    rate_of,
+    throughput_chart,
+)
 from hwperceptron.report.words import compact, short
 from hwperceptron.spec.corefile import core_text
-from hwperceptron.summaries.exploration import headline
+from hwperceptron.summaries.exploration import OF_HIDDEN_LAYER, headline, margin_of, some_of_front
 
 _MOST_LISTED = 20
-_MOST_TIPS = 300
-_ZOOM = 12  # points of accuracy below the best, under which cores are of no interest
-_PALE = "#a5c8f2"
 _ESTIMATES = "A figure marked ≈ is an estimate, or rests on an assumed clock."
 
 
@@ -30,15 +32,17 @@ def exploration_page(found: Exploration) -> Page:
     elif chosen:
         lines = core_text(chosen.spec).splitlines()[1:]
         setup.append(Figure("core.toml", Listing(lines), "run, export and synth take it with --core."))
+    notes = [f"Needs: {_needs(found)}."]
+    if found.default.hidden:
+        notes.append(OF_HIDDEN_LAYER)
     return Page(
         "Exploration",
         facts.subject(found.source),
         headline(found),
         _tiles(found),
-        [f"Needs: {_needs(found)}."]
-        + ["The weights, lanes and passes are those of the hidden layer."] * bool(found.default.hidden),
+        notes,
         {
-            "Pareto front": [_accuracy_chart(found), _throughput_chart(found)],
+            "Pareto front": [accuracy_chart(found), throughput_chart(found)],
             "Cores": _tables(found),
             "Setup": setup,
         },
@@ -51,9 +55,13 @@ def _tiles(found: Exploration) -> list[Tile]:
     if core is None:
         return [
             Tile("Recommended", "None", "no core meets the needs", "bad"),
-            Tile("Best accuracy", percent(max(each.accuracy for each in found.candidates)), _scored(found)),
             Tile(
-                "Least area", f"{_luts(min(found.candidates, key=lambda each: each.luts))} LUTs", "on an ECP5"
+                "Best accuracy", percent(max(each.accuracy for each in found.candidates)), how_scored(found)
+            ),
+            Tile(
+                "Least area",
+                f"{luts_of(min(found.candidates, key=lambda each: each.luts))} LUTs",
+                "on an ECP5",
             ),
         ]
     source = "by Yosys" if core.synthesized else "an estimate"
@@ -63,15 +71,15 @@ def _tiles(found: Exploration) -> list[Tile]:
         Tile(
             "Accuracy",
             percent(core.accuracy),
-            f"{_scored(found)}; the default has {percent(default.accuracy)}",
+            f"{how_scored(found)}; the default has {percent(default.accuracy)}",
         ),
         facts.recall_tile(core.recall, found.classes, found.majority),
         Tile(
             "Area on an ECP5",
-            f"{_luts(core)} LUTs",
-            f"and {counted(core.dsps, 'DSP')}, {source}; the default has {_luts(default)} LUTs",
+            f"{luts_of(core)} LUTs",
+            f"and {counted(core.dsps, 'DSP')}, {source}; the default has {luts_of(default)} LUTs",
         ),
-        Tile("Exemplars per second", _rate(core), f"{core.cycles:,.2f} cycles each at {clock}"),
+        Tile("Exemplars per second", rate_of(core), f"{core.cycles:,.2f} cycles each at {clock}"),
     ]
 
 
@@ -80,92 +88,11 @@ def _recommended(core: Candidate) -> Tile:
     return tile._replace(detail=core.describe()[0] if core.hidden else tile.detail, tone="good")
 
 
-def _accuracy_chart(found: Exploration) -> Figure:
-    best = 100 * max(core.accuracy for core in found.candidates)
-    worst = 100 * min(core.accuracy for core in found.front)
-    named = [100 * core.accuracy for core in (found.default, found.recommended) if core]
-    needed = [100 * share for share in [found.needs.min_accuracy] if share]
-    axis = Axis.around("accuracy", [best, max(worst, best - _ZOOM), *named, *needed], suffix="%")
-    chart, keys = _scatter(found, axis, lambda core: 100 * core.accuracy, found.candidates, needed)
-    caption = f"Accuracy is {_scored(found)}. The line is the best that so many LUTs can buy."
-    if below := sum(100 * core.accuracy < axis.low for core in found.candidates):
-        caption += f" Below the chart: {counted(below, 'core')}."
-    caption += " A core that was chosen for its score tends to score a little lower on new rows."
-    return Figure("Accuracy against area", chart, caption, keys)
-
-
-def _throughput_chart(found: Exploration) -> Figure:
-    least = found.needs.min_accuracy or 0
-    accurate = [core for core in found.candidates if core.accuracy >= least]
-    needed = [rate for rate in [found.needs.min_throughput] if rate]
-    rates = [core.throughput for core in (found.default, *found.candidates)]
-    axis = Axis.around("exemplars per second", rates + needed, log=True)
-    chart, keys = _scatter(found, axis, lambda core: core.throughput, accurate, needed)
-    caption = "The line is the most that so many LUTs can buy" + " at the accuracy needed" * bool(least)
-    caption += ". The front weighs accuracy, LUTs, DSPs and throughput together, so here it is a band."
-    return Figure("Throughput against area", chart, caption, keys)
-
-
-def _scatter(
-    found: Exploration,
-    axis: Axis,
-    measure: Callable[[Candidate], float],
-    eligible: Sequence[Candidate],
-    needed: Sequence[float],
-) -> tuple[Chart, list[Key]]:
-    """Every core by area and `measure`, with the staircase of the best `eligible` ones."""
-
-    def points(cores: Sequence[Candidate]) -> list[tuple[float, float]]:
-        return [(max(1, core.luts), measure(core)) for core in cores]
-
-    budget = [luts for luts in [found.needs.max_luts] if luts]
-    areas = [luts for luts, _ in points([found.default, *found.candidates])] + budget
-    label = "LUTs" + " (estimates, but for the finalists)" if _synthesized(found) else "LUTs (estimates)"
-    chart = Chart(Axis.around(label, areas, log=True), axis, *SIZES["half"])
-    # Thousands of cores fall on far fewer pixels.
-    chart.dots(points(found.candidates), GREY, 4, coarse=True, opacity=0.5)
-    chart.line(staircase(points(eligible), chart.x.high), INK, 1.2)
-    good = set(eligible)
-    short_of = [core for core in found.front if core not in good]
-    chart.dots(points(short_of), _PALE, 5, coarse=True)
-    if len(front := [core for core in found.front if core in good]) > _MOST_TIPS:
-        chart.dots(points(front), BLUE, 5, coarse=True)
-    else:
-        for core in front:
-            chart.dots(points([core]), BLUE, 6, tip=_tip(core))
-    for value in needed:
-        chart.line([(chart.x.low, value), (chart.x.high, value)], RED, 1.2, dashed=True)
-    for value in budget:
-        chart.line([(value, axis.low), (value, axis.high)], RED, 1.2, dashed=True)
-    for name, named, colour in (
-        ("default", found.default, ORANGE),
-        ("recommended", found.recommended, GREEN),
-    ):
-        if named:
-            chart.dots(points([named]), "#fff", 16)
-            chart.dots(points([named]), colour, 12, tip=_tip(named))
-            chart.text(points([named])[0], name, INK, down=20 if colour == ORANGE else -10)
-    keys = [Key("on the Pareto front", BLUE), Key("beaten by another", GREY)]
-    keys += [Key("on the front, but not accurate enough", _PALE)] * bool(short_of)
-    return chart, keys + [Key("need", RED, "dash")] * bool(needed or budget)
-
-
-def staircase(points: Sequence[tuple[float, float]], end: float) -> list[tuple[float, float]]:
-    """The corners of the highest value reached at or before each area."""
-    corners: list[tuple[float, float]] = []
-    for area, value in sorted(points, key=lambda point: (point[0], -point[1])):
-        if not corners or value > corners[-1][1]:
-            corners += [(area, last) for _, last in corners[-1:]] + [(area, value)]
-    return corners + [(end, last) for _, last in corners[-1:]]
-
-
 def _tables(found: Exploration) -> list[Figure]:
     front, chosen = found.front, found.recommended
-    picks = np.unique(np.linspace(0, len(front) - 1, _MOST_LISTED).round().astype(int)).tolist()
-    shown = sorted(dict.fromkeys([*(front[k] for k in picks), *filter(None, [chosen])]), key=lambda c: c.luts)
-    spread = f" Of the front's {len(front):,}, these are evenly spread; --json lists all." * (
-        len(picks) < len(front)
-    )
+    shown, spread = some_of_front(found, _MOST_LISTED), ""
+    if len(shown) < len(front):
+        spread = f" Of the front's {len(front):,}, these are evenly spread; --json lists all."
     built = [("default", found.default)]
     built += [("recommended" if core == chosen else "finalist", core) for core in found.finalists]
     caption = (
@@ -185,14 +112,14 @@ def _table(cores: Sequence[tuple[str, Candidate]]) -> HtmlTable:
             name,
             str(core.searched.input_format),
             str(core.searched.weight_format),
-            _margin(core),
+            margin_of(core),
             f"{core.lanes:,}",
             f"{core.passes:,}",
             percent(core.accuracy),
             f"{percent(min(core.fold_accuracies))} to {percent(max(core.fold_accuracies))}",
-            Cell(_luts(core), bar=core.luts / most),
+            Cell(luts_of(core), bar=core.luts / most),
             f"{'≈' * (not core.synthesized)}{core.dsps:,}",
-            _rate(core),
+            rate_of(core),
         ]
         for name, core in cores
     ]
@@ -206,19 +133,16 @@ def _search(found: Exploration) -> Figure:
     training = ", ".join(f"{name} {value}" for name, value in found.training.items())
     area = (
         "estimates, and Yosys for the finalists"
-        if _synthesized(found)
+        if any_synthesized(found)
         else "estimates; --synthesize runs Yosys"
     )
+    resumed = f", {found.resumed:,} resumed" if found.resumed else ""
     rows = [
         ("Data", f"{short(found.source, 200)}, {counted(found.rows, 'row')}"),
-        ("Accuracy", _scored(found)),
+        ("Accuracy", how_scored(found)),
         ("Training", training),
         ("Area", area),
-        (
-            "Trials",
-            f"{found.trials:,} in {found.seconds:.1f} s"
-            + f", {found.resumed:,} resumed" * bool(found.resumed),
-        ),
+        ("Trials", f"{found.trials:,} in {found.seconds:.1f} s{resumed}"),
     ]
     return Figure("Search", HtmlTable(rows, style="facts"))
 
@@ -236,32 +160,3 @@ def _needs(found: Exploration) -> str:
     aim = "most accurate" if needs.min_accuracy is None and needs.max_luts is not None else "smallest"
     speed = ", however slow" * (needs.min_throughput is None)
     return f"the {aim} core with {', '.join(part for part in parts if part)}{speed}"
-
-
-def _synthesized(found: Exploration) -> bool:
-    return any(core.synthesized for core in found.finalists)
-
-
-def _scored(found: Exploration) -> str:
-    return f"by {found.folds}-fold cross-validation" if found.folds > 1 else "on the training rows"
-
-
-def _luts(core: Candidate) -> str:
-    return f"{'≈' * (not core.synthesized)}{core.luts:,}"
-
-
-def _rate(core: Candidate) -> str:
-    return "≈" * (not core.placed) + compact(core.throughput, 3)
-
-
-def _margin(core: Candidate) -> str:
-    return "none" if core.spec.margin is None else f"{core.spec.margin:g}"
-
-
-def _tip(core: Candidate) -> str:
-    spec = core.searched
-    return (
-        f"{spec.input_format} inputs, {spec.weight_format} weights, margin {_margin(core)}, "
-        f"{counted(spec.lanes, 'lane')}{f', {core.passes} passes' * (core.passes > 1)}: "
-        f"{percent(core.accuracy)}, {_luts(core)} LUTs, {_rate(core)}/s"
-    )

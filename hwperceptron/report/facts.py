@@ -1,6 +1,5 @@
 """The core and the data in words, as every page gives them."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
@@ -14,6 +13,7 @@ from hwperceptron.model.score import recall_words
 from hwperceptron.report.page import Figure, HtmlTable, Tile
 from hwperceptron.report.words import short
 from hwperceptron.spec import CoreSpec
+from hwperceptron.summaries.layout import by_title, with_titles
 
 _MOST_STAGES = 4
 
@@ -51,9 +51,7 @@ def recall_tile(recall: Sequence[float | None], classes: Sequence[Any], majority
 
 
 def core_figure(design: Design) -> Figure:
-    rows: list[tuple[str, str]] = []
-    for topic, lines in itertools.groupby(describe.summary(design), key=lambda row: row[0]):
-        rows += [("" if number else topic, text) for number, (_, text) in enumerate(lines)]
+    rows = with_titles(by_title(describe.summary(design)))
     return Figure("Core", HtmlTable(rows, style="facts"))
 
 

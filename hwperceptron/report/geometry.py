@@ -5,9 +5,10 @@ import numpy as np
 from hwperceptron.model import Rows
 from hwperceptron.report import facts, polygons
 from hwperceptron.report.chart import GREY, INK, PALETTE
-from hwperceptron.report.input_space import Sheet, input_space, sampled
+from hwperceptron.report.input_space import input_space, sampled
 from hwperceptron.report.page import SIZES, Figure, Key, Width
 from hwperceptron.report.scene import MOST_UNITS, Sample, Scene, Unit
+from hwperceptron.report.sheet import Sheet
 from hwperceptron.report.trails import Trail, trails
 from hwperceptron.report.weight_space import weight_space
 from hwperceptron.spec.formats import Reals
@@ -20,11 +21,11 @@ _MOST_MOVES = 6
 
 
 def geometry(run: Run, bank: int) -> list[Figure]:
-    """Any hidden units among the rows, and then the outputs among whatever they take."""
+    """The lines of any hidden units over the rows, and then those of the outputs over their own inputs."""
     model, design = run.model, run.model.design.without_scaler
     sample = Sample.of(design.inlet, run.rows.x, run.rows.labels, np.flatnonzero(run.rows.banks == bank))
     labels, inputs = model.classes.labels, design.layer_inputs(sample.x)
-    if inputs is sample.x:
+    if inputs is sample.x:  # no hidden layer
         scene = Scene(
             sample,
             _units(run, bank, sample),

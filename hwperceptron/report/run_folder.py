@@ -9,7 +9,8 @@ from hwperceptron._support.file_names import MODEL_FILE, RUN_PAGE
 from hwperceptron._support.files import locked
 from hwperceptron._support.ownership import Ownership, ownership
 from hwperceptron.errors import InputError
-from hwperceptron.export.folder import check_model_folder, export_contents, export_paths, write_model_folder
+from hwperceptron.export.contents import export_contents, export_paths
+from hwperceptron.export.folder import check_model_folder, write_model_folder
 from hwperceptron.export.names import DEFAULT_NAME, check_name
 from hwperceptron.export.testbench import EXPECTED
 from hwperceptron.model import Model
@@ -22,7 +23,7 @@ def check_run_folder(out: Path, name: str = DEFAULT_NAME, resumed: Model | None 
     check_name(name)
     with locked(out):
         check_model_folder(
-            out, [MODEL_FILE, RUN_PAGE, *export_paths(name, ["verilog"])], _taken_up(out, resumed)
+            out, [MODEL_FILE, RUN_PAGE, *export_paths(name, ["verilog"])], _resumed_file(out, resumed)
         )
 
 
@@ -38,7 +39,7 @@ def write_run(
         RUN_PAGE: report_html(run, command),
     }
     with locked(folder, create=True):
-        return write_model_folder(folder, contents, ours=_taken_up(folder, run.resumed))
+        return write_model_folder(folder, contents, ours=_resumed_file(folder, run.resumed))
 
 
 def save_unfinished(model: Model, out: Path) -> Path:
@@ -55,8 +56,8 @@ def save_unfinished(model: Model, out: Path) -> Path:
     return path
 
 
-def _taken_up(out: Path, resumed: Model | None) -> list[Path]:
-    """The folder's model file, if the run was resumed from just what it holds, edits and all."""
+def _resumed_file(out: Path, resumed: Model | None) -> list[Path]:
+    """The folder's model file, if the user edited it and then resumed from it. It may then be replaced."""
     with contextlib.suppress(OSError, InputError):
         edited = ownership(out / MODEL_FILE) in (Ownership.CHANGED, Ownership.UNCHECKED)
         if resumed and edited and Model.load(out).text() == resumed.text():

@@ -7,7 +7,7 @@ from hwperceptron.analysis import explain_run
 from hwperceptron.area import estimate_area
 from hwperceptron.design import LearningHidden
 from hwperceptron.model import Model
-from hwperceptron.report import facts, learning, weights
+from hwperceptron.report import accuracy, facts, learning, weights
 from hwperceptron.report.geometry import geometry
 from hwperceptron.report.page import Figure, Page, Tile
 from hwperceptron.report.timing import pace, timing
@@ -37,10 +37,10 @@ def run_page(run: Run) -> Page:
         [_conformance(), _accuracy(run), _recall(run), _cycles(run), _area(model), _core(model)],
         _notes(run),
         {
-            "Learning": [*history, learning.against_float(run.scores, run.unquantised)],
+            "Learning": [*history, accuracy.against_float(run.scores, run.unquantised)],
             "Trace": _trace(run),
             "Geometry": geometry(run, bank),
-            "Classes": learning.confusion(run.scores, model.classes.labels),
+            "Classes": accuracy.confusion(run.scores, model.classes.labels),
             "Weights": _weights(run, bank),
             "Timing": _timing(run),
             "Setup": [facts.core_figure(model.design), _data(run)],
@@ -50,16 +50,11 @@ def run_page(run: Run) -> Page:
 
 
 def _trace(run: Run) -> list[Figure]:
-    """Only of a run that is small enough to follow by hand. A page leaves a board alone."""
-    dropped = run.stream.statistics and run.stream.statistics.dropped
-    if (
-        run.port
-        or dropped
-        or not 0 < run.stream.exemplars <= _MOST_TRACED
-        or run.tracer.width > _WIDEST_TRACE
-    ):
+    """Only of a run that is small enough to follow by hand. Not of one on a board, which it would reset."""
+    if run.port or (run.stream.statistics and run.stream.statistics.dropped):
         return []
-    return [learning.trace(run.trace)]
+    small = 0 < run.stream.exemplars <= _MOST_TRACED and run.tracer.width <= _WIDEST_TRACE
+    return [learning.trace(run.trace)] if small else []
 
 
 def _conformance() -> Tile:
@@ -153,10 +148,11 @@ def _area(model: Model) -> Tile:
 def _data(run: Run) -> Figure:
     state, tested = run.state, f", {len(run.test_table):,} to test on" if run.test_table else ""
     order = f"shuffled with seed {state.seed}" if state.shuffle else "in file order"
-    test = run.scores.test
-    clipped = counted(run.clipped, "training input") + (
-        f" and {counted(test.clipped, 'test input')}" if test else ""
-    )
+    clipped = counted(run.clipped, "training input")
+    if test := run.scores.test:
+        clipped += f" and {counted(test.clipped, 'test input')}"
+    if run.model.origin.holdout_last and run.test_table:
+        tested = f", and the last {len(run.test_table):,} to test on"
     more = [
         ("Rows", f"{len(run.table):,} to learn from{tested}"),
         ("Clipped", f"{clipped} outside {run.model.input_format}"),

@@ -1,6 +1,7 @@
 """Pages that only notebooks show: of a model, of patterns being stored, and of a verification."""
 
 import dataclasses
+import math
 
 from hwperceptron.model import Model
 from hwperceptron.report import facts, weights
@@ -8,16 +9,13 @@ from hwperceptron.report.page import Figure, HtmlTable, Page, Tile
 from hwperceptron.summaries import model as model_words
 from hwperceptron.summaries import run as run_words
 from hwperceptron.summaries import verification as verification_words
+from hwperceptron.summaries.layout import with_titles
 from hwperceptron.training import Run
 from hwperceptron.verification import Verification
 
 
 def model_page(model: Model) -> Page:
-    rows = [
-        ("" if number else title, line)
-        for title, lines in model_words.sections(model).items()
-        for number, line in enumerate(lines)
-    ]
+    rows = with_titles(model_words.sections(model))
     sections = {
         "Setup": [Figure("Design", HtmlTable(rows, style="facts"), width="full")],
         "Weights": weights.of_model(model)[::-1],  # any pictures first
@@ -35,15 +33,19 @@ def verification_page(report: Verification) -> Page:
         Tile("Conformance", "FAIL" if report.failure else "PASS", verification_words.work(report)),
         facts.core_tile(report.spec),
     ]
+    headline, notes = verification_words.headline(report), facts.stage_notes(report.design)
+    return Page("Verification", "", headline, tiles, notes, {"Coverage": _coverage(report)})
+
+
+def _coverage(report: Verification) -> list[Figure]:
+    """The bins in three columns. A failure cuts the campaign short, so it has none."""
     bins = [
         (entry.name, f"{entry.hits:,}" if entry.hits else "MISSED")
         for entry in report.coverage
-        if not entry.unreachable and not report.failure
+        if not entry.unreachable
     ]
-    third = -(-len(bins) // 3)
-    rows = [[text for pair in bins[row::third] for text in pair] for row in range(third)]
-    coverage = (
-        [Figure("Hits in each reachable bin", HtmlTable(rows, style="facts"), width="full")] if rows else []
-    )
-    notes = facts.stage_notes(report.design)
-    return Page("Verification", "", verification_words.headline(report), tiles, notes, {"Coverage": coverage})
+    if report.failure or not bins:
+        return []
+    height = math.ceil(len(bins) / 3)
+    rows = [[text for pair in bins[row::height] for text in pair] for row in range(height)]
+    return [Figure("Hits in each reachable bin", HtmlTable(rows, style="facts"), width="full")]

@@ -1,4 +1,4 @@
-"""The ways that the units' planes took, from the weights that the run read from the circuit."""
+"""The planes that each unit went through as it learnt, from the weights read from the circuit."""
 
 from collections.abc import Callable
 

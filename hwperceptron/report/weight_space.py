@@ -1,4 +1,8 @@
-"""Weight space for tiny problems: each exemplar is a plane, and the good weights form a cone."""
+"""Weight space for tiny problems: each exemplar is a plane, and the good weights form a cone.
+
+A row's *demand* is its inputs and a 1, negated if it must not fire. Weights meet it if their product with it
+is positive.
+"""
 
 import numpy as np
 
@@ -119,11 +123,12 @@ def _solid(scene: Scene, unit: Unit, demands: Reals, inside: Reals) -> Figure:
     size = SIZES["third"]
     seen = np.vstack([known, arms, -arms / 3, *faces]) @ camera
     centre, half = (seen.max(0) + seen.min(0)) / 2, (np.ptp(seen, axis=0) / size).max() * 0.58
-    sides = (Axis("", c - half * n, c + half * n, hidden=True) for c, n in zip(centre, size, strict=True))
-    chart = Chart(next(sides), next(sides), *size)
-    for arm, name in zip(
-        arms, (f"w({scene.input_name(0)})", f"w({scene.input_name(1)})", "bias"), strict=True
-    ):
+    across, up = (
+        Axis("", c - half * n, c + half * n, hidden=True) for c, n in zip(centre, size, strict=True)
+    )
+    chart = Chart(across, up, *size)
+    names = f"w({scene.input_name(0)})", f"w({scene.input_name(1)})", "bias"
+    for arm, name in zip(arms, names, strict=True):
         chart.line(np.array([-arm / 3, arm]) @ camera, GREY, 1)
         chart.text(arm @ camera, name, down=0)
     for demand, face in zip(demands, faces, strict=True):

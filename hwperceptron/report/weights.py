@@ -25,28 +25,24 @@ _SMALLEST_SIDE = 5  # below which a square number of inputs is too likely to be 
 
 def of_model(model: Model, bank: int = 0, image_shape: tuple[int, int] | None = None) -> list[Figure]:
     """Of the units that learn from its inputs, or else of its last layer."""
-    design, w, bias, where = (
-        model.design,
-        model.weights.w[bank],
-        model.weights.bias[bank],
-        in_bank(model, bank),
-    )
+    design, where = model.design, in_bank(model, bank)
     if not design.classifies:
         pairs = model.weights.w[:, 0]
         picture = heat_map(pairs / (abs(pairs).max() or 1), "weights between the units", 256)
         return [Figure("Weights between the units", picture, "Blue is positive, and orange negative.")]
+    w, bias = model.weights.w[bank], model.weights.bias[bank]
     units = [class_name(model.classes.labels[label]) for label in model.spec.unit_labels]
-    behind = design.is_network  # so the last layer's inputs are fire bits
     if (hidden := design.hidden_units) and not any(stage.built_in_weights() for stage in design.stages):
-        behind = False
         w, bias = hidden.w[0], hidden.bias[0]
-        units = [f"hidden unit {number + 1}" for number in range(len(w))]
+        units = [_hidden_unit(number) for number in range(len(w))]
+    elif design.is_network:  # the last layer's inputs are fire bits
+        return [largest_weights(w, bias, _hidden_unit, units, where)]
+    largest = largest_weights(w, bias, lambda index: model.encoder.input(index).name, units, where)
+    return [largest, *weight_pictures(w, units, image_shape, model.encoder, where)]
 
-    def input_name(index: int) -> str:
-        return f"hidden unit {index + 1}" if behind else model.encoder.input(index).name
 
-    pictures = [] if behind else weight_pictures(w, units, image_shape, model.encoder, where)
-    return [largest_weights(w, bias, input_name, units, where), *pictures]
+def _hidden_unit(index: int) -> str:
+    return f"hidden unit {index + 1}"
 
 
 def widths(weights: Weights, form: Format) -> Indices:
@@ -57,7 +53,8 @@ def widths(weights: Weights, form: Format) -> Indices:
             block = values[start : start + _BLOCK]
             codes = block[block != 0] / form.step
             counts[0] += len(block) - len(codes)
-            counts += np.bincount(1 + np.frexp(np.where(codes < 0, -codes - 1, codes))[1], None, len(counts))
+            _, magnitude_bits = np.frexp(np.where(codes < 0, -codes - 1, codes))
+            counts += np.bincount(1 + magnitude_bits, minlength=len(counts))
     return counts
 
 
@@ -79,12 +76,11 @@ def weight_range(weights: Weights, form: Format, peak: int | None, saturations: 
     if peak and not saturations:
         chart.rule(peak + 0.5, f"peak in learning: {counted(peak, 'bit')}")
     low, high = min(weights.w.min(), weights.bias.min()), max(weights.w.max(), weights.bias.max())
-    caption = (
-        f"{form} holds {form.min:g} to {form.max:g}. Weights and biases span {low + 0.0:g} to {high + 0.0:g}"
-        + f", and {counts[0]:,} of {counts.sum():,} {'is' if counts[0] == 1 else 'are'} zero"
-        * bool(counts[0])
-        + "."
-    )
+    zeros = ""
+    if counts[0]:
+        zeros = f", and {counts[0]:,} of {counts.sum():,} {'is' if counts[0] == 1 else 'are'} zero"
+    span = f"{low + 0.0:g} to {high + 0.0:g}"
+    caption = f"{form} holds {form.min:g} to {form.max:g}. Weights and biases span {span}{zeros}."
     if saturations:
         keys.append(Key("weights that fill the word", RED))
         caption += f" Learning hit the limits: {counted(saturations, 'saturation')}."
@@ -113,7 +109,7 @@ def largest_weights(
     ]
     title = "Kept weights" if flat.size <= _MOST_LISTED else "Largest weights"
     towards = "the unit's firing" if several else units[0]
-    caption = f"They act on the inputs as the core gets them. A positive weight speaks for {towards}."
+    caption = f"They act on the inputs as the core gets them. A positive weight favours {towards}."
     return Figure(title + where, HtmlTable(rows, ["Input", *["Unit"] * several, "Weight"]), caption)
 
 
@@ -140,5 +136,5 @@ def weight_pictures(
     caption = f"Each unit's weights, as {shape[0]} by {shape[1]} pixels on a scale of its own."
     caption += " The inputs are taken for an image because their number is a square." * (shape != known)
     caption += f" The first {len(panels)} of {len(units):,} units are shown." * (len(panels) < len(units))
-    keys = [Key("positive: speaks for it", BLUE), Key("negative: against it", ORANGE)]
+    keys = [Key("positive", BLUE), Key("negative", ORANGE)]
     return [Figure(f"Weights as pictures{where}", Gallery(panels), caption, keys, width="full")]

@@ -8,9 +8,9 @@ import pytest
 from hwperceptron import CoreSpec, Format, train
 from hwperceptron.report import polygons, report_page
 from hwperceptron.report.chart import BLUE, GREEN, INK, ORANGE, Axis
-from hwperceptron.report.exploration_page import staircase
 from hwperceptron.report.geometry import _units
 from hwperceptron.report.learning import envelope
+from hwperceptron.report.pareto import staircase
 from hwperceptron.report.pictures import heat_map
 from hwperceptron.report.scene import Sample
 from hwperceptron.report.trails import trails
