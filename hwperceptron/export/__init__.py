@@ -7,7 +7,8 @@ Any other netlist with our stream ports is exported with `block_verilog` and `be
 `tables` has a core's interface as Markdown.
 """
 
-from hwperceptron.export.folder import check_export, core_files, export_core
+from hwperceptron.export.contents import core_files
+from hwperceptron.export.folder import check_export, export_core
 from hwperceptron.export.hdl import block_verilog, core_verilog, core_vhdl
 from hwperceptron.export.testbench import Vectors, bench_files
 from hwperceptron.export.tiny_tapeout import export_tiny_tapeout

@@ -21,12 +21,14 @@ from hwperceptron.spec.scaling import GAINS, OFFSETS
 
 _BLOCK = 1 << 16  # weights worked on at a time, as there may be millions
 _FLOAT_BITS = 22  # of a code that a 32-bit float rounds to exactly
+# Formats for a line of 0 to 4 stores. One `%` on a whole block is far quicker than a loop in the template.
 _LINES = [f"       {' {0x%02Xu, 0x%02Xu},' * count}\n" for count in range(5)]
 
 
 def c_header(design: Design, name: str, model: Model | None = None) -> Iterator[str]:
     """The design may be the model's own, or the blank one into which the driver loads it."""
-    summary, design = describe.summary(design), model.design if model else design
+    summary = describe.summary(design)
+    design = model.design if model else design
     spec, weights, inlet, outlet = design.spec, design.layer.weights, design.inlet, design.outlet
     encoder = model.host_encoder if model else None
     rules = list(columns(encoder, plain=False)) if encoder else []
@@ -83,7 +85,7 @@ def _scaler(design: Design) -> dict[str, Any]:
 
 
 def _stores(design: Design) -> Iterator[str]:
-    """Blocks of lines with the address and the word of each value that clearing leaves wrong, four a line."""
+    """Blocks of lines with the address and the word of each value that a clear does not set, four a line."""
     spec, weights, window, parts = design.spec, design.weights, design.registers, []
     assert window is not None
     for name, values in weights.arrays.items():

@@ -20,7 +20,10 @@ class Column(NamedTuple):
 
 
 def columns(encoder: Encoder, plain: bool) -> Iterator[Column]:
-    """The feature columns in order. Those with nothing but the usual scale come only if `plain`."""
+    """The feature columns in order.
+
+    Without `plain`, a table of numbers leaves out those with the usual rule.
+    """
     layout, kept, first = encoder.layout, encoder.layout.kept, 0
     numbers: Sequence[int] = range(encoder.columns)
     if not plain and not encoder.categories:
@@ -28,7 +31,8 @@ def columns(encoder: Encoder, plain: bool) -> Iterator[Column]:
         numbers = np.flatnonzero(unusual).tolist()
     for number in numbers:
         name, words = layout.name(kept[number]), encoder.categories.get(number)
-        first = first if encoder.categories else number
+        if not encoder.categories:  # each column is one input, and some may have been skipped
+            first = number
         if words is None:
             rule = encoder.input(first)
             yield Column(number, name, first, None, rule.offset, rule.scale, rule.fill)

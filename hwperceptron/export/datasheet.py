@@ -64,16 +64,21 @@ def model_tables(model: Model) -> list[str]:
 
 
 def _rule(column: Column) -> tuple[str, str, str]:
+    """The inputs that the column sets, how it sets them, and what stands for a missing cell."""
     words = column.categories
     if words is None:
-        shift = (
-            f"(value {'+' if column.offset < 0 else '-'} {abs(column.offset)!r})"
-            if column.offset
-            else "value"
-        )
-        return str(column.input), shift + f" / {column.scale!r}" * (column.scale != 1), repr(column.fill)
+        return str(column.input), _formula(column), repr(column.fill)
     if not words:
         return "none", "left out", ""
-    listed = ", ".join(map(markdown, words[:_MOST_WORDS])) + ", ..." * (len(words) > _MOST_WORDS)
+    listed = ", ".join(map(markdown, words[:_MOST_WORDS]))
+    if len(words) > _MOST_WORDS:
+        listed += ", ..."
     span = f"{column.input} to {column.input + len(words) - 1}"
     return span, f"one input each for {listed}", markdown(words[int(column.fill)])
+
+
+def _formula(column: Column) -> str:
+    text = "value"
+    if column.offset:
+        text = f"(value {'+' if column.offset < 0 else '-'} {abs(column.offset)!r})"
+    return text if column.scale == 1 else f"{text} / {column.scale!r}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hwperceptron.design import Design
-from hwperceptron.export.vectors import core_exemplars
+from hwperceptron.export.vectors import bench_exemplars
 from hwperceptron.packets import Bytes, pack, pack_results
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout, weight_layout
@@ -23,8 +23,9 @@ class Exchange(NamedTuple):
 
 
 def exchanges(design: Design) -> Iterator[tuple[str, list[Exchange]]]:
-    """From reset on, under headings."""
-    spec, golden, exemplars = design.spec, design.golden(), core_exemplars(design)
+    """The whole test from reset on, in parts that each have a heading."""
+    spec = design.spec
+    exemplars, golden = bench_exemplars(design)
     weights, learns = golden.layers[-1].weights, not spec.frozen
     slots = np.unique(np.linspace(0, spec.inputs, _MOST_SLOTS).astype(int)).tolist()
 
@@ -38,7 +39,8 @@ def exchanges(design: Design) -> Iterator[tuple[str, list[Exchange]]]:
 
     if learns:
         yield "Read the weights after reset", read()
-    yield "Infer, learn, and infer again" if learns else "Infer", (first := presented(exemplars))
+    first = presented(exemplars)
+    yield ("Infer, learn, and infer again" if learns else "Infer"), first
     whole, refused = first[len(first) // 2].packet, Results.zeros(1, spec.units)
     refused.bad[:] = True
     bad = _packets(pack_results(spec, refused), 1)[0]
@@ -58,7 +60,7 @@ def _packets(beats: Bytes, count: int) -> list[bytes]:
 
 
 def _weight_packet(spec: CoreSpec, slot: int, code: int | None) -> bytes:
-    """A read, or a write to the unit whose turn it is."""
+    """A read if there is no `code`, or else a write. Each slot is written in another unit, in turn."""
     fields = weight_layout(spec)
     values = (0, 0, slot, 0) if code is None else (slot % spec.units, 1, slot, code)
     word = sum(value << field.low & field.mask for field, value in zip(fields, values, strict=True))
@@ -66,7 +68,7 @@ def _weight_packet(spec: CoreSpec, slot: int, code: int | None) -> bytes:
 
 
 def _weight_exchange(spec: CoreSpec, weights: Weights, slot: int, code: int | None = None) -> Exchange:
-    """A write is made to `weights` too."""
+    """A read or a write, and its result. A write also changes `weights`, which are the golden model's."""
     form, held = spec.weight_format, weights.w[0, :, slot - 1] if slot else weights.bias[0]
     result = Results.zeros(1, spec.units)
     result.z[0], result.fire[0] = held / form.step * spec.z_step, held >= 0

@@ -1,4 +1,4 @@
-"""All the files of one export, and keeping a folder to the files of one model."""
+"""Writing an export into a folder, and keeping that folder to the files of one model."""
 
 import contextlib
 import os
@@ -10,22 +10,14 @@ from hwperceptron._support.file_names import MODEL_FILE, PROJECT_INFO, RUN_PAGE
 from hwperceptron._support.ownership import MARK, Ownership, ownership
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
-from hwperceptron.export import describe
 from hwperceptron.export.buses import EXPORTS
-from hwperceptron.export.c_header import c_header
-from hwperceptron.export.datasheet import datasheet
-from hwperceptron.export.hdl import DEFAULT_LANGUAGE, PRINTERS, core_pieces, find_printer, vhdl_package
-from hwperceptron.export.litex import litex_wrapper
+from hwperceptron.export.contents import export_contents, export_paths
+from hwperceptron.export.hdl import DEFAULT_LANGUAGE, PRINTERS
 from hwperceptron.export.names import DEFAULT_NAME, check_name
-from hwperceptron.export.render import render
-from hwperceptron.export.testbench import EXPECTED, FOLDER, STIMULUS, bench_files, bench_path, digest
-from hwperceptron.export.vectors import core_vectors
+from hwperceptron.export.testbench import EXPECTED, FOLDER, VECTOR_FILES, bench_path, digest
 from hwperceptron.model import Model
-from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.spec import CoreSpec
 
-_DATASHEET = Path("README.md")
-_VECTORS = (STIMULUS, EXPECTED)
 _BENCH_HEAD, _LARGEST_VECTORS = 1024, 1 << 28  # bytes
 
 
@@ -59,53 +51,6 @@ def check_export(
         files.check_folder(out, written, export_paths(name), ours=_our_vectors(out))
 
 
-def core_files(
-    core: CoreSpec | Model, name: str = DEFAULT_NAME, language: str = DEFAULT_LANGUAGE
-) -> dict[Path, str]:
-    """The text of each file, by its path within the export."""
-    return {path: "".join(text) for path, text in export_contents(core, name, language).items()}
-
-
-def export_contents(
-    core: CoreSpec | Model, name: str, language: str = DEFAULT_LANGUAGE, blank: bool = False
-) -> dict[Path, files.Contents]:
-    """As `core_files`, with the long texts in pieces."""
-    design, model = Design.built(core, blank), core if isinstance(core, Model) else None
-    command = describe.command(Design.given(core).spec, name, model is not None, language, blank)
-    design.layer.check_buildable()
-    block, suffix, bus = design.netlist(), find_printer(language).suffix, EXPORTS[design.spec.bus]
-    bench = bench_path(name, suffix)
-    fusesoc = render("fusesoc.core", name=name, suffix=suffix, bench=bench, vectors=_VECTORS, ports=bus.ports)
-    masters = master_blocks(design.spec.bus, design.sizes, host=False)
-    return {
-        Path(f"{name}.{suffix}"): core_pieces(design, name, language, block, command),
-        **({Path(f"{name}_pkg.vhd"): vhdl_package(block, name)} if language == "verilog" else {}),
-        Path(f"{name}.h"): c_header(design, name, model),
-        Path(f"{name}.core"): fusesoc,
-        **({_litex_path(name): litex_wrapper(design, name, block, suffix)} if bus.litex else {}),
-        _DATASHEET: datasheet(design, name, model, block, language, command),
-    } | bench_files(block, name, core_vectors(design), suffix, *masters)
-
-
-def _litex_path(name: str) -> Path:
-    return Path(f"{name}_litex.py")
-
-
-def export_paths(name: str, languages: Collection[str] = tuple(PRINTERS), litex: bool = True) -> list[Path]:
-    """Those that an export in any of these languages writes."""
-    suffixes = [find_printer(language).suffix for language in languages]
-    return [
-        *(Path(f"{name}.{suffix}") for suffix in suffixes),
-        *[Path(f"{name}_pkg.vhd")] * ("verilog" in languages),
-        Path(f"{name}.h"),
-        Path(f"{name}.core"),
-        *[_litex_path(name)] * litex,
-        _DATASHEET,
-        *(bench_path(name, suffix) for suffix in suffixes),
-        *_VECTORS,
-    ]
-
-
 def check_model_folder(out: Path, names: Iterable[Path], ours: Collection[Path] = ()) -> None:
     """Refuse now, ahead of long work, what `write_model_folder` would refuse."""
     with files.locked(out):
@@ -126,14 +71,16 @@ def write_model_folder(
 
 
 def _made_from_model(out: Path) -> list[Path]:
+    """The export and the report that a new model outdates. A folder that cannot take one is refused."""
     _check_no_project(out)
     _check_older_exports(out)
-    return [RUN_PAGE, *(path for name in _benches(out) for path in export_paths(name))]
+    return [RUN_PAGE, *_exported(out)]
 
 
 def _check_belongs(core: CoreSpec | Model, out: Path, name: str) -> None:
     """Refuse an export that would lie beside another core, or beside a model that it was not made from."""
-    for other in _benches(out).keys() - {name}:
+    if others := _benches(out).keys() - {name}:
+        other = min(others)
         raise InputError(
             f"{out} holds the core {other}, and each core needs a folder of its own; choose another, "
             f"or use the name {other} to replace that core"
@@ -171,19 +118,22 @@ def _check_no_project(out: Path) -> None:
 
 def _check_older_exports(out: Path) -> None:
     """An export from before checksums wrote its expected results last, so a later file has been changed."""
-    for path in (out / path for name in _benches(out) for path in export_paths(name)):
+    for path in (out / path for path in _exported(out)):
         with contextlib.suppress(OSError):
-            if (
-                ownership(path) is Ownership.UNCHECKED
-                and path.stat().st_mtime > (out / EXPECTED).stat().st_mtime
-            ):
+            unchecked = ownership(path) is Ownership.UNCHECKED
+            if unchecked and path.stat().st_mtime > (out / EXPECTED).stat().st_mtime:
                 raise files.changed(path)
+
+
+def _exported(out: Path) -> list[Path]:
+    """The paths of every export whose bench is in the folder."""
+    return [path for name in _benches(out) for path in export_paths(name)]
 
 
 def _our_vectors(out: Path) -> list[Path]:
     """The vector files whose digest stands in one of our benches. They have no room for a checksum."""
     found = []
-    for vectors in _VECTORS:
+    for vectors in VECTOR_FILES:
         with contextlib.suppress(OSError):  # writing explains it
             if _is_small_file(out / vectors):
                 recorded = digest((out / vectors).read_bytes())

@@ -9,6 +9,7 @@ import pyrtl
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.export import describe
+from hwperceptron.export.fields import details
 from hwperceptron.export.names import check_name
 from hwperceptron.export.ports import CLOCK, PORT_GROUPS, ports
 from hwperceptron.export.render import pieces, render
@@ -64,7 +65,7 @@ def core_pieces(
     """A core's file, a piece at a time. `block` is the design's netlist, if it is at hand."""
     command = command or describe.command(design.spec, name, design.layer.weights is not None, language)
     about = [f"{topic:<10}{text}" for topic, text in describe.summary(design)]
-    for topic, text in describe.details(design):
+    for topic, text in details(design):
         about += textwrap.wrap(
             text, _ABOUT_COLUMNS, initial_indent=f"{topic:<10}", subsequent_indent=" " * 10
         )

@@ -6,6 +6,7 @@ import pyrtl
 
 from hwperceptron._support.words import counted
 from hwperceptron.design import Layer
+from hwperceptron.export.fields import bit_range
 from hwperceptron.export.ports import ports
 from hwperceptron.spec import CoreSpec, uart
 from hwperceptron.spec.arrays import RegisterArray, Role
@@ -78,12 +79,13 @@ def mailbox_field_table() -> str:
 
 
 def command_table() -> str:
-    """Of the bus uart, as is the next."""
+    """Of the bus uart."""
     rows = ((c.code, f"`{c.name}`", c.operands, c.reply, c.meaning) for c in uart.COMMANDS)
     return table(("Code", "Command", "Then", "Reply", "Meaning"), rows)
 
 
 def status_table() -> str:
+    """Of an answer on the bus uart."""
     rows = [(ending.value, f"`{ending.name}`", meaning) for ending, meaning in uart.ENDINGS.items()]
     return table(
         ("Status", "Name", "Meaning"), [*rows, (f"+ {uart.FIRST.mask}", "`FIRST`", uart.FIRST.meaning)]
@@ -100,7 +102,7 @@ def address_table(spec: CoreSpec) -> str:
 def array_table(window: RegisterMap) -> str:
     def index(array: RegisterArray) -> str:
         fields = (field for pair in array.fields for field in pair if field.bits)
-        return "; ".join(f"bits {_field(field)[0]}: {field.meaning}" for field in fields)
+        return "; ".join(f"bits {bit_range(field)}: {field.meaning}" for field in fields)
 
     rows = (
         (
@@ -139,9 +141,9 @@ def timing_table(spec: CoreSpec, weights: Weights | None = None) -> str:
 
 def _field(field: Field, count: int = 1) -> tuple[str, str, str]:
     """Bits, name and meaning of a field, or of a run of `count` of them."""
-    end = field.item(count - 1).end
-    span = f"{end - 1}:{field.low}" if end - field.low > 1 else str(field.low)
+    span = bit_range(field, count)
     if count == 1:
         return span, f"`{field.name}`", field.meaning
-    run = f"`{field.name}[k]` starts at bit {f'{field.low} + ' if field.low else ''}{field.bits}k"
+    start = f"{field.low} + {field.bits}k" if field.low else f"{field.bits}k"
+    run = f"`{field.name}[k]` starts at bit {start}"
     return span, f"`{field.name}[0]` to `{field.name}[{count - 1}]`", f"{field.meaning}; {run}"

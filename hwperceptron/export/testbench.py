@@ -13,6 +13,7 @@ from hwperceptron.packets import Bytes
 
 FOLDER = Path("tb")
 STIMULUS, EXPECTED = FOLDER / "stimulus.hex", FOLDER / "expected.hex"
+VECTOR_FILES = (STIMULUS, EXPECTED)
 
 
 class Vectors(NamedTuple):
@@ -36,6 +37,7 @@ def bench_files(
     if master:
         instances["master"] = (f"{name}_tb_master", ports(master))
     every = [pin for _, pins in instances.values() for pin in pins]
+    # A pin that joins the two instances is an output of one, and so a wire and not a register of the bench.
     signals = {pin.name: pin for pin in every} | {pin.name: pin for pin in every if pin.direction == "output"}
     bits = {pin.name: pin.bits for pin in every}
     texts = {

@@ -8,9 +8,10 @@ from numpy.random import RandomState  # unlike a Generator's, its stream is the 
 from hwperceptron.design import Design
 from hwperceptron.export.serial_vectors import serial_vectors
 from hwperceptron.export.testbench import Vectors
-from hwperceptron.packets import pack, pack_results
+from hwperceptron.golden import GoldenModel
+from hwperceptron.packets import Bytes, pack, pack_results
 from hwperceptron.spec import CoreSpec
-from hwperceptron.spec.layout import exemplar_layout, result_layout
+from hwperceptron.spec.layout import Framing, exemplar_layout, result_layout
 from hwperceptron.values import Exemplars, Indices, Weights, widened
 
 _FEWEST, _MOST = 8, 256  # exemplars
@@ -20,31 +21,35 @@ _INDICES = 48  # that an event core is sent, so that exemplars meet each other's
 
 
 def core_vectors(design: Design) -> Vectors:
-    golden, exemplars = design.golden(), core_exemplars(design)
-    count = len(exemplars)
+    exemplars, golden = bench_exemplars(design)
+    stimulus = pack(design.inlet, exemplars).beats
+    expected = pack_results(design.outlet, golden.present(exemplars))
+    if design.spec.batches:
+        _join_into_batches(stimulus, len(exemplars), exemplar_layout(design.inlet).framing)
+        _join_into_batches(expected, len(exemplars), result_layout(design.outlet).framing)
     timeout = design.layer.timing.startup + 2 * design.longest_exemplar + 256
-    stimulus, expected = (
-        pack(design.inlet, exemplars).beats,
-        pack_results(design.outlet, golden.present(exemplars)),
-    )
-    if design.spec.batches:  # in buffers of 1, 2, 3 and so on
-        inside = np.setdiff1d(np.arange(count - 1), np.arange(1, count).cumsum() - 1)
-        for beats, layout in (
-            (stimulus, exemplar_layout(design.inlet)),
-            (expected, result_layout(design.outlet)),
-        ):
-            beats.reshape(count, -1, beats.shape[1])[inside, -1, layout.framing.tdata_bits // 8] = 0
     vectors = Vectors(stimulus, expected, timeout)
     return serial_vectors(design, vectors) if design.spec.bus == "uart" else vectors
 
 
-def core_exemplars(design: Design) -> Exemplars:
-    """Inference on the weights after reset, then mostly learning, then inference on what was learnt."""
-    layers = design.golden().layers
-    count = min(max(_FEWEST, _CYCLES // design.longest_exemplar), *(_count(layer.spec) for layer in layers))
+def bench_exemplars(design: Design) -> tuple[Exemplars, GoldenModel]:
+    """What a bench presents, and a golden model as after reset, to answer it.
+
+    It infers on the weights after reset, then mostly learns, and then infers on what was learnt.
+    """
+    golden = design.golden()
+    count = min(_affordable(layer.spec) for layer in golden.layers)
+    count = min(count, max(_FEWEST, _CYCLES // design.longest_exemplar))
     if design.spec.bus == "uart":
         count = max(_FEWEST, count // _SLOWER_BY_LINE)
-    return _exemplars(design.inlet, design.layer.weights, count, learns=layers[-1].learning)
+    return _exemplars(design.inlet, design.layer.weights, count, learns=not design.spec.frozen), golden
+
+
+def _join_into_batches(beats: Bytes, packets: int, framing: Framing) -> None:
+    """Clear TLAST on all but the ends of batches of 1, 2, 3 and so on packets."""
+    batch_ends = np.arange(1, packets).cumsum() - 1
+    inside = np.setdiff1d(np.arange(packets - 1), batch_ends)
+    beats.reshape(packets, -1, beats.shape[1])[inside, -1, framing.tdata_bits // 8] = 0
 
 
 def _exemplars(spec: CoreSpec, weights: Weights | None, count: int, learns: bool) -> Exemplars:
@@ -66,7 +71,8 @@ def _exemplars(spec: CoreSpec, weights: Weights | None, count: int, learns: bool
     return Exemplars.quantise(spec, x[order], labels[order], learn, banks[order])
 
 
-def _count(spec: CoreSpec) -> int:
+def _affordable(spec: CoreSpec) -> int:
+    """How many exemplars the budgets allow for this layer."""
     layout, result = exemplar_layout(spec), result_layout(spec).framing
     frames = layout.frames_for(_INDICES)
     beats = frames * layout.framing.beats

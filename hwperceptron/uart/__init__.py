@@ -5,7 +5,7 @@ client            puts commands into numbered requests, and repeats each until i
 messages          flags, escapes and the CRC
 port              a `Line` that is a serial port
 simulated_line    a `Line` that is the pins of a simulated netlist
-simulated_board   the second of these behind a pseudo-terminal, for the first to open
+simulated_board   a simulated line behind a pseudo-terminal, which opens as a serial port
 """
 
 from hwperceptron.uart.device import SerialDevice, on_uart, open_line

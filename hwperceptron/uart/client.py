@@ -15,7 +15,7 @@ _PIECE = 250  # bytes that one command moves, so that two fill a message
 
 
 class WrongBoard(InputError):
-    """It answers soundly, but does not hold what it should."""
+    """The board answers, but holds another core or has lost its state."""
 
 
 class Line(Protocol):
@@ -26,10 +26,10 @@ class Line(Protocol):
         """Of the design's clock. It stays at 0 if the line cannot tell."""
 
     def exchange(self, sent: bytes, replies: int, cycles: int) -> Iterable[bytes]:
-        """Send, and give what comes back, for as long as so many bytes of replies and cycles of work take."""
+        """Send, and give what comes back. Wait long enough for `cycles` of work and `replies` bytes."""
 
     def unanswered(self, heard: int) -> Exception:
-        """What to raise when every attempt has failed, though so many bytes came."""
+        """The error to raise when every attempt has failed. `heard` counts the bytes that came back."""
 
     def close(self) -> None: ...
 
@@ -57,6 +57,14 @@ def receive(size: int) -> Iterator[Order]:
         yield Order(bytes([uart.RECEIVE.code, min(left, _PIECE)]), min(left, _PIECE))
 
 
+def present(packets: Iterable[bytes], result_bytes: int) -> Iterator[Order]:
+    """Send each packet, and fetch its result before the next."""
+    fetch = list(receive(result_bytes))
+    for packet in packets:
+        yield from send(packet)
+        yield from fetch
+
+
 def read(address: int) -> Order:
     return Order(struct.pack("<BI", uart.READ.code, address), 1 + uart.WORD_BYTES)
 
@@ -77,6 +85,14 @@ def requests(orders: Iterable[Order]) -> Iterator[list[Order]]:
         some.append(order)
     if some:
         yield some
+
+
+def framed_request(number: int, orders: Iterable[Order]) -> bytes:
+    return framed(bytes([number]) + b"".join(order.sent for order in orders))
+
+
+def reply_bytes(orders: Iterable[Order]) -> int:
+    return sum(order.reply for order in orders)
 
 
 @dataclass
@@ -100,7 +116,7 @@ class Client:
         self.number = -1  # of the last request
 
     def greet(self) -> None:
-        """The last host's last request may have had our first number, so that one asks for nothing."""
+        """Begin with an empty request. If an earlier host ended on the same number, it is not carried out."""
         self.request([])
 
     def perform(self, orders: Iterable[Order]) -> bytes:
@@ -114,7 +130,7 @@ class Client:
                 )
             if status == Ending.STALLED:
                 raise HangError(f"the core hangs: {uart.ENDINGS[Ending.STALLED]}")
-            if status or len(replies) != sum(order.reply for order in some):
+            if status or len(replies) != reply_bytes(some):
                 raise MismatchError(
                     f"a sound request got status {status} and {len(replies)} bytes of replies"
                 )
@@ -124,8 +140,8 @@ class Client:
     def request(self, orders: list[Order]) -> tuple[bytes, int]:
         """The replies and the status of one request, which is sent until it is answered."""
         self.number = (self.number + 1) % 256
-        frame = framed(bytes([self.number]) + b"".join(order.sent for order in orders))
-        replies, cycles = sum(order.reply for order in orders), longest_work(len(orders), self._longest_wait)
+        frame = framed_request(self.number, orders)
+        replies, cycles = reply_bytes(orders), longest_work(len(orders), self._longest_wait)
         deframer, heard = Deframer(), 0
         self.use.requests += 1
         for attempt in range(ATTEMPTS):

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from hwperceptron._support.words import counted
 from hwperceptron.design import Design, Layer
-from hwperceptron.engines.base import word_bytes
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, result_bytes
 from hwperceptron.simulation.host import Host, Job, required_host
@@ -23,7 +22,8 @@ from hwperceptron.simulation.transfer import Batch, Delivery, Transfer
 from hwperceptron.spec import registers, uart
 from hwperceptron.spec.registers import OKAY, SLVERR, Behaviour, register_map
 from hwperceptron.uart import client
-from hwperceptron.uart.client import Client, Line, LineUse, Order, WrongBoard
+from hwperceptron.uart.client import Client, Line, LineUse, WrongBoard
+from hwperceptron.uart.messages import byte_beats
 from hwperceptron.uart.port import Port, PortLine, Target
 from hwperceptron.uart.simulated_line import EnginePins, SimulatedLine
 from hwperceptron.values import Indices, Weights
@@ -33,7 +33,7 @@ _WHOLE_WORD = 15
 
 
 def on_uart(design: Design) -> Design:
-    """The same with that bus, which is what a board holds."""
+    """The same design with the bus uart, which is what a board holds."""
     if design.spec.bus == "uart":
         return design
     return Design(Layer.of(design.spec.replace(bus="uart"), design.layer.weights), design.stages)
@@ -82,7 +82,7 @@ class SerialDevice:
 
     @property
     def use(self) -> LineUse:
-        """So far."""
+        """What has crossed the line so far."""
         return dataclasses.replace(self.client.use)
 
     def send(
@@ -112,8 +112,10 @@ class SerialDevice:
     def snapshots(self, counts: Iterable[int]) -> Iterator[dict[int, Weights]]:
         """A dict that gains the weights after so many packets of the next `send`, if more follow."""
         self._stops, self._snapshots = list(counts), {}
-        yield self._snapshots
-        self._stops = []
+        try:
+            yield self._snapshots
+        finally:
+            self._stops = []
 
     def reset(self, cycles: int = 1) -> simpy.Event:
         """If other weights or another margin were built in, the design's own are then written."""
@@ -153,12 +155,17 @@ class SerialDevice:
         return reply == ours.reply()
 
     def _held(self) -> str:
-        """What can be read of any core, since all have these registers in one place."""
+        """The shape of the core that the board holds.
+
+        Every core that learns has these registers in one place.
+        """
         window = register_map(self.spec)
         replies = self.client.perform([client.read(window[name].address) for name in ("INPUTS", "SHAPE")])
         refused, inputs, _, shape = struct.unpack("<BIBI", replies)
+        if refused:
+            return "a frozen one"
         sizes = [counted((shape & f.mask) >> f.low, f.name.removesuffix("s")) for f in window["SHAPE"].fields]
-        return "a frozen one" if refused else ", ".join([counted(inputs, "input"), *sizes])
+        return ", ".join([counted(inputs, "input"), *sizes])
 
     def _write_contents(self) -> None:
         """After a clear, only the weights that are not zero need to cross the line."""
@@ -166,17 +173,16 @@ class SerialDevice:
         for register in host.map.having(Behaviour.SETTING):
             host.write(register.name, register.reset)
         host.clear()
+        # A clear leaves the arrays alone. NaN differs from any value, so they are all written.
         unknown = {name: np.full_like(values, np.nan) for name, values in weights.arrays.items()}
         host.load_weights(weights, Weights.zeros(self.spec).with_arrays(unknown))
 
     def _present(self, transfer: Transfer, positions: Indices) -> None:
         packets, size = transfer.packets, result_bytes(self.design.outlet)
-        fetch, orders = list(client.receive(size)), list[Order]()
-        for row in transfer.rows(positions).tolist():
-            packet = packets.beats[packets.starts[row] : packets.starts[row + 1], 0].tobytes()
-            orders += [*client.send(packet), *fetch]
-        beats = np.zeros((len(positions) * size, word_bytes(9)), np.uint8)
-        beats[:, 0], beats[size - 1 :: size, 1] = np.frombuffer(self.client.perform(orders), np.uint8), 1
+        rows = transfer.rows(positions).tolist()
+        sent = (packets.beats[packets.starts[row] : packets.starts[row + 1], 0].tobytes() for row in rows)
+        received = self.client.perform(client.present(sent, size))
+        beats = byte_beats(received, size * np.arange(1, len(rows) + 1))
         self._answered, self._maybe_busy = self._answered + len(positions), True
         batch = Batch(transfer, positions, None)
         answers = ResultBeats(batch, beats, np.full(len(positions), UNKNOWN_CYCLE), self.design.outlet)
@@ -187,7 +193,10 @@ class SerialDevice:
             transfer.kept.append((answers.results, positions, positions[:0]))
 
     def _access(self, job: Job) -> None:
-        """The core may be busy with an update or a clear, until STATUS has said that it is not."""
+        """Carry out a host's job.
+
+        The core counts as busy with an update or a clear until STATUS says otherwise.
+        """
         requests, responses, status = job.accesses.requests, job.accesses.responses, self.host.map["STATUS"]
         if (requests["writes"] & (requests["strobe"] != _WHOLE_WORD)).any():
             raise InputError("a serial line writes whole words; leave out the strobe")
@@ -196,8 +205,10 @@ class SerialDevice:
         replies, place, answers = self.client.perform(orders), 0, []
         for (address, _, writes), order in zip(asked, orders, strict=True):
             value = int.from_bytes(replies[place + 1 : place + order.reply], "little")
-            if writes or address & ~3 == status.address:
-                self._maybe_busy = writes or (self._maybe_busy and bool(value & registers.BUSY.mask))
+            if writes:
+                self._maybe_busy = True
+            elif address & ~3 == status.address and not value & registers.BUSY.mask:
+                self._maybe_busy = False
             answers.append((value, SLVERR if replies[place] else OKAY, self._maybe_busy))
             place += order.reply
         responses["value"], responses["code"], responses["busy"] = zip(*answers, strict=True)

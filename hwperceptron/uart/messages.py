@@ -3,7 +3,12 @@
 import re
 import zlib
 
+import numpy as np
+
+from hwperceptron.engines.base import word_bytes
+from hwperceptron.packets import Bytes
 from hwperceptron.spec import uart
+from hwperceptron.values import Indices
 
 FLAG, ESCAPE = bytes([uart.FLAG]), bytes([uart.ESCAPE])
 LONGEST_FRAME = 2 + 2 * uart.MESSAGE_BYTES  # if every byte is escaped
@@ -17,8 +22,16 @@ def framed(body: bytes) -> bytes:
     return FLAG + _SPECIAL.sub(lambda found: ESCAPE + _flipped(found[0]), body + _crc(body)) + FLAG
 
 
+def byte_beats(data: bytes, ends: Indices) -> Bytes:
+    """A beat for each byte, laid out as `Packets.beats`. TLAST is on the byte before each of the `ends`."""
+    beats = np.zeros((len(data), word_bytes(8 + 1)), np.uint8)
+    beats[:, 0] = np.frombuffer(data, np.uint8)
+    beats[ends - 1, 1] = 1
+    return beats
+
+
 class Deframer:
-    """Finds the sound messages in bytes that come a few at a time."""
+    """Finds the undamaged messages in bytes that come a few at a time."""
 
     def __init__(self) -> None:
         self._unended = b""
@@ -31,7 +44,8 @@ class Deframer:
 
 
 def _body(frame: bytes) -> bytes | None:
-    if frame.endswith(ESCAPE) and _ESCAPED.findall(frame)[-1] == b"":
+    """None if the frame is damaged."""
+    if frame.endswith(ESCAPE) and _ESCAPED.findall(frame)[-1] == b"":  # its last escape has no byte after it
         return None
     message = _ESCAPED.sub(lambda found: _flipped(found[1]), frame)
     body, crc = message[: -uart.CRC_BYTES], message[-uart.CRC_BYTES :]

@@ -143,16 +143,17 @@ class SimulatedLine:
         played = pins.cycle + len(line) + quiet
         latest = played + cycles + (LONGEST_FRAME + 1) * quiet
         answer, heard = b"", edges[:0]
-        while (
-            pins.cycle < played
-            or len(heard)
-            or (not answer and pins.cycle < played + cycles and pins.may_answer)
-        ):
+
+        def answer_may_begin() -> bool:
+            return not answer and pins.cycle < played + cycles and pins.may_answer
+
+        while pins.cycle < played or len(heard) or answer_may_begin():
             if pins.cycle > latest:
                 raise HangError(f"cycle {pins.cycle}: {TX} does not come to rest")
             until = min(pins.cycle + _BURST, played) if pins.cycle < played else pins.cycle + _BURST
             heard = np.concatenate([heard, pins.run(edges[(pins.cycle <= edges) & (edges < until)], until)])
-            if len(heard) and len(heard) % 2 == 0 and pins.cycle >= heard[-1] + quiet:
+            is_high = len(heard) % 2 == 0
+            if len(heard) and is_high and pins.cycle >= heard[-1] + quiet:
                 answer, heard = answer + _decoded(heard, pins.cycles_per_bit), edges[:0]
         return answer
 
@@ -164,13 +165,15 @@ class SimulatedLine:
 
 
 def _decoded(edges: Indices, cycles_per_bit: int) -> bytes:
+    """The bytes of one answer, from the cycles in which its pin changed."""
     places, late = np.divmod(edges - edges[0], cycles_per_bit)
     if late.any():
         raise MismatchError(f"cycle {edges[late.argmax()]}: {TX} changes in the middle of a bit")
     changes = np.zeros((places[-1] // CHARACTER_BITS + 1) * CHARACTER_BITS, bool)
     changes[places] = True
     bits = ~np.logical_xor.accumulate(changes).reshape(-1, CHARACTER_BITS)
-    for wrong in np.flatnonzero(bits[:, 0] | ~bits[:, -1])[:1]:
-        cycle = edges[0] + wrong * CHARACTER_BITS * cycles_per_bit
+    unframed = bits[:, 0] | ~bits[:, -1]
+    if unframed.any():
+        cycle = edges[0] + unframed.argmax() * CHARACTER_BITS * cycles_per_bit
         raise MismatchError(f"cycle {cycle}: a byte on {TX} lacks its start bit or its stop bit")
     return np.packbits(bits[:, 1:-1], axis=1, bitorder="little").tobytes()

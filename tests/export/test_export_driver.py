@@ -16,8 +16,8 @@ from hwperceptron import CoreSpec, train
 from hwperceptron._support import tools
 from hwperceptron.conformance import CheckedDevice
 from hwperceptron.design import Design
+from hwperceptron.export import core_files
 from hwperceptron.export.c_header import c_header
-from hwperceptron.export.folder import core_files
 from hwperceptron.packets import pack, pack_results
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.values import Exemplars, Results, Weights
