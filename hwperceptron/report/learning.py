@@ -76,7 +76,10 @@ def trace(columns: Columns) -> Figure:
         "The weights are those after the exemplar, read from the circuit. Updates are shaded."
     )
     if "h1.y" in columns:
-        caption += " h1 is the first hidden unit. No port shows its z and y, so they are the golden model's."
+        caption += (
+            " h1 is the first hidden unit. No port shows its z and y, so they are the golden model's. "
+            "A layer with bipolar inputs takes a y of 0 as -1."
+        )
     return Figure("Exemplar by exemplar", table, caption, width="full")
 
 

@@ -1,11 +1,13 @@
 """The page for a training run."""
 
+import dataclasses
+
 import numpy as np
 
 from hwperceptron._support.words import counted, percent
 from hwperceptron.analysis import explain_run
 from hwperceptron.area import estimate_area
-from hwperceptron.design import LearningHidden
+from hwperceptron.design import Hidden, LearningHidden
 from hwperceptron.model import Model
 from hwperceptron.report import accuracy, facts, learning, weights
 from hwperceptron.report.geometry import geometry
@@ -125,10 +127,10 @@ def _warnings(run: Run) -> list[str]:
 def _weights(run: Run, bank: int) -> list[Figure]:
     model, stream, learnt = run.model, run.stream, "training" in _streams(run)
     peak, saturations = (stream.weight_bits, stream.saturations) if learnt else (None, 0)
-    return [
-        weights.weight_range(model.weights, model.spec.weight_format, peak, saturations),
-        *weights.of_model(model, bank, run.table.image_shape),
-    ]
+    used = weights.weight_range(model.weights, model.spec.weight_format, peak, saturations)
+    if any(isinstance(stage, Hidden | LearningHidden) for stage in model.stages):
+        used = dataclasses.replace(used, title=f"{used.title} in the last layer")
+    return [used, *weights.of_model(model, bank, run.table.image_shape)]
 
 
 def _core(model: Model) -> Tile:

@@ -35,7 +35,11 @@ def pace(streams: Mapping[str, StreamRecord]) -> list[Figure]:
     if len(first.intervals.items()[0]) < 2:  # a steady pace needs no chart
         return [table]
     chart = _histogram(first.intervals, "cycles since the result before", "exemplars")
-    cause = " An update holds up the next exemplar." if first.updates else ""
+    cause = ""
+    if first.rehearsals:
+        cause = " The memory's rehearsals come between the exemplars."
+    elif first.updates:
+        cause = " An update holds up the next exemplar."
     return [Figure("Cycles between results", chart, f"While {doing}.{cause}"), table]
 
 

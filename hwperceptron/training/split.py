@@ -1,8 +1,11 @@
 """Which rows a run learns and which it tests on. A resumed run never holds out a row that it has learnt."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hwperceptron._support.words import counted
+import numpy as np
+
+from hwperceptron._support.words import counted, listed
 from hwperceptron.data import Classes, Table
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model, Origin
@@ -20,6 +23,17 @@ class Split(NamedTuple):
     holdout: Holdout | None = None
     last_share: float | None = None
     warning: str | None = None
+
+    def warnings(self, classes: Classes) -> Iterator[str]:
+        if self.warning:
+            yield self.warning
+        if self.held is not None and self.last_share is not None:  # a random holdout draws from each class
+            tested = set(classes.indices(self.held.labels).tolist())
+            if absent := [repr(label) for index, label in enumerate(classes.labels) if index not in tested]:
+                yield (
+                    f"no test row has the label {listed(absent)}, so the test says nothing of that class; "
+                    "try a larger --holdout-last"
+                )
 
     def origin_of(self, model: Model, learnt: bool) -> Origin:
         """The model's origin after a run, with what a resumed run needs to split the rows in the same way."""
@@ -74,14 +88,7 @@ class TestOptions(NamedTuple):
             share = checked_share(self.holdout)
             return _by_content(table, *draw_holdout(table, classes or Classes.fit(table), share, seed))
         elif self.holdout_last is not None:
-            share = checked_share(self.holdout_last, "--holdout-last")
-            count = _rows_before(table, share)
-            if not 0 < count < len(table):
-                raise InputError(
-                    f"holding out the last {share:g} of {counted(len(table), 'row')} leaves none to "
-                    f"{'test on' if count else 'learn'}; use more rows, or another share"
-                )
-            return _in_order(table, share, count)
+            return _in_order_anew(table, checked_share(self.holdout_last, "--holdout-last"), classes)
         return Split(table)
 
     def _in_order_again(self, table: Table, resumed: Model, recorded: HoldoutLast) -> Split:
@@ -118,6 +125,20 @@ def _by_content(table: Table, holdout: Holdout, held: Flags) -> Split:
 
 def _rows_before(table: Table, last_share: float) -> int:
     return len(table) - round(last_share * len(table))
+
+
+def _in_order_anew(table: Table, share: float, classes: Classes | None) -> Split:
+    count, what = (
+        _rows_before(table, share),
+        f"holding out the last {share:g} of {counted(len(table), 'row')}",
+    )
+    if not 0 < count < len(table):
+        raise InputError(
+            f"{what} leaves none to {'test on' if count else 'learn'}; use more rows, or another share"
+        )
+    if classes is None and len(np.unique(Classes.fit(table).indices(table.labels)[:count])) == 1:
+        raise InputError(f"{what} leaves only one class to learn; use a smaller share, or --holdout")
+    return _in_order(table, share, count)
 
 
 def _in_order(table: Table, share: float, count: int) -> Split:

@@ -238,8 +238,7 @@ def _with_test_rows(
 ) -> tuple[Model, Table | None, Rows | None]:
     """The model on a core with room for any test rows, and those rows as read and as encoded."""
     table = split.held
-    if split.warning:
-        warnings.append(split.warning)
+    warnings += split.warnings(model.classes)
     if testing.test is not None:
         table = testing.read(model, reading)
         warnings += table.reading.warnings

@@ -114,7 +114,7 @@ def test_each_shortage_has_its_own_remedy(spec, area, words):
 
 
 def test_a_network_is_made_smaller_in_training_and_a_rom_is_not_blamed_for_dsps():
-    design = train("iris", hidden=16, epochs=0).model.design
+    design = train([[0.5], [2.5]], [0, 1], hidden=16, epochs=0).model.design
     area, pace = Area(1, 1, 16, 0), Pace(1, {0: 1})
     result = Synthesis(design.spec, UP5K, area, pace, [], shortages(design, area, UP5K), [])
     (warning,) = synthesis_warnings(design, result)

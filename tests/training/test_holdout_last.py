@@ -106,3 +106,11 @@ def test_only_such_a_model_has_the_key_in_its_file(model):
 def test_what_cannot_be_done_is_refused(options, words):
     with pytest.raises(InputError, match=words):
         train(X, Y, **options)
+
+
+def test_a_class_that_lies_on_one_side_alone_is_pointed_out():
+    faults = np.arange(100) < 5
+    (warning,) = train(X, faults * 7, holdout_last=0.2, epochs=1).warnings
+    assert warning.startswith("no test row has the label 7")
+    with pytest.raises(InputError, match="leaves only one class to learn"):
+        train(X, faults[::-1] * 7, holdout_last=0.2)
