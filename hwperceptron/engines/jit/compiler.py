@@ -6,56 +6,14 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from hwperceptron.engines.base import Forecast
-from hwperceptron.engines.jit.graph import Pack
-from hwperceptron.engines.jit.lanes import Lanes
-from hwperceptron.engines.jit.layout import StateLayout, Store
+from hwperceptron.engines.jit.layout import StateLayout
+from hwperceptron.engines.jit.loop import Loop
 from hwperceptron.engines.jit.lower import lower
 from hwperceptron.engines.jit.netlist import Netlist
+from hwperceptron.engines.jit.paths import forecast_path, sampled_paths
 from hwperceptron.engines.jit.profile import Profile
-from hwperceptron.engines.jit.schedule import Schedule
-from hwperceptron.engines.jit.scopes import Scopes
-from hwperceptron.engines.jit.specialise import Cycle, controls, hot_path, lasting, without_idle_logic
-from hwperceptron.engines.jit.state_map import HALTED, LIMIT, StateMap
-
-# Runs at most `cycles`, which is positive, and returns how many it ran. The limit is kept in the state:
-# that saves a processor register, and a cycle can end the loop by lowering it.
-_LOOP = """\
-define i64 @cycles(ptr noalias align 64 %state, i64 %cycles) nounwind noinline "prefer-vector-width"="512" {{
-entry:
-%limit.at = getelementptr i8, ptr %state, i64 {limit}
-{entry}
-store i64 %cycles, ptr %limit.at
-br label %first
-first:
-br label %cycle
-cycle:
-%ran = phi i64 [0, %first], [%next, %end]
-{cycle}
-br label %end
-end:
-%next = add i64 %ran, 1
-%limit = load i64, ptr %limit.at
-%more = icmp slt i64 %next, %limit
-br i1 %more, label %cycle, label %done, !prof !{{!"branch_weights", i32 100000, i32 1}}
-done:
-ret i64 %next
-cycle.exit:
-ret i64 %ran
-entry.exit:
-ret i64 0
-}}
-{declarations}
-"""
-
-_TWO_PATHS = """\
-{checks}
-{hot}
-br label %both
-hot.exit:
-{other}
-br label %both
-both:
-"""
+from hwperceptron.engines.jit.specialise import Cycle, lasting, without_idle_logic
+from hwperceptron.engines.jit.state_map import HALTED, StateMap
 
 # `shared` holds the cycles that the general code may still run, then the variants' addresses, then 0.
 # Variants are tried in turn. The general code runs in between, for longer the less they get done.
@@ -121,9 +79,7 @@ def general(netlist: Netlist) -> tuple[str, StateMap]:
     """The functions `cycles(state, cycles)` and `run(state, cycles, shared)`, and the map of the state."""
     with _recursion_for(netlist):
         layout = _layout(netlist)
-        return _loop(layout, Cycle(layout.stores), quick=True) + _DISPATCHER.format(
-            halted=HALTED
-        ), layout.state
+        return Loop(layout, Cycle(layout.stores)).text + _DISPATCHER.format(halted=HALTED), layout.state
 
 
 def sampled_variant(netlist: Netlist, snapshots: Sequence[bytes]) -> str:
@@ -132,8 +88,7 @@ def sampled_variant(netlist: Netlist, snapshots: Sequence[bytes]) -> str:
         layout = _layout(netlist)
         profile = Profile(layout, snapshots)
         cycle = without_idle_logic(layout, profile)
-        usual = profile.commonest_values(controls(cycle.stores))
-        return _loop(layout, cycle, profile, hot_path(layout, usual, cycle.stores))
+        return Loop(layout, cycle, profile, sampled_paths(layout, cycle.stores, profile)).text
 
 
 def forecast_variant(netlist: Netlist, snapshot: bytes, forecast: Forecast) -> str:
@@ -142,41 +97,12 @@ def forecast_variant(netlist: Netlist, snapshot: bytes, forecast: Forecast) -> s
         layout = _layout(netlist)
         profile = lasting(layout, snapshot, forecast.steady)
         cycle = without_idle_logic(layout, profile)
-        usual = {layout.scalars[name]: n for name, n in forecast.usual.items() if name in layout.scalars}
-        return _loop(layout, cycle, profile, hot_path(layout, usual, cycle.stores))
+        return Loop(layout, cycle, profile, forecast_path(layout, cycle.stores, profile, forecast.usual)).text
 
 
 @functools.lru_cache(maxsize=1)  # a forecast follows the general code at once
 def _layout(netlist: Netlist) -> StateLayout:
     return StateLayout(lower(netlist))
-
-
-def _loop(
-    layout: StateLayout,
-    cycle: Cycle,
-    profile: Profile | None = None,
-    hot: Cycle | None = None,
-    quick: bool = False,
-) -> str:
-    declarations: dict[str, None] = {}
-
-    def text(label: str, checks: Pack, stores: list[Store], likelihood: float = 1.0) -> str:
-        lanes = Lanes(layout)
-        items = Scopes(layout, lanes, profile).build(stores)
-        conditions = [lanes.condition((check,)) for check in checks]
-        declarations.update(lanes.code.declarations)
-        return "\n".join(Schedule(label, conditions, likelihood, items, quick).lines)
-
-    if hot and hot.each_cycle:
-        body = _TWO_PATHS.format(
-            checks=text("cycle", cycle.each_cycle, []),
-            hot=text("hot", hot.each_cycle, hot.stores, likelihood=0.9),
-            other=text("other", (), cycle.stores),
-        )
-    else:
-        body = text("cycle", cycle.each_cycle, cycle.stores)
-    entry = text("entry", cycle.on_entry, [])
-    return _LOOP.format(limit=LIMIT, entry=entry, cycle=body, declarations="\n".join(declarations))
 
 
 @contextlib.contextmanager

@@ -62,8 +62,8 @@ class Executable:
         self.map = StateMap(size, bytes.fromhex(image), inputs, registers, memories)
         self.run = _Run(self._libraries[0].address("run"))
         """Releases the GIL. It stops early at `halt`, and when `observe` is due."""
-        self._patience = 1 + len(self._netlist.nets) // LARGE_NETS
-        self._warm_up = WARM_UP * self._patience
+        self._size_factor = 1 + len(self._netlist.nets) // LARGE_NETS
+        self._warm_up = WARM_UP * self._size_factor
         self.shared = (ctypes.c_int64 * (MAX_VARIANTS + 2))(self._warm_up)
         """Cycles of general code until `observe` is due, then the variants' addresses."""
         self.shared_address = ctypes.addressof(self.shared)
@@ -80,7 +80,7 @@ class Executable:
 
         If later jobs differ, samples will bring variants for them.
         """
-        cycles = forecast.cycles // self._patience
+        cycles = forecast.cycles // self._size_factor
         if cycles < SHORT_JOB and self.shared[0] > self._warm_up // 2:
             return
         with _COMPILING:

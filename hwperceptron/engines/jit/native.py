@@ -29,8 +29,9 @@ def object_code(text: str, quick: bool = False) -> bytes:
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    if not quick:  # The text is already vectorised and scheduled, so one cheap pass does all that is left.
+    if not quick:  # The text is already vectorised and scheduled. LLVM's usual passes make it slower.
         passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return bytes(machine.emit_object(module))

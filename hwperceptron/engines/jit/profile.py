@@ -12,8 +12,6 @@ from hwperceptron.engines.jit.state_map import OWN_BYTES
 
 Samples = NDArray[np.uint64]
 
-_USUAL = 0.7
-"""The share of cycles that must take the short path."""
 _CHEAP = 3
 """Operations in a comparison that is worth checking in every cycle."""
 
@@ -24,6 +22,9 @@ class Profile:
         self._layout, self._unknown = layout, unknown
         self._rows = np.frombuffer(b"".join(snapshots), np.uint8).reshape(len(snapshots), -1)
         self._samples: dict[DagNode, Samples | None] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def likelihood(self, condition: DagNode) -> float | None:
         samples = self._evaluate(condition)
@@ -41,25 +42,23 @@ class Profile:
 
     def stored_value(self, node: DagNode) -> int | None:
         """Of an input or a scalar register, in the first snapshot."""
-        scalar = node.op == "input" or (node.op == "field" and node.param[0].count == 1)
-        samples = self._evaluate(node) if scalar else None
+        samples = self._evaluate(node) if node.op == "input" or is_scalar_register(node) else None
         return None if samples is None else int(samples[0])
 
-    def commonest_values(self, registers: Sequence[DagNode]) -> dict[DagNode, int]:
-        """Values that as many as possible of `registers` have, all at once, in most snapshots."""
-        commonest, matches = {}, {}
-        for register in registers:
-            if (samples := self._evaluate(register)) is not None:
-                values, counts = np.unique(samples, return_counts=True)
-                commonest[register] = int(values[counts.argmax()])
-                matches[register] = samples == commonest[register]
-        usual, covered = {}, np.ones(len(self._rows), bool)
-        while matches := {
-            r: both for r, match in matches.items() if (both := match & covered).mean() >= _USUAL
-        }:
-            best = max(matches, key=lambda register: np.count_nonzero(matches[register]))
-            usual[best], covered = commonest[best], matches.pop(best)
-        return usual
+    def shares(self, node: DagNode) -> dict[int, float]:
+        """Each value that it had, and in what share of the snapshots. Empty if they do not show it."""
+        if (samples := self._evaluate(node)) is None:
+            return {}
+        values, counts = np.unique(samples, return_counts=True)
+        return dict(zip(values.tolist(), (counts / len(self)).tolist(), strict=True))
+
+    def equal(self, node: DagNode, value: int) -> NDArray[np.bool_]:
+        """For each snapshot, whether it shows the node with this value."""
+        samples = self._evaluate(node)
+        return np.zeros(len(self), bool) if samples is None else samples == np.uint64(value)
+
+    def among(self, chosen: NDArray[np.bool_]) -> "Profile":
+        return Profile(self._layout, list(self._rows[chosen]), self._unknown)
 
     def _is_setting(self, node: DagNode) -> bool:
         """Whether it is a bit of a register that never changed."""
@@ -108,6 +107,14 @@ class Profile:
         if offset in self._unknown or not OWN_BYTES <= offset <= self._rows.shape[1] - size:
             return None
         return self._rows[:, offset : offset + size].copy().view(f"<u{size}")[:, 0].astype(np.uint64)
+
+
+def is_scalar_register(node: DagNode) -> bool:
+    return node.op == "field" and not node.args and node.param[0].count == 1
+
+
+def is_cheap_comparison(node: DagNode) -> bool:
+    return node.op in ("eq", "ult") and _cost(node, _CHEAP) <= _CHEAP
 
 
 def _cost(node: DagNode, limit: int) -> int:

@@ -65,18 +65,12 @@ def without_idle_logic(layout: StateLayout, profile: Profile) -> Cycle:
     return Cycle(stores, tuple(on_entry), tuple(each_cycle))
 
 
-def controls(stores: list[Store]) -> list[DagNode]:
-    """The scalar state that decides which of `stores` are made, and what their multiplexers choose."""
-    logic = reachable((node for store in stores for node in store.values), set())
-    conditions = [node for store in stores for node in store.guard]
-    conditions += [node.args[0] for node in logic if node.op == "mux"]
-    return [n for n in reachable(conditions, set()) if n.op == "field" and n.param[0].count == 1]
-
-
-def hot_path(layout: StateLayout, usual: Mapping[DagNode, int], stores: list[Store]) -> Cycle:
-    """A short path for the cycles in which some registers have their `usual` values."""
-    live, assumed = _Rewriter(layout, usual.get).stores(stores)
-    return Cycle(live, (), tuple([layout.graph.compare("eq", *pair) for pair in assumed.items()]))
+def assuming(
+    layout: StateLayout, values: Mapping[DagNode, int], stores: list[Store]
+) -> tuple[list[Store], dict[DagNode, int]]:
+    """What is left of `stores` when some nodes have these values, and the values that it rests on."""
+    live, assumed = _Rewriter(layout, values.get).stores(stores)
+    return live, {node: value.param for node, value in assumed.items()}
 
 
 class _Rewriter:

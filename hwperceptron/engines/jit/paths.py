@@ -1,0 +1,125 @@
+"""Paths: the logic of a cycle, written again for each of the control states that are common.
+
+A pipeline goes through a few phases: streaming, updating, filling again. In each, most of its flags have
+known values, so most of its control logic folds away. Which path a cycle takes is tested before it runs, so
+a poor choice of paths costs time and never changes a result.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwperceptron.engines.jit.graph import DagNode, reachable
+from hwperceptron.engines.jit.layout import StateLayout, Store
+from hwperceptron.engines.jit.profile import Profile, is_cheap_comparison, is_scalar_register
+from hwperceptron.engines.jit.specialise import assuming
+from hwperceptron.engines.jit.state_map import OWN_BYTES
+
+MAX_PATHS = 12
+MAX_NODES = 40_000
+"""In all paths together. A larger netlist spends its time on data, and gains little from more paths."""
+LEAST_SHARE = 0.01
+"""Of the samples, for a path."""
+_COMMON = 0.4
+"""A control has one value in at least this share of the samples. Data seldom does."""
+_TOGETHER = 0.85
+"""A value joins a control state if it holds in this share of that state's samples."""
+
+Values = dict[DagNode, int]
+Chosen = NDArray[np.bool_]
+
+
+class Path(NamedTuple):
+    assumed: Values
+    """What registers and comparisons must be for a cycle to take it."""
+    stores: list[Store]
+    share: float
+    """Of all cycles, those that are expected to."""
+    profile: Profile
+
+
+def forecast_path(
+    layout: StateLayout, stores: list[Store], profile: Profile, usual: Mapping[str, int]
+) -> list[Path]:
+    """The path on which the registers in `usual` have those values, if it differs from `stores`."""
+    values = {layout.scalars[name]: value for name, value in usual.items() if name in layout.scalars}
+    live, assumed = assuming(layout, values, stores)
+    return [Path(assumed, live, 0.8, profile)] if assumed else []
+
+
+def sampled_paths(layout: StateLayout, stores: list[Store], profile: Profile) -> list[Path]:
+    """Each is for the commonest control state of the samples that no earlier path takes."""
+    values = [
+        (control, value)
+        for control in _controls(layout, stores, profile)
+        for value, share in profile.shares(control).items()
+        if share >= LEAST_SHARE
+    ]
+    holds = np.array([profile.equal(*pair) for pair in values])
+    size = len(reachable((node for store in stores for node in store.values), set()))
+    paths: list[Path] = []
+    left = np.ones(len(profile), bool)
+    while values and len(paths) < min(MAX_PATHS, 1 + MAX_NODES // size) and left.mean() >= LEAST_SHARE:
+        live, assumed = assuming(layout, dict(values[k] for k in _commonest_state(holds[:, left])), stores)
+        taken = np.all([left, *(profile.equal(*pair) for pair in assumed.items())], axis=0)
+        if not assumed or taken.mean() < LEAST_SHARE:
+            break
+        paths.append(Path(assumed, live, float(taken.mean()), profile.among(taken)))
+        left &= ~taken
+    return paths
+
+
+def known_after(layout: StateLayout, path: Path) -> Values:
+    """The registers whose values are certain after a cycle on this path."""
+    known = {node: value for node, value in path.assumed.items() if is_scalar_register(node)}
+    for register, stores in _by_register(layout, path.stores).items():
+        known.pop(register, None)
+        if len(stores) == 1 and not stores[0].guard and stores[0].values[0].op == "const":
+            known[register] = stores[0].values[0].param
+    return known
+
+
+def _controls(layout: StateLayout, stores: list[Store], profile: Profile) -> list[DagNode]:
+    """The registers and comparisons that decide which stores are made, and those that decide them."""
+    loads, seen, found = _by_register(layout, stores), set[DagNode](), []
+    roots = [node for store in stores if store.column.offset >= OWN_BYTES for node in store.guard]
+    while roots:
+        nodes, roots = reachable(roots, seen), []
+        for node in nodes:
+            own = loads.get(node, [])
+            # A word that is loaded now and then, such as a weight, may well not keep its sampled value.
+            holds_data = node.width > 1 and any(store.guard and not store.overrides for store in own)
+            if holds_data or not (is_scalar_register(node) or is_cheap_comparison(node)):
+                continue
+            if max(profile.shares(node).values(), default=0) >= _COMMON:
+                found.append(node)
+                roots += [value for store in own for value in store.values]
+    return found
+
+
+def _commonest_state(holds: Chosen) -> list[int]:
+    """Rows of `holds`, which has a column for each sample, that are many and often all true at once."""
+
+    def grown(seed: int) -> tuple[int, list[int]]:
+        rows, samples = [seed], holds[:, holds[seed]]
+        while samples.size:
+            counts = samples.sum(axis=1)
+            counts[rows] = 0
+            if counts.max() < _TOGETHER * samples.shape[1]:
+                break
+            rows += np.flatnonzero(counts == samples.shape[1]).tolist() or [int(counts.argmax())]
+            samples = samples[:, samples[rows[-1]]]
+        return samples.shape[1] * len(rows) ** 2, rows
+
+    return max(map(grown, range(len(holds))))[1]
+
+
+def _by_register(layout: StateLayout, stores: list[Store]) -> dict[DagNode, list[Store]]:
+    """The stores of each scalar register."""
+    found: dict[DagNode, list[Store]] = {}
+    for store in stores:
+        if store.address is None and store.column.count == 1:
+            found.setdefault(layout.fields(store.column)[0], []).append(store)
+    return found
