@@ -59,7 +59,9 @@ class DagNode:
         """Bits in which this sum, difference or product cannot wrap: if unsigned, and if signed."""
         a, b = self.args
         if self.op == "mul":
-            return a.unsigned_bits + b.unsigned_bits, a.signed_bits + b.signed_bits
+            # A factor that is never negative adds no sign bit of its own.
+            spared = any(x.unsigned_bits < x.signed_bits for x in (a, b))
+            return a.unsigned_bits + b.unsigned_bits, a.signed_bits + b.signed_bits - spared
         unsigned = max(a.unsigned_bits, b.unsigned_bits) if self.op == "add" else self.width
         return unsigned + 1, max(a.signed_bits, b.signed_bits) + 1
 

@@ -14,8 +14,8 @@ from hwperceptron.engines.jit.scopes import Assignment, Scope, ScopeItem
 
 RARE = 0.25
 """A branch that is taken in no more than this share of cycles."""
-LANES_STORED = 64
-"""A longer vector is stored as a multiple of this many lanes."""
+BITS_STORED = 512
+"""A longer vector is stored as a multiple of this many bits."""
 MAX_SORTED = 200
 """Sorting the items of a scope well takes quadratic time. More than this are only put readers first."""
 BLOCK_LINES = 200
@@ -107,7 +107,8 @@ class Schedule:
 
     def _store(self, item: Assignment, value: str, pointer: str) -> None:
         """Most of a long vector's padding is left out, and LLVM then drops the work on it."""
-        kind, lanes = item.value.type, -(-item.column.count // LANES_STORED) * LANES_STORED
+        kind, step = item.value.type, max(1, BITS_STORED // item.value.bits)
+        lanes = -(-item.column.count // step) * step
         if lanes < item.value.lanes:
             picks, name = ", ".join(f"i32 {lane}" for lane in range(lanes)), f"%{self._label()}"
             self.lines.append(
