@@ -100,7 +100,8 @@ def build_bench(shape: BenchShape) -> pyrtl.Block:
             bus = lite_ports("s_axil", shape.address_bits, master=True)
             commit = pyrtl.Input(1, "trace_commit")
             commits = clock.counter("commits", COUNT_BITS, commit)
-            halts.append(commit & (incremented(commits) == pyrtl.Input(COUNT_BITS, "commit_limit")))
+            limit = pyrtl.Input(COUNT_BITS, "commit_limit")  # 0 for none
+            halts.append(~equals(limit, 0) & commit & (incremented(commits) == limit))
             halts.append(_host(clock, bus, cycle, commits, paused, shape.overlaps))
         drive(pyrtl.Output(1, HALT), any_of(halts))
     return block

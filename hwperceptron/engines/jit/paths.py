@@ -15,7 +15,6 @@ from hwperceptron.engines.jit.graph import DagNode, reachable
 from hwperceptron.engines.jit.layout import StateLayout, Store
 from hwperceptron.engines.jit.profile import Profile, is_cheap_comparison, is_scalar_register
 from hwperceptron.engines.jit.specialise import assuming
-from hwperceptron.engines.jit.state_map import OWN_BYTES
 
 MAX_PATHS = 12
 MAX_NODES = 40_000
@@ -84,7 +83,9 @@ def known_after(layout: StateLayout, path: Path) -> Values:
 def _controls(layout: StateLayout, stores: list[Store], profile: Profile) -> list[DagNode]:
     """The registers and comparisons that decide which stores are made, and those that decide them."""
     loads, seen, found = _by_register(layout, stores), set[DagNode](), []
-    roots = [node for store in stores if store.column.offset >= OWN_BYTES for node in store.guard]
+    logic = reachable((node for store in stores for node in store.values), set())
+    roots = [node for store in stores for node in store.guard]
+    roots += [node for node in logic if is_cheap_comparison(node) and len(profile.shares(node)) == 1]
     while roots:
         nodes, roots = reachable(roots, seen), []
         for node in nodes:

@@ -32,7 +32,10 @@ class Profile:
 
     def invariant_value(self, node: DagNode) -> int | None:
         """The value of a flag that never changed, or zero for a word that stayed so. Those tend to last."""
-        is_simple = node.op in ("field", "input", "eq", "ult") or self._is_setting(node)
+        is_flag = node.op in ("eq", "ult") or (
+            node.op == "slice" and node.width == 1 and node.args[0].op == "field"
+        )
+        is_simple = node.op in ("field", "input") or (is_flag and all(map(self._never_changed, node.args)))
         if not is_simple or _cost(node, _CHEAP) > _CHEAP:
             return None
         samples = self._evaluate(node)
@@ -60,12 +63,9 @@ class Profile:
     def among(self, chosen: NDArray[np.bool_]) -> "Profile":
         return Profile(self._layout, list(self._rows[chosen]), self._unknown)
 
-    def _is_setting(self, node: DagNode) -> bool:
-        """Whether it is a bit of a register that never changed."""
-        if node.op != "slice" or node.width > 1 or node.args[0].op != "field":
-            return False
-        whole = self._evaluate(node.args[0])
-        return whole is not None and bool((whole == whole[0]).all())
+    def _never_changed(self, node: DagNode) -> bool:
+        samples = self._evaluate(node)
+        return samples is not None and bool((samples == samples[0]).all())
 
     def _evaluate(self, node: DagNode) -> Samples | None:
         """None for what the snapshots do not show: memories and wide values."""
