@@ -31,6 +31,8 @@ class Forecast(NamedTuple):
     """Inputs and registers that will keep their present values."""
     usual: Mapping[str, int] = {}
     """Values that some registers will have, all at once, in most cycles. -1 is all ones."""
+    constant: Mapping[str, int] = {}
+    """Values that some registers will soon have, and keep in all but a few cycles."""
 
 
 class Engine(Protocol):
@@ -45,6 +47,9 @@ class Engine(Protocol):
 
     def read(self, memory: str, start: int, count: int) -> Words:
         """A copy of consecutive words of a memory."""
+
+    def view(self, memory: str) -> Words | None:
+        """All of a memory's words themselves, to be filled in place, if the engine keeps them so."""
 
     def expect(self, forecast: Forecast) -> None:
         """Prepare for these cycles, if that makes them quicker. Unknown names are ignored."""

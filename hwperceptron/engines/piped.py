@@ -62,6 +62,9 @@ class PipedEngine(ABC):
         check_span(memory, 1 << shape.addrwidth, start, count)
         return self._read(memory, self._shell.memories[memory], shape.bitwidth, start, count)
 
+    def view(self, memory: str) -> None:  # noqa: B027
+        """Its words are in another process."""
+
     def expect(self, forecast: Forecast) -> None:  # noqa: B027
         """Its speed does not depend on what comes."""
 

@@ -36,6 +36,9 @@ class PyrtlEngine:
         check_span(memory, 1 << shape.addrwidth, start, count)
         return to_words((contents.get(address, 0) for address in range(start, start + count)), shape.bitwidth)
 
+    def view(self, memory: str) -> None:
+        """Its words are Python's integers."""
+
     def expect(self, forecast: Forecast) -> None:
         """Its speed does not depend on what comes."""
 

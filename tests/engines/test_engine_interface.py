@@ -77,6 +77,16 @@ def test_linked_blocks_run_halt_and_resume(engine_name):
     assert [contents(block) for block in blocks] == before
 
 
+def test_a_view_is_the_memory_itself():
+    engine = start("jit", counter_and_logger())
+    engine.set("step", 5)
+    view = engine.view("log")
+    view[9, 0] = 77
+    engine.run(2)
+    assert view.view("<u8")[[0, 1, 9], 0].tolist() == [5 << 32 | 9, 5 << 32 | 64, 77]
+    assert engine.read("log", 9, 1)[0, 0] == 77
+
+
 def test_link_gives_a_block_for_pyrtls_other_simulators():
     simulation = pyrtl.FastSimulation(tracer=None, block=link(counter_and_logger()))
     halts = []

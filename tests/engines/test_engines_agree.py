@@ -35,8 +35,10 @@ def test_jit_agrees_whatever_it_was_forecast(build, seed):
     block, rng = build(seed), random.Random(seed)
     names = [wire.name for wire in named(block.wirevector_subset((pyrtl.Input, pyrtl.Register)))]
     steady = [name for name in names if rng.random() < seed % 4 / 6]
-    usual = {name: rng.choice([0, 0, 1, -1]) for name in rng.sample(names, 2)}
-    forecast = Forecast(executable.SHORT_JOB, (*steady, "no such name"), usual)
+    usual, constant = (
+        {name: rng.choice([0, 0, 1, -1]) for name in rng.sample(names, n)} for n in (2, seed % 3)
+    )
+    forecast = Forecast(executable.SHORT_JOB, (*steady, "no such name"), usual, constant)
     check_against_pyrtl("jit", block, seed, bursts=40, activity=0.3, forecast=forecast)
     assert executable.executable((block,)).variants == 1
 

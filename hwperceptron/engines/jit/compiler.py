@@ -95,7 +95,7 @@ def forecast_variant(netlist: Netlist, snapshot: bytes, forecast: Forecast) -> s
     """Another `cycles`, that is fast from the state in `snapshot` on, for as long as `forecast` holds."""
     with _recursion_for(netlist):
         layout = _layout(netlist)
-        profile = lasting(layout, snapshot, forecast.steady)
+        profile = lasting(layout, snapshot, forecast)
         cycle = without_idle_logic(layout, profile)
         return Loop(layout, cycle, profile, forecast_path(layout, cycle.stores, profile, forecast.usual)).text
 

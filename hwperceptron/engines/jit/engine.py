@@ -57,6 +57,9 @@ class JitEngine:
         rows = self._rows[memory][start : start + count]
         return gather_rows(place, rows) if place.fields else rows.copy()
 
+    def view(self, memory: str) -> Words | None:
+        return None if self._map.memories[memory].fields else self._rows[memory]
+
     def expect(self, forecast: Forecast) -> None:
         self._code.expect(self._state, forecast)
 

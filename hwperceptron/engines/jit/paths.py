@@ -19,7 +19,7 @@ from hwperceptron.engines.jit.specialise import assuming
 MAX_PATHS = 12
 MAX_NODES = 40_000
 """In all paths together. A larger netlist spends its time on data, and gains little from more paths."""
-LEAST_SHARE = 0.01
+LEAST_SHARE = 0.04
 """Of the samples, for a path."""
 _COMMON = 0.4
 """A control has one value in at least this share of the samples. Data seldom does."""

@@ -4,13 +4,15 @@ Every assumption that the result depends on is checked by the compiled code, whi
 general code when one fails. A wrong guess therefore costs time and never changes a result.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from hwperceptron.engines.jit.graph import DagNode, Pack, reachable
+from hwperceptron.engines.base import Forecast
+from hwperceptron.engines.jit.graph import DagNode, Pack, mask, reachable
 from hwperceptron.engines.jit.guards import conjuncts
 from hwperceptron.engines.jit.layout import StateLayout, Store
 from hwperceptron.engines.jit.profile import Profile
+from hwperceptron.engines.jit.state_map import scatter
 
 
 class Cycle(NamedTuple):
@@ -21,13 +23,17 @@ class Cycle(NamedTuple):
     """Conditions that must be checked again before every cycle."""
 
 
-def lasting(layout: StateLayout, snapshot: bytes, steady: Sequence[str]) -> Profile:
-    """The part of a snapshot that lasts, if the inputs and registers named in `steady` do.
+def lasting(layout: StateLayout, snapshot: bytes, forecast: Forecast) -> Profile:
+    """The part of a snapshot that lasts, if the forecast's steady and constant values do.
 
     Every register is supposed to last, until its logic shows that it may not. That can unsettle others.
     """
     places = layout.state.inputs | layout.state.registers
-    promised = {places[name].offset for name in steady if name in places}
+    promised = {places[name].offset for name in (*forecast.steady, *forecast.constant) if name in places}
+    for name in forecast.constant.keys() & layout.scalars.keys():
+        place = places[name]
+        kept = scatter(place, forecast.constant[name] & mask(place.width))
+        snapshot = snapshot[: place.offset] + kept + snapshot[place.offset + len(kept) :]
     unknown = {place.offset for place in layout.state.inputs.values()} - promised
     stores = [store for store in layout.stores if not store.address and store.column.offset not in promised]
     while True:
