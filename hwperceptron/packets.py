@@ -44,6 +44,21 @@ class Packets:
         beats[self.starts[:-1] + beat, bit // 8] &= 0xFF ^ (1 << (bit % 8))
         return dataclasses.replace(self, exemplars=self.exemplars.inferring(), beats=beats)
 
+    def with_inferences(self) -> "Packets":
+        """These good packets, and after them the same with every learn flag off."""
+        count, beats = len(self), np.concatenate([self.beats, self.inferring().beats])
+        twice = self.exemplars.take(np.tile(np.arange(count), 2))
+        twice.learn[count:] = False
+        return Packets(
+            self.spec, twice, beats, np.concatenate([self.starts, self.starts[1:] + len(self.beats)])
+        )
+
+    def beats_in(self, rows: Indices) -> int:
+        """Of these packets together."""
+        if self.alike:
+            return len(rows) * len(self.beats) // len(self)
+        return int((self.starts[rows + 1] - self.starts[rows]).sum())
+
     def buffer(self) -> Bytes:
         """The bytes of TDATA, end to end: what a DMA sends to a core that takes batches."""
         return self.beats[:, : self._data_bytes].flatten()
@@ -60,7 +75,7 @@ class Packets:
         sent: Flags = marks & _CONTINUES == 0
         return sent if self.faults is None else sent | (self.faults[rows] & Fault.SHORT != 0)
 
-    @property
+    @functools.cached_property
     def alike(self) -> bool:
         """Whether all the packets are sure to have the same length."""
         layout = exemplar_layout(self.spec)

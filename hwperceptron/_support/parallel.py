@@ -1,7 +1,6 @@
-"""One ordered `map`, over this machine's cores or a Dask cluster, and two calls side by side."""
+"""One ordered `map`, over this machine's cores or a Dask cluster."""
 
 import os
-import time
 from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
@@ -17,24 +16,6 @@ WORKER_WAIT_SECONDS = 60
 def cores() -> int:
     """That this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def beside(chore: Callable[[], None], work: Callable[[], Returned]) -> tuple[Returned, float]:
-    """`work()`, while another thread does `chore()`, and the seconds for which both were under way.
-
-    Both have ended when it returns, or raises the error of either.
-    """
-    from concurrent.futures import ThreadPoolExecutor
-
-    def timed_chore() -> tuple[float, float]:
-        started = time.perf_counter()
-        chore()
-        return started, time.perf_counter()
-
-    with ThreadPoolExecutor(1) as helper:
-        doing, result, done = helper.submit(timed_chore), work(), time.perf_counter()
-    started, ended = doing.result()
-    return result, max(0.0, min(ended, done) - started)
 
 
 def parallel_map(

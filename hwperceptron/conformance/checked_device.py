@@ -16,7 +16,7 @@ from hwperceptron.simulation import Device, Traffic, memory_driver
 from hwperceptron.simulation.sink import UNKNOWN_CYCLE
 from hwperceptron.spec import CoreSpec, registers
 from hwperceptron.uart import SerialDevice
-from hwperceptron.uart.client import Line
+from hwperceptron.uart.client import Line, LineUse
 from hwperceptron.values import Exemplars, Indices, Weights
 
 _MOST_POLLS = 1000
@@ -95,6 +95,11 @@ class CheckedDevice(Device, _Checked):
         self.scoreboard = scoreboard or Scoreboard(design)
         super().__init__(env, design, engine, None, traffic, monitor=self.scoreboard, **options)
 
+    @property
+    def use(self) -> LineUse:
+        """It has no serial line."""
+        return LineUse()
+
     def _stored_weights(self) -> Generator[simpy.Event, Any, tuple[Weights, int]]:
         weights = self.peek_weights()
         if self.design.gated:
@@ -105,11 +110,16 @@ class CheckedDevice(Device, _Checked):
 class CheckedSerialDevice(SerialDevice, _Checked):
     """The same on a serial line, which every weight must cross to be seen."""
 
+    overlap_seconds = 0.0
+
     def __init__(
         self, env: simpy.Environment, design: Design, line: Line, scoreboard: Scoreboard | None = None
     ) -> None:
         self.scoreboard = scoreboard or Scoreboard(design)
         super().__init__(env, design, line, self.scoreboard)
+
+    def expect(self, rows: int) -> None:
+        """The line sets the pace."""
 
     def _stored_weights(self) -> Generator[simpy.Event, Any, tuple[Weights, int]]:
         if not self.design.registers:  # they are constants, and the fingerprint covers them

@@ -2,11 +2,15 @@
 checked.
 """
 
+import functools
+import itertools
 import time
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
 import simpy
 from numpy.typing import ArrayLike
 
@@ -18,10 +22,15 @@ from hwperceptron.golden.sample import Remembered, Sample
 from hwperceptron.packets import Packets
 from hwperceptron.simulation import Statistics, Traffic
 from hwperceptron.simulation.memory_driver import clear_memory, load_memory, read_memory
+from hwperceptron.simulation.rounds import Round
+from hwperceptron.simulation.sink import RESULTS_AT_ONCE
 from hwperceptron.spec import CoreSpec
+from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.uart import Port, Target, on_uart, open_line, target
 from hwperceptron.uart.client import Line, LineUse
 from hwperceptron.values import Indices, Results, Weights
+
+_BURSTS_OF_ROUNDS = 4
 
 
 @dataclass(kw_only=True)
@@ -109,8 +118,7 @@ class Runner:
         If it may well be far shorter, `at_most` spares it the loading of the golden model's machine code.
         """
         started = self._unchecked_time()
-        if isinstance(self.device, CheckedDevice):
-            self.device.expect(rows)
+        self.device.expect(rows)
         self._build_seconds += self._unchecked_time() - started
         if not at_most:
             self._scoreboard.expect(rows)
@@ -124,7 +132,7 @@ class Runner:
         timed = device if isinstance(device, CheckedDevice) and device.traffic else None
         if timed and self._statistics is None:
             timed.restart_statistics()
-        before, start, use = self._scoreboard.tally(), device.cycle, self._line_use()
+        before, start, use = self._scoreboard.tally(), device.cycle, device.use
         started = self._unchecked_time()
         delivery = self.wait(device.send(packets, order, arrivals, keep))
         seconds = self._unchecked_time() - started
@@ -134,7 +142,7 @@ class Runner:
             result_cycles=delivery.cycles - (start - 1),
             cycles=device.cycle - start,
             seconds=seconds,
-            line=self._line_use(),
+            line=device.use,
         )
         done.add(before, times=-1)
         done.line.add(use, times=-1)
@@ -147,33 +155,63 @@ class Runner:
             self._statistics = timed.statistics()
         return done
 
+    @functools.cached_property
+    def rows_in_rounds(self) -> int:
+        """That one `present_rounds` should take at most, so that it is soon over. 0 if it can take none."""
+        device, design = self.device, self.design
+        if (
+            not isinstance(device, CheckedDevice)
+            or design.spec.bus != "axi"
+            or design.stages
+            or device.traffic
+        ):
+            return 0
+        interval = design.layer.interval(exemplar_layout(design.inlet).frames)
+        return min(RESULTS_AT_ONCE, _BURSTS_OF_ROUNDS * device.longest_burst // interval)
+
+    def present_rounds(
+        self, packets: Packets, rounds: Sequence[Round], keep: bool = True
+    ) -> list[tuple[Presentation, Weights | None]]:
+        """What `present` would give for each round, and `weights` after each that learns, but far sooner.
+
+        The registers are left for `check_registers`.
+        """
+        assert isinstance(self.device, CheckedDevice)
+        ends = list(itertools.accumulate(len(each.order) for each in rounds))
+        before, notes, origin = self._scoreboard.tally(), self._scoreboard.note_after(ends), self.device.cycle
+        with self.device.rounds(packets, rounds) as running:
+            whole = self.present(packets, np.concatenate([each.order for each in rounds]), keep)
+        self._registers_unchecked = True
+        overhead = whole.seconds - running.reading_seconds - sum(each.seconds for each in running.finished)
+        presented = []
+        for (first, end), done, (tally, golden) in zip(
+            itertools.pairwise([0, *ends]), running.finished, notes, strict=True
+        ):
+            if done.weights:
+                self._held = done.weights.seal()
+                self._scoreboard.check_weights(
+                    done.weights, origin + done.start + done.cycles, (ends[-1] - end, golden)
+                )
+            part = Presentation(
+                **vars(tally),
+                results=whole.results[first:end] if keep else whole.results,
+                result_cycles=whole.result_cycles[first:end] - done.start if keep else whole.result_cycles,
+                cycles=done.cycles,
+                seconds=done.seconds + overhead * (end - first) / ends[-1],
+            )
+            part.add(before, times=-1)
+            before = tally
+            presented.append((part, done.weights))
+        return presented
+
     def weights(self) -> Weights:
         """What the circuit's stores hold, read-only. They and its registers are checked first."""
         weights: Weights = self.wait(self.device.check_state()).seal()
-        self._held = weights
-        return weights
-
-    def weights_alone(self) -> Weights:
-        """As `weights`, but the registers are left for `check_registers` if the host need not read them.
-
-        A layer alone on AXI ports, with no traffic, is sure to be idle after a known wait. Others are asked.
-        """
-        device = self.device
-        if (
-            self.spec.bus != "axi"
-            or not isinstance(device, CheckedDevice)
-            or self.design.stages
-            or device.traffic
-        ):
-            return self.weights()
-        self.wait(device.env.timeout(self.design.longest_exemplar))
-        self._held = weights = device.peek_weights().seal()
-        self._scoreboard.check_weights(weights, device.cycle)
-        self._registers_unchecked = True
+        self._held, self._registers_unchecked = weights, False
         return weights
 
     def check_registers(self) -> None:
-        """Make the check that `weights_alone` left out, if it did."""
+        """Make the check that `present_rounds` left out, if it did."""
         if self._registers_unchecked:
             self.wait(self.device.check_counters())
             self._registers_unchecked = False
@@ -190,14 +228,9 @@ class Runner:
         """Run the simulation until an event of `device` has happened, and return its value."""
         return self.device.env.run(event)
 
-    def _line_use(self) -> LineUse:
-        return self.device.use if isinstance(self.device, CheckedSerialDevice) else LineUse()
-
     def _unchecked_time(self) -> float:
         """A clock that stands still while the scoreboard works alone."""
-        backlog = self.device.backlog if isinstance(self.device, CheckedDevice) else None
-        overlap = backlog.overlap_seconds if backlog else 0.0
-        return time.perf_counter() - self._scoreboard.seconds + overlap
+        return time.perf_counter() - self._scoreboard.seconds + self.device.overlap_seconds
 
     def __enter__(self) -> Self:
         return self

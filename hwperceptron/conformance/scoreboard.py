@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Scoreboard:
         self.design, self._framing = design, result_layout(design.outlet).framing
         self.checked = 0  # results, over all resets
         self.seconds = 0.0
+        self._marks: deque[int] = deque()
+        self._notes: list[tuple[Tally, Weights]] = []
         self.reset()
 
     def reset(self) -> None:
@@ -52,6 +55,11 @@ class Scoreboard:
             tally.weight_reads += 0 if layer.spec.frozen else operations
             tally.weight_writes += writes
         return tally
+
+    def note_after(self, counts: Iterable[int]) -> list[tuple[Tally, Weights]]:
+        """A list that gains the tally and the golden weights after each of so many more packets."""
+        self._marks, self._notes = deque(self._presented + count for count in counts), []
+        return self._notes
 
     def admitted(self, batch: Batch) -> None:
         self._waiting.append(batch)
@@ -108,10 +116,12 @@ class Scoreboard:
         self.checked += count
         self.seconds += time.perf_counter() - started
 
-    def check_weights(self, hardware: Weights, cycle: int) -> None:
-        """Compare an idle core's weights with the golden model's."""
-        started = time.perf_counter()
-        compare_weights(hardware, self.layer.weights, f"after exemplar {self.checked - 1}{at_cycle(cycle)}")
+    def check_weights(self, hardware: Weights, cycle: int, noted: tuple[int, Weights] | None = None) -> None:
+        """Compare an idle core's weights with the golden model's: its present ones, or else those `noted`
+        so many results ago.
+        """
+        started, (ago, golden) = time.perf_counter(), noted or (0, self.layer.weights)
+        compare_weights(hardware, golden, f"after exemplar {self.checked - ago - 1}{at_cycle(cycle)}")
         self.seconds += time.perf_counter() - started
 
     def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
@@ -123,8 +133,12 @@ class Scoreboard:
         while self._presented < position:
             if not self._waiting:
                 raise MismatchError("the hardware committed more exemplars than it was sent")
-            batch = pop_packets(self._waiting, position - self._presented)
+            stop = min(position, self._marks[0]) if self._marks else position
+            batch = pop_packets(self._waiting, stop - self._presented)
             self._predict(batch.transfer.packets, batch.transfer.rows(batch.positions))
+            if self._marks and self._marks[0] == self._presented:
+                self._marks.popleft()
+                self._notes.append((self.tally(), self.layer.weights.copy()))
 
     def _predict(self, packets: Packets, rows: Indices) -> None:
         """Work out the results that the next packets must get."""

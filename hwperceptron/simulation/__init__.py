@@ -11,7 +11,8 @@ The way of a packet, and the modules that it passes:
     sink        reads that log as `ResultBeats`, for the device to unpack and show to its `Monitor`
     transfer    with the last result, the event's value is a `Delivery`
 
-Register accesses go the same way, from `host` through its `AccessQueue`.
+`rounds` holds the source between the short epochs of one transfer. Register accesses go the same way, from
+`host` through its `AccessQueue`.
 """
 
 from hwperceptron.simulation.device import Device

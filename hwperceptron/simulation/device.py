@@ -1,8 +1,9 @@
 """A core in a SimPy environment."""
 
+import contextlib
 import math
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +24,7 @@ from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.monitor import Backlog, Monitor
 from hwperceptron.simulation.recorder import Probe, Recorder, recorder_block
+from hwperceptron.simulation.rounds import Round, Rounds
 from hwperceptron.simulation.sink import Sink
 from hwperceptron.simulation.sizing import bench_shape, timeout
 from hwperceptron.simulation.snapshots import Snapshots
@@ -75,10 +77,10 @@ class Device:
             raise InputError(
                 "a device drives streams, and the bus uart has none; use CheckedCore, or another bus"
             )
-        self.env, self.spec, self.traffic, self._monitor = env, design.spec, traffic, monitor
-        self.backlog = Backlog(monitor) if monitor else None
+        self.env, self.spec, self.traffic = env, design.spec, traffic
+        self._backlog = Backlog(monitor) if monitor else None
         self.netlist = netlist or design.netlist()
-        self._burst = burst or _LONGEST_BURST.get(engine, _LONGEST_SLOW_BURST)
+        self.longest_burst = burst or _LONGEST_BURST.get(engine, _LONGEST_SLOW_BURST)
         self._waveform = None
         if traffic and traffic.vcd:
             from hwperceptron.simulation.waveform import Waveform
@@ -105,6 +107,7 @@ class Device:
         self._pause_page = -1
         self._watchdog = Watchdog(self._engine, self._sink, self._bus, timeout(design, traffic))
         self.snapshots = Snapshots(self._engine, design.layer)
+        self._rounds: Rounds | None = None
         self._process = ClockProcess.of(env)
         self._process.devices.append(self)
 
@@ -167,6 +170,21 @@ class Device:
 
         return self.env.process(source())
 
+    @contextlib.contextmanager
+    def rounds(self, packets: Packets, rounds: Sequence[Round]) -> Iterator[Rounds]:
+        """Meanwhile, send these rounds' packets as one transfer, and do nothing else."""
+        self._catch_up()
+        self._rounds = Rounds(self._engine, self._source, self._sink, self.design, packets, rounds)
+        try:
+            yield self._rounds
+        finally:
+            self._rounds = None
+
+    @property
+    def overlap_seconds(self) -> float:
+        """For which the monitor has worked on another thread while the simulation went on."""
+        return self._backlog.overlap_seconds if self._backlog else 0.0
+
     def reset(self, cycles: int = 1) -> simpy.Event:
         """Hold `aresetn` low. Exemplars in the FIFO or the core are lost; later ones still come."""
         self._wake()
@@ -179,9 +197,8 @@ class Device:
             transfer.outstanding = 0
         if self._host:
             self._host.reset()
-        if self._monitor and self.backlog:
-            self.backlog.clear()
-            self._monitor.reset()
+        if self._backlog:
+            self._backlog.caught_up().reset()
         self._engine.set("aresetn", 0)
         self._resets.append((self.cycle + max(1, cycles), self.env.event()))
         return self._resets[-1][1]
@@ -211,6 +228,8 @@ class Device:
         """Finish the waveform and release the engine."""
         if self in self._process.devices:
             self._process.devices.remove(self)
+            if self._backlog:
+                self._backlog.close()
             if self._waveform:
                 self._waveform.close()
             if self._host:
@@ -242,11 +261,11 @@ class Device:
             bounds.append(
                 max(first.least_cycles(cycle, self._sink.uncollected), self._source.beats_to_go(first))
             )
-        return max(1, min(*bounds, self._burst))
+        return max(1, min(*bounds, self.longest_burst))
 
     def burst(self, until: float, lazy: bool = False) -> None:
         start = self.cycle - self._origin
-        ends = [until - self._origin, start + self._burst]
+        ends = [until - self._origin, start + self.longest_burst]
         if self._resets:
             ends += [end - self._origin for end, _ in self._resets]
         if self._recorder:
@@ -260,8 +279,7 @@ class Device:
             self._admit(self._source.load())
             self._bus.load()
         self._sink.stop_after(self._results_to_finish())
-        run, most = self._engine.run, int(min(ends)) - start
-        cycles = self.backlog.clear_beside(run, most) if self.backlog else run(most)
+        cycles = (self._rounds or self._engine).run(int(min(ends)) - start)
         self.cycle += cycles
         if self._recorder:
             self._recorder.collect(start, cycles)
@@ -300,8 +318,8 @@ class Device:
     def _admit(self, batch: Batch | None) -> None:
         if batch and len(batch.positions):
             self._sink.expect(batch)
-            if self._monitor:
-                self._monitor.admitted(batch)
+            if self._backlog:
+                self._backlog.admitted(batch)
 
     def _results_to_finish(self) -> int:
         """Those that finish the first transfer, if that is known, or else that fill the sink."""
@@ -315,10 +333,10 @@ class Device:
         if self._meters:
             self._meters.dropped += self._source.dropped - dropped
         if self._bus.jobs:
-            if (accesses := self._bus.collect(self._finished)) and self._monitor:
-                self._monitor.accessed(accesses)
-            if self._monitor and (acted := self._bus.acted()):
-                self._monitor.acted(*acted)
+            if (accesses := self._bus.collect(self._finished)) and self._backlog:
+                self._backlog.caught_up().accessed(accesses)
+            if self._backlog and (acted := self._bus.acted()):
+                self._backlog.caught_up().acted(*acted)
 
     def _streams_on(self) -> bool:
         """Whether another burst must come before any process can look at the monitor."""
@@ -329,16 +347,16 @@ class Device:
     def collect(self, undisturbed: bool = False) -> None:
         """If `undisturbed`, no process has anything to do until an event of this device's."""
         for answers in self._sink.collect():
-            transfer, positions = answers.batch.transfer, answers.batch.positions
-            transfer.outstanding -= len(positions)
+            transfer = answers.batch.transfer
+            transfer.outstanding -= len(answers.cycles)
             if self._meters:
                 self._meters.answered(answers)
-            if self.backlog:
-                self.backlog.add(answers)
+            if self._backlog:
+                self._backlog.answered(answers, may_lag=undisturbed and self._streams_on())
             if transfer.keep:
-                transfer.kept.append((answers.results, positions, answers.cycles))
-        if self.backlog and not (undisturbed and self._streams_on() and self.backlog.worth_keeping):
-            self.backlog.clear()
+                transfer.kept.append((answers.results, answers.batch.positions, answers.cycles))
+        if self._backlog and not (undisturbed and self._streams_on()):
+            self._backlog.caught_up()
         if self._resets:
             self._finished += [(event, None) for end, event in self._resets if end <= self.cycle]
             self._resets = [(end, event) for end, event in self._resets if end > self.cycle]

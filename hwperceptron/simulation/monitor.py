@@ -1,19 +1,26 @@
 """Telling a monitor what crosses a core's ports, on another processor core if there is one."""
 
+import functools
+import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
-from hwperceptron._support.parallel import beside, cores
+from hwperceptron._support.parallel import cores
 from hwperceptron.simulation.host import Accesses
 from hwperceptron.simulation.sink import ResultBeats
 from hwperceptron.simulation.transfer import Batch
 
-_WORTH_A_THREAD = 1 << 16  # bytes of results
+_WORTH_A_THREAD = 256  # results at once
+_MOST_WAITING = 32  # calls, each with up to a ring of results
 
 
 class Monitor(Protocol):
-    """Told of everything that crosses the core's ports, after each burst and in this order."""
+    """Told of everything that crosses the core's ports, after each burst and in this order.
+
+    In a long stream, `admitted` and `answered` may be called later, by another thread.
+    """
 
     def admitted(self, batch: Batch) -> None:
         """These packets have gone in, or are sure to go in next."""
@@ -25,35 +32,67 @@ class Monitor(Protocol):
         """This access took effect after `position` packets had committed, but has no response yet."""
 
     def answered(self, answers: ResultBeats) -> None:
-        """These beats came out.
-
-        In a long stream it may be called during the next burst, by another thread.
-        """
+        """These beats came out."""
 
     def reset(self) -> None:
         """The core is being reset, and loses what it holds."""
 
 
 class Backlog:
-    """Results that a monitor has yet to see. It sees them before anything that happened later."""
+    """A monitor that may lag behind a long stream, on another thread. It is told of everything in order.
+
+    Whatever it raises there is raised by a later call.
+    """
 
     def __init__(self, monitor: Monitor) -> None:
-        self._monitor, self._waiting = monitor, deque[ResultBeats]()
-        self.add = self._waiting.append
-        self.overlap_seconds = 0.0  # in which both the monitor and the engine were at work
+        self._monitor, self._waiting = monitor, deque[Future[float]]()
+        self._thread: ThreadPoolExecutor | None = None
+        self.overlap_seconds = 0.0  # in which both the monitor and the simulation were at work
 
-    @property
-    def worth_keeping(self) -> bool:
-        return sum(answers.beats.size for answers in self._waiting) >= _WORTH_A_THREAD and cores() > 1
+    def caught_up(self) -> Monitor:
+        """The monitor, once it has been told of everything so far."""
+        if self._thread:
+            self._wait_until(0)
+            self.close()
+        return self._monitor
 
-    def clear(self) -> None:
-        while self._waiting:
-            self._monitor.answered(self._waiting.popleft())
+    def admitted(self, batch: Batch) -> None:
+        if self._thread:
+            self._later(functools.partial(self._monitor.admitted, batch))
+        else:
+            self._monitor.admitted(batch)
 
-    def clear_beside(self, run: Callable[[int], int], cycles: int) -> int:
-        """`run(cycles)`, which must not touch the monitor."""
-        if not self._waiting:
-            return run(cycles)
-        ran, overlap = beside(self.clear, lambda: run(cycles))
-        self.overlap_seconds += overlap
-        return ran
+    def answered(self, answers: ResultBeats, may_lag: bool) -> None:
+        if may_lag and (self._thread or (len(answers.cycles) >= _WORTH_A_THREAD and cores() > 1)):
+            self._later(functools.partial(self._monitor.answered, answers))
+        else:
+            self.caught_up().answered(answers)
+
+    def close(self) -> None:
+        """Drop whatever it has not been told."""
+        if self._thread:
+            self._thread.shutdown(cancel_futures=True)
+        self._thread = None
+        self._waiting.clear()
+
+    def _later(self, call: Callable[[], None]) -> None:
+        self._wait_until(_MOST_WAITING)
+        self._thread = self._thread or ThreadPoolExecutor(1)
+        self._waiting.append(self._thread.submit(_seconds_of, call))
+
+    def _wait_until(self, most: int) -> None:
+        """Until no more than so many calls are waiting."""
+        started = time.perf_counter()
+        try:
+            while self._waiting and (len(self._waiting) > most or self._waiting[0].done()):
+                self.overlap_seconds += self._waiting.popleft().result()
+        except BaseException:
+            self.close()
+            raise
+        self.overlap_seconds -= time.perf_counter() - started
+
+
+def _seconds_of(call: Callable[[], None]) -> float:
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started

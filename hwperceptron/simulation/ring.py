@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from hwperceptron.engines.base import Engine
+from hwperceptron.values import Indices
 
 
 class Ring:
@@ -24,6 +25,14 @@ class Ring:
         self._engine.write(self._name, start, words[: self.size - start])
         if len(words) > self.size - start:
             self._engine.write(self._name, 0, words[self.size - start :])
+
+    def gather(self, groups: NDArray[Any], chosen: Indices) -> None:
+        """From position 0, write the `chosen` of these groups of records, which must exist and fit."""
+        count, memory = len(chosen) * groups.shape[1], self._engine.view(self._name)
+        if memory is None:
+            self.write(0, groups.take(chosen, axis=0).reshape(count, -1))
+        else:  # with any other mode, NumPy gathers into a copy first
+            groups.take(chosen, 0, memory[:count].reshape(len(chosen), *groups.shape[1:]), mode="clip")
 
     def read(self, position: int, count: int) -> NDArray[Any]:
         start = position % self.size

@@ -18,9 +18,7 @@ from hwperceptron.spec.layout import result_layout
 from hwperceptron.values import Indices, Results
 
 UNKNOWN_CYCLE = -1  # of a result or a response that came over a serial line
-
-
-_AT_ONCE = 1 << 14  # results, so that the arrays made of them stay in the processor's cache
+RESULTS_AT_ONCE = 1 << 15  # so that the arrays made of them stay in the processor's cache
 
 
 @dataclass(eq=False)
@@ -46,6 +44,7 @@ class Sink:
         self._cycles = Ring(engine, "result_cycles", shape.result_bits, np.int64)
         self._expected: deque[Batch] = deque()
         self._collected = self._due = 0  # beats, always of whole results
+        self.limit = 0  # the count of beats that ends a burst
         self._spec, self._origin = spec, 0  # the count of beats that is logged at the start of the rings
         self.room = (self._beats.size - 1) // self._beats_each  # results that the ring holds
 
@@ -66,7 +65,8 @@ class Sink:
         if self._origin != self._collected == self._engine.get("results_taken"):
             self._origin = self._collected  # the same few pages serve every short transfer
             self._engine.set("result_origin", self._origin)
-        self._engine.set("result_limit", self._collected + (results or self.room) * self._beats_each)
+        self.limit = self._collected + (results or self.room) * self._beats_each
+        self._engine.set("result_limit", self.limit)
 
     def collect(self) -> Iterator[ResultBeats]:
         each, count = self._beats_each, self.uncollected
@@ -74,7 +74,7 @@ class Sink:
             if not self._expected:
                 cycle = self._cycles.read(self._collected - self._origin, 1)[0]
                 raise MismatchError(f"cycle {cycle}: the hardware sent a result that answers no packet")
-            batch = pop_packets(self._expected, min(count, _AT_ONCE))
+            batch = pop_packets(self._expected, min(count, RESULTS_AT_ONCE))
             first, size = self._collected - self._origin, len(batch.positions) * each
             self._collected += size
             count -= len(batch.positions)

@@ -1,5 +1,6 @@
 """The source: transfers of packets, handed to the bench a window at a time."""
 
+import bisect
 from collections import deque
 
 import numpy as np
@@ -13,6 +14,9 @@ from hwperceptron.simulation.transfer import Batch, Transfer
 from hwperceptron.spec.formats import index_bits
 from hwperceptron.values import Indices
 
+Starts = Indices | range
+"""The beat at which each packet of a window starts, and then the window's end."""
+
 
 class Source:
     """Offers beats back to back, from the cycle in which they are sent."""
@@ -21,21 +25,23 @@ class Source:
         self._engine = engine
         self._beats = Ring(engine, "beats", shape.window_bits)
         self.waiting: deque[Transfer] = deque()  # those with packets not yet loaded
-        self._window: tuple[Transfer, int, Indices] | None = None  # its first position, and packet starts
-        self._limit = self.dropped = 0
+        self._window: tuple[Transfer, int, Starts] | None = None  # its first position, and packet starts
+        self.limit = 0  # all that has been loaded, as the bench counts it
+        self.dropped = 0
 
     def load(self) -> Batch | None:
         """Refill the window if it has run out, and return any packets that are now certain to go in."""
         batch = None
-        if self.waiting and self._engine.get("beats_sent") == self._limit:
-            transfer, positions, beats, _ = self._take(self._beats.size)
-            self._beats.write(0, beats)  # the same few pages serve every short transfer
-            self._engine.set("beat_origin", self._limit)
-            self._limit += len(beats)
-            self._engine.set("beat_limit", self._limit)
+        if self.waiting and self._engine.get("beats_sent") == self.limit:
+            transfer = self.waiting[0]
+            starts = self._fill(transfer)
+            positions = self._loaded(transfer, starts)
+            self._engine.set("beat_origin", self.limit)  # the same few pages serve every short transfer
+            self.limit += int(starts[-1])
+            self._engine.set("beat_limit", self.limit)
             batch = self._admit(Batch(transfer, positions, None), len(positions))
         if self.waiting:
-            self._engine.set("refill_at", self._limit)
+            self._engine.set("refill_at", self.limit)
         return batch
 
     def admitted(self) -> Batch | None:
@@ -46,23 +52,23 @@ class Source:
         """A bound on the beats that must go in before it can finish."""
         if self._window is None or self._window[0] is not transfer:
             return 0
-        return self._limit - self._engine.get("beats_sent")
+        return self.limit - self._engine.get("beats_sent")
 
     @property
     def sending(self) -> bool:
-        return bool(self.waiting) or self._engine.get("beats_sent") != self._limit
+        return bool(self.waiting) or self._engine.get("beats_sent") != self.limit
 
     def reset(self) -> None:
         """Give up on packets that have begun to go in, and take back the others."""
         sent = self._engine.get("beats_sent")
-        if self._window and sent != self._limit:
+        if self._window and sent != self.limit:
             transfer, first, starts = self._window
-            begun = first + int(np.searchsorted(starts, starts[-1] - (self._limit - sent)))
+            begun = first + bisect.bisect_left(starts, starts[-1] - (self.limit - sent))
             transfer.outstanding -= transfer.loaded - begun
             transfer.loaded = transfer.consumed = begun
             if begun < transfer.count and transfer not in self.waiting:
                 self.waiting.appendleft(transfer)
-        self._limit = sent
+        self.limit = sent
         self._engine.set("beat_limit", sent)
 
     def forget(self, transfer: Transfer) -> None:
@@ -70,30 +76,27 @@ class Source:
         if self._window and self._window[0] is transfer:
             self._window = None
 
-    def _take(self, room: int) -> tuple[Transfer, Indices, Bytes, Indices]:
-        """As many of the next transfer's packets as fit: their positions, beats and starts."""
-        transfer = self.waiting[0]
+    def _fill(self, transfer: Transfer) -> Starts:
+        """Put as many of its next packets in the window as fit."""
         packets, first = transfer.packets, transfer.loaded
-        usual = -(-len(packets.beats) // len(packets))
-        most = max(1, room // usual)
-        if transfer.order is None:
-            starts = packets.starts[first : first + most + 1]
-            starts = starts[: starts.searchsorted(starts[0] + room, "right")]
-            beats, starts = packets.beats[starts[0] : starts[-1]], starts - starts[0] if first else starts
-        elif packets.alike:
-            rows = transfer.order[first : first + most]
-            beats = packets.beats.reshape(len(packets), -1).take(rows, axis=0).reshape(len(rows) * usual, -1)
-            starts = np.arange(0, min(len(beats), room) + 1, usual)
-        else:
-            rows = transfer.order[first : first + most]
-            beats, starts = gather(packets.beats, packets.starts[rows], packets.starts[rows + 1], room)
+        if transfer.order is None or not packets.alike:
+            beats, starts = _next_beats(transfer, self._beats.size)
+            self._beats.write(0, beats)
+            return starts
+        each = len(packets.beats) // len(packets)
+        rows = transfer.order[first : first + self._beats.size // each]
+        self._beats.gather(packets.beats.reshape(len(packets), each, -1), rows)
+        return range(0, len(rows) * each + 1, each)
+
+    def _loaded(self, transfer: Transfer, starts: Starts) -> Indices:
+        """Note that its next packets are in the window, and return their positions."""
         if len(starts) < 2:
             raise InputError("a packet is far longer than any that this core takes; shorten it")
-        self._window = transfer, first, starts
+        first, self._window = transfer.loaded, (transfer, transfer.loaded, starts)
         transfer.loaded += len(starts) - 1
         if transfer.loaded == transfer.count:
             self.waiting.popleft()
-        return transfer, np.arange(first, transfer.loaded), beats, starts
+        return np.arange(first, transfer.loaded)
 
     def _admit(self, batch: Batch, consumed: int) -> Batch:
         transfer, dropped = batch.transfer, consumed - len(batch.positions)
@@ -118,7 +121,7 @@ class TimedSource(Source):
         self._held: tuple[Bytes, Indices] | None = None  # the beats in the bench, and their packet starts
 
     def load(self) -> None:
-        if not self.waiting or self._arrived != self._limit:
+        if not self.waiting or self._arrived != self.limit:
             return
         # Packets still in the FIFO move to the front of the window, ahead of the new ones.
         head = self._engine.get("fifo_head")
@@ -127,19 +130,21 @@ class TimedSource(Source):
             old_beats, old_starts = self._held
             begins = self._fifo.read(head, count).astype(np.int64)
             ends = old_starts[np.searchsorted(old_starts, begins, "right")]
-            queued, offsets = gather(old_beats, begins, ends, self._beats.size)
+            queued, offsets = _gather(old_beats, begins, ends, self._beats.size)
             self._fifo.write(head, offsets[:-1])
-        transfer, positions, beats, starts = self._take(self._beats.size - int(offsets[-1]) - 1)
+        transfer = self.waiting[0]
+        beats, starts = _next_beats(transfer, self._beats.size - int(offsets[-1]) - 1)
+        positions = self._loaded(transfer, starts)
         beats, starts = beats if queued is None else np.concatenate([queued, beats]), starts + offsets[-1]
         self._held = beats, np.concatenate([offsets[:-1], starts])
         self._beats.write(0, beats)
-        self._starts.write(self._limit, starts[:-1])
+        self._starts.write(self.limit, starts[:-1])
         times = (
             np.zeros(len(positions), np.int64) if transfer.arrivals is None else transfer.arrivals[positions]
         )
-        self._arrivals.write(self._limit, times)
-        self._limit += len(positions)
-        self._engine.set("packet_limit", self._limit)
+        self._arrivals.write(self.limit, times)
+        self.limit += len(positions)
+        self._engine.set("packet_limit", self.limit)
         self._engine.set("fifo_drops", transfer.drops)
 
     def admitted(self) -> Batch | None:
@@ -163,13 +168,29 @@ class TimedSource(Source):
     @property
     def sending(self) -> bool:
         queued = self._engine.get("fifo_head") != self._engine.get("fifo_tail")
-        return bool(self.waiting) or self._arrived != self._limit or queued
+        return bool(self.waiting) or self._arrived != self.limit or queued
 
     def reset(self) -> None:
         """The bench empties the FIFO by itself."""
 
 
-def gather(beats: Bytes, begins: Indices, ends: Indices, room: int) -> tuple[Bytes, Indices]:
+def _next_beats(transfer: Transfer, room: int) -> tuple[Bytes, Indices]:
+    """The beats of as many of a transfer's next packets as fit, and where each starts."""
+    packets, first = transfer.packets, transfer.loaded
+    usual = -(-len(packets.beats) // len(packets))
+    most = max(1, room // usual)
+    if transfer.order is None:
+        starts = packets.starts[first : first + most + 1]
+        starts = starts[: starts.searchsorted(starts[0] + room, "right")]
+        return packets.beats[starts[0] : starts[-1]], starts - starts[0] if first else starts
+    rows = transfer.order[first : first + most]
+    if not packets.alike:
+        return _gather(packets.beats, packets.starts[rows], packets.starts[rows + 1], room)
+    beats = packets.beats.reshape(len(packets), -1).take(rows, axis=0).reshape(len(rows) * usual, -1)
+    return beats, np.arange(0, min(len(beats), room) + 1, usual)
+
+
+def _gather(beats: Bytes, begins: Indices, ends: Indices, room: int) -> tuple[Bytes, Indices]:
     """The runs `beats[begin:end]` laid end to end, as many as fit, and where each now starts."""
     starts = np.concatenate([[0], np.cumsum(ends - begins)])
     count = int(np.searchsorted(starts, room, "right")) - 1

@@ -1,6 +1,8 @@
 """The two things that the epochs run on: the simulated core, and the rule with nothing quantised."""
 
 import functools
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,14 +12,16 @@ from hwperceptron.golden.memory import GoldenMemory
 from hwperceptron.golden.sample import Remembered
 from hwperceptron.model import Rows, Score, formats
 from hwperceptron.packets import Packets, pack
+from hwperceptron.simulation.rounds import Round
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes, Format
-from hwperceptron.training.loop import FEW_WEIGHTS
+from hwperceptron.training.loop import FEW_WEIGHTS, Learnt
 from hwperceptron.training.stream import StreamRecord
 from hwperceptron.values import Exemplars, Indices, Weights
 
 _FEW_ROWS, _FEW_INPUTS = 256, 8  # up to which the first updates are recorded one by one
 _SNAPSHOTS = sorted({round(count) for count in np.geomspace(1, 2000, 12)})
+_WEIGHTS_AT_ONCE = 1 << 20  # in the copies from epochs that go in together
 
 
 class Saturated(Exception):
@@ -39,7 +43,6 @@ class CoreLearner:
         self._packets, self._weights = pack(self._design.inlet, exemplars), self._design.weights
         self.labels, self.stream, spec = exemplars.labels, StreamRecord(), self._design.spec
         self._snapshots: list[int] = []
-        self._scores: dict[bytes, float] = {}
         details = details and not self._design.gated  # behind a gate, updates cannot be followed one by one
         if details:
             self.stream.weight_bits = formats.bits_needed(self._weights, spec.weight_format)
@@ -47,44 +50,68 @@ class CoreLearner:
             one_by_one = len(exemplars) <= _FEW_ROWS and spec.inputs <= _FEW_INPUTS
             self._snapshots = [*range(1, _FEW_ROWS)] if one_by_one else _SNAPSHOTS
 
-    def learn(self, order: Indices) -> tuple[Tally, Weights]:
-        runner, before, done = self._runner, self._weights, self.stream.exemplars
-        self._snapshots = [count for count in self._snapshots if count > done]
-        with runner.device.snapshots(count - done for count in self._snapshots) as taken:
-            presented = runner.present(
-                self._packets, None if _is_in_order(order, self.labels) else order, self._details
-            )
-        if self._may_widen and presented.saturations and formats.wider(self._design.spec):
-            raise Saturated
-        if presented.updates or self._details or self._design.spec.memory:
-            self._weights = runner.weights_alone() if done else runner.weights()
-        self.stream.record(presented)
-        if len(presented.results) == len(order):
-            self.stream.right = presented.results.predicted == self.labels[order]
-        if self._snapshots:
-            taken[presented.exemplars] = self._weights
-            self.stream.snapshots |= {done + count: weights for count, weights in taken.items()}
-        if self.stream.weight_bits and presented.updates:
-            self.stream.weight_bits = self._bits_needed(self.stream.weight_bits, before, order, presented)
-        return presented, self._weights
+    def learn(self, orders: Iterator[Indices], score: bool) -> Iterator[Learnt]:
+        """Short epochs go in together. Those after the one that converges are wasted, so few go at first."""
+        epochs, likely = 0, 2
+        while ahead := list(itertools.islice(orders, self._most_at_once(likely, score))):
+            for learnt in self._together(ahead, score) if len(ahead) > 1 else [self._alone(ahead[0], score)]:
+                yield learnt
+            epochs += len(ahead)
+            likely = max(epochs, learnt.done.updates // 2) if epochs > 1 else 1
 
     def memory(self) -> Remembered | None:
         return self._runner.memory(read=False)
 
     def accuracy(self, weights: Weights) -> float:
-        """A few weights that cannot converge go round in a cycle, and each of its points is scored once."""
-        if weights.size > _FEW_INPUTS or weights.arrays or self._design.keeps_state:
-            return self._score(weights)
-        key = weights.w.tobytes() + weights.bias.tobytes()
-        if key not in self._scores:
-            self._scores[key] = self._score(weights)
-        return self._scores[key]
-
-    def _score(self, weights: Weights) -> float:
         self._scorer.load(weights)
         predicted = self._scorer.present(self._inferences).results.predicted
         self._runner.load(self._weights)
-        return Score(self._exemplars.labels, predicted).accuracy
+        return Score(self.labels, predicted).accuracy
+
+    def _most_at_once(self, likely: int, score: bool) -> int:
+        self._snapshots = [count for count in self._snapshots if count > self.stream.exemplars]
+        fit = self._runner.rows_in_rounds // (len(self.labels) * (1 + score))
+        return 1 if self._snapshots else max(1, min(likely, fit, _WEIGHTS_AT_ONCE // self._weights.size))
+
+    def _alone(self, order: Indices, score: bool) -> Learnt:
+        runner, done = self._runner, self.stream.exemplars
+        with runner.device.snapshots(count - done for count in self._snapshots) as taken:
+            presented = runner.present(
+                self._packets, None if _is_in_order(order, self.labels) else order, self._details
+            )
+        changed = presented.updates or self._details or self._design.spec.memory
+        self._record(order, presented, weights := runner.weights() if changed else self._weights)
+        if self._snapshots:
+            taken[presented.exemplars] = weights
+            self.stream.snapshots |= {done + count: each for count, each in taken.items()}
+        return Learnt(presented, len(order), weights, self.accuracy(weights) if score else None)
+
+    def _together(self, orders: list[Indices], score: bool) -> Iterator[Learnt]:
+        """With `score`, each epoch is followed by a round of the same rows as inferences."""
+        rows, packets = len(self.labels), self._with_inferences if score else self._packets
+        scoring = [Round(np.arange(rows, 2 * rows), learns=False)] * score
+        rounds = [each for order in orders for each in (Round(order, learns=True), *scoring)]
+        parts = iter(self._runner.present_rounds(packets, rounds, keep=self._details or score))
+        for order in orders:
+            presented, weights = next(parts)
+            assert weights is not None
+            self._record(order, presented, weights)
+            accuracy = Score(self.labels, next(parts)[0].results.predicted).accuracy if score else None
+            yield Learnt(presented, len(order), weights, accuracy)
+
+    def _record(self, order: Indices, presented: Presentation, weights: Weights) -> None:
+        if self._may_widen and presented.saturations and formats.wider(self._design.spec):
+            raise Saturated
+        before, self._weights = self._weights, weights
+        self.stream.record(presented, self._details)
+        if self._details and len(presented.results) == len(order):
+            self.stream.right = presented.results.predicted == self.labels[order]
+        if self.stream.weight_bits and presented.updates:
+            self.stream.weight_bits = self._bits_needed(self.stream.weight_bits, before, order, presented)
+
+    @functools.cached_property
+    def _with_inferences(self) -> Packets:
+        return self._packets.with_inferences()
 
     @functools.cached_property
     def _inferences(self) -> Packets:
@@ -126,12 +153,16 @@ class FloatLearner:
         if remembered and isinstance(self._golden, GoldenMemory):
             self._golden.restore(remembered)
 
-    def learn(self, order: Indices) -> tuple[Tally, Weights]:
+    def learn(self, orders: Iterator[Indices], score: bool) -> Iterator[Learnt]:
         layer, names = self._golden.layers[-1], ("updates", "mistakes", "rehearsal_updates")
-        before = [layer.count(name) for name in names]
-        self._golden.present(self._exemplars, order)
-        counts = {name: layer.count(name) - was for name, was in zip(names, before, strict=True)}
-        return Tally(len(order), **counts), layer.weights.copy()
+        for order in orders:
+            before = [layer.count(name) for name in names]
+            self._golden.present(self._exemplars, order)
+            counts = {name: layer.count(name) - was for name, was in zip(names, before, strict=True)}
+            weights = layer.weights.copy()
+            yield Learnt(
+                Tally(len(order), **counts), len(order), weights, self.accuracy(weights) if score else None
+            )
 
     def memory(self) -> None:
         """No run carries on from this one."""

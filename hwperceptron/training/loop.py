@@ -1,5 +1,6 @@
 """The epochs: in what order rows are presented, when to stop, and which weights to keep."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
@@ -17,13 +18,22 @@ FEW_WEIGHTS = 8192  # weights, up to which history holds a copy from each epoch
 _HISTORY = 1 << 22  # weights in all those copies
 
 
+class Learnt(NamedTuple):
+    """What an epoch did."""
+
+    done: Tally
+    rows: int  # that were offered
+    weights: Weights  # after it
+    accuracy: float | None  # of those on the training rows, if it was asked for
+
+
 class Learner(Protocol):
     """Something that holds weights and the training rows."""
 
     labels: Codes
 
-    def learn(self, order: Indices) -> tuple[Tally, Weights]:
-        """Present the rows in this order. Return what that did, and the weights after it."""
+    def learn(self, orders: Iterator[Indices], score: bool) -> Iterator[Learnt]:
+        """Present the rows in each of these orders. It may work ahead of the epochs that are taken."""
 
     def memory(self) -> Remembered | None:
         """What the design's memory holds now."""
@@ -48,12 +58,12 @@ def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> I
     """Carry on from `state` until an epoch makes no update. `score` scores epochs that `keep` need not."""
     size, first = state.last.size, state.epochs + 1
     best = -1.0 if state.best is None or not epochs else learner.accuracy(state.best)
-    for number in range(first, first + epochs):
-        done, last = learner.learn(order := epoch_order(learner.labels, state, number))
-        converged = not done.updates + done.rehearsal_updates and done.exemplars == len(order)
+    orders = map(functools.partial(epoch_order, learner.labels, state), range(first, first + epochs))
+    learnt = learner.learn(orders, score or state.keep == "best")
+    for number, (done, rows, last, accuracy) in enumerate(learnt, first):
+        converged = not done.updates + done.rehearsal_updates and done.exemplars == rows
         if converged and state.converged:
             return  # a run that had never been stopped would not have begun this epoch
-        accuracy = learner.accuracy(last) if score or state.keep == "best" else None
         state = state.replace(last=last, epochs=number, converged=converged, memory=learner.memory())
         if state.keep == "best" and accuracy is not None and (accuracy > best or converged):
             best, state = accuracy, state.replace(best=last, best_epoch=number)

@@ -29,11 +29,12 @@ class StreamRecord(Tally):
     statistics: Statistics | None = None  # for a run under traffic
     line: LineUse = field(default_factory=LineUse)  # with the bus uart
 
-    def record(self, presented: Presentation) -> None:
+    def record(self, presented: Presentation, pace: bool = True) -> None:
+        """With `pace`, the cycles between its results too, if they were kept."""
         self.add(presented)
         self.line.add(presented.line)
         self.cycles += presented.cycles
         self.seconds += presented.seconds
-        if len(cycles := presented.result_cycles):
+        if pace and len(cycles := presented.result_cycles):
             self.latency = self.latency or int(cycles[0])
             self.intervals.add(np.subtract(cycles[1:], cycles[:-1]))

@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 
 from hwperceptron import MismatchError, Model
 from hwperceptron.cli.main import main
-from hwperceptron.conformance import Runner
+from hwperceptron.training.stream import StreamRecord
 
 
 @pytest.fixture
@@ -23,16 +24,16 @@ def command(capsys, tmp_path, monkeypatch):
     return call
 
 
-def fail_at(monkeypatch, call, error):
-    """Make that call of `Runner.weights_alone`, which follows one or more epochs, raise."""
-    calls, weights = iter(range(1, 10**6)), Runner.weights_alone
+def fail_at(monkeypatch, epoch, error):
+    """Make that epoch raise, once the core has run it."""
+    epochs, record = itertools.count(1), StreamRecord.record
 
-    def failing(core):
-        if next(calls) == call:
+    def failing(*arguments):
+        if next(epochs) == epoch:
             raise error
-        return weights(core)
+        record(*arguments)
 
-    monkeypatch.setattr(Runner, "weights_alone", failing)
+    monkeypatch.setattr(StreamRecord, "record", failing)
 
 
 @pytest.mark.parametrize("gate", ["and", "or", "not"])

@@ -11,7 +11,7 @@ from hwperceptron import CoreSpec, MismatchError, train
 from hwperceptron.conformance import CheckedDevice
 from hwperceptron.conformance.scoreboard import Scoreboard
 from hwperceptron.design import Design
-from hwperceptron.engines.jit import executable
+from hwperceptron.engines.jit import compiler, executable
 from hwperceptron.packets import pack
 from hwperceptron.simulation import device, monitor
 from hwperceptron.simulation.forecast import forecast
@@ -27,8 +27,8 @@ def test_a_forecast_names_only_what_the_cores_have():
     kinds = pyrtl.Register, pyrtl.Input
     known = {wire.name for design in designs for wire in design.netlist().wirevector_subset(kinds)}
     for design in designs:
-        _, steady, usual = forecast(design, None, 1)
-        assert {*steady, *usual} - known == {"request_limit"}  # which is the bench's
+        _, steady, usual, constant = forecast(design, None, 1)
+        assert {*steady, *usual, *constant} - known == {"request_limit", "commit_limit"}  # the bench's
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_a_forecast_names_only_what_the_cores_have():
 def test_a_forecast_variant_runs_the_epochs_and_gives_the_same_run(options, monkeypatch):
     def run():
         executable.executable.cache_clear()
-        done = train(X, Y, scale="none", input_format="s8/5", keep="last", epochs=8, **options)
+        done = train(X, Y, scale="none", input_format="s8/5", keep="last", epochs=8, details=False, **options)
         return (
             done.stream.cycles,
             done.stream.saturations,
@@ -54,6 +54,26 @@ def test_a_forecast_variant_runs_the_epochs_and_gives_the_same_run(options, monk
     (code,) = used
     assert code.variants == 1
     assert 2 * executable.WARM_UP - code.shared[0] < expected[0] / 10  # cycles of the general code
+
+
+@pytest.mark.parametrize("lanes", [24, 5, 1])
+def test_a_sampled_variant_has_several_paths_and_gives_the_same_stream(lanes, monkeypatch):
+    spec = CoreSpec(24, lanes=lanes)
+    packets, order = pack(spec, Exemplars.quantise(spec, X, Y)), np.arange(60_000 // spec.rows) % len(X)
+
+    def stream():
+        executable.executable.cache_clear()
+        with CheckedDevice(simpy.Environment(), spec) as core:
+            return core.env.run(core.send(packets, order)).cycles.tolist(), core.env.run(core.check_state())
+
+    monkeypatch.setattr(executable, "WARM_UP", 1 << 40)
+    expected, sample, paths = stream(), compiler.sampled_paths, []
+    monkeypatch.setattr(compiler, "sampled_paths", lambda *basis: paths.extend(sample(*basis)) or paths)
+    monkeypatch.setattr(executable.cache, "cached", lambda kind, key, make: make())
+    for name, value in {"WARM_UP": 5000, "SNAPSHOTS": 400, "MAX_GAP": 20, "MAX_VARIANTS": 1}.items():
+        monkeypatch.setattr(executable, name, value)
+    assert stream() == expected
+    assert len(paths) > 1
 
 
 class Spy(Scoreboard):
