@@ -7,6 +7,8 @@ import contextlib
 import contextvars
 import importlib
 import re
+import shlex
+import sys
 from collections.abc import Iterator
 from types import ModuleType
 
@@ -87,8 +89,18 @@ def _as_keyword(flag: re.Match[str]) -> str:
 
 
 def install_hint(extra: str) -> str:
-    """How to get an optional part of the package."""
-    return f'install it with: pip install ".[{extra}]" (in a clone of hwperceptron)'
+    """How to get an optional part of the package into the environment that is running.
+
+    pip adds the extra to a copy that is installed, be that from a clone, a wheel or a git URL.
+    """
+    from importlib import metadata
+
+    pip = f"{shlex.quote(sys.executable)} -m pip install"
+    try:
+        metadata.distribution("hwperceptron")
+    except metadata.PackageNotFoundError:
+        return f'install it with: {pip} ".[{extra}]" (in this clone of hwperceptron)'
+    return f'install it with: {pip} "hwperceptron[{extra}]"'
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

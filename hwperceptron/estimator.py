@@ -136,6 +136,8 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             and not np.array_equal(np.unique(classes), self.classes_)
         ):
             raise InputError("classes differs from that of the first call; give the same, or leave it out")
+        if model is None and classes is None and np.size(y) == 1:
+            raise InputError("one row cannot show every class; give the first call classes=")
         self._learn(X, y, model, epochs=1, keep="last", classes=classes)
         if model is None:
             few = len(np.asarray(y)) < _FEW_ROWS and self.scale == "auto" and self.bank is None

@@ -61,7 +61,7 @@ def explain_run(run: "Run") -> str | None:
 
 def _explain_margin(run: "Run") -> str:
     """With a margin, the weights are good long before every row is clear of it."""
-    usual = "That is usual with a margin: rows near the boundary go on causing updates."
+    usual = "With a margin few runs converge, as rows near the boundary go on causing updates."
     if run.scores.train.accuracy > _NEARLY_ALL:
         return usual
     units = 8 if len(run.table) <= _FEW_ROWS else 128

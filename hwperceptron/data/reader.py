@@ -61,11 +61,18 @@ def read_table(
 
 
 def read_for(
-    encoder: Encoder, source: Any, labelled: bool = False, classes: Classes | None = None, **options: Any
+    encoder: Encoder,
+    source: Any,
+    labelled: bool = False,
+    classes: Classes | None = None,
+    *,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
 ) -> Table:
     """Rows to test on (`labelled`) or to predict, read as the encoder's training rows were.
 
-    `source` may also be an array or a sparse matrix. The options are `encoding`, `decimal` and `header`.
+    `source` may also be an array or a sparse matrix.
     """
     layout, is_file = encoder.layout, isinstance(source, str | os.PathLike)
 
@@ -76,7 +83,9 @@ def read_for(
         }
         return words | {label for _, label in ways if labelled and label is not None}
 
-    hints = Hints(**options, as_text=as_text, trained=layout, categories=encoder.keys, every_row=not labelled)
+    hints = Hints(
+        encoding, decimal, header, as_text, trained=layout, categories=encoder.keys, every_row=not labelled
+    )
     with _opened(source, hints) as grid:
         if not isinstance(grid.numbers, np.ndarray):
             return _sparse(grid, hints, layout, labelled)

@@ -70,7 +70,8 @@ class Design:
         design = cls.of(core, None, stages) if isinstance(core, CoreSpec) else getattr(core, "design", core)
         if not isinstance(design, Design):
             raise InputError(
-                f"a {type(core).__name__} is not a core; give a CoreSpec, a run's model, or Model.load(path)"
+                f"a {type(core).__name__} is not a core; give a CoreSpec, a run's model, "
+                "an estimator's model_, or Model.load(path)"
             )
         return design.with_weights(weights.on(design.spec)) if weights else design
 

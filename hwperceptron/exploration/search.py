@@ -10,6 +10,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from hwperceptron._support.checks import not_negative
 from hwperceptron._support.file_names import EXPLORATION_PAGE, MODEL_FILE
 from hwperceptron.area import estimate_area
 from hwperceptron.data import Table
@@ -68,7 +69,7 @@ def explore(
     and the result is written there in one step, together with the HTML that `page` makes of it.
     """
     started, needs = time.perf_counter(), Needs(min_accuracy, max_luts, max_dsps, min_throughput)
-    if not 0 < clock_mhz < 1e6:
+    if not 0 < not_negative("clock_mhz", clock_mhz) < 1e6:
         raise InputError(f"the clock is in MHz and must be above 0, such as 100, not {clock_mhz:g}")
     reading, core = DataOptions.split(options)
     core = _checked_core(core)

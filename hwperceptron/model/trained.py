@@ -259,7 +259,8 @@ class Model(Shown):
 
     def score(self, rows: Rows, engine: Target = "jit") -> Score:
         """Of this very core, on labelled rows. One that it has no room for counts as wrong."""
-        assert rows.labels is not None
+        if not isinstance(rows, Rows) or rows.labels is None:
+            raise InputError("score takes encoded rows with labels; compare predict(data) with your labels")
         form, taken = self.input_format, np.ones(len(rows.labels), bool)
         if self.inlet.terms < self.inlet.inputs:
             taken = self._events(rows) <= self.inlet.terms

@@ -31,6 +31,10 @@ def write_run(
     run: Run, out: str | os.PathLike[str], name: str = DEFAULT_NAME, command: str | None = None
 ) -> list[Path]:
     """Write a run's model, export and report into the folder `out` in one step, and return the files."""
+    if not isinstance(run, Run):
+        raise InputError(
+            f"a {type(run).__name__} is not a run; give what train returned, or give a model to export_core"
+        )
     folder = Path(out)
     check_run_folder(folder, name, run.resumed)
     contents = {

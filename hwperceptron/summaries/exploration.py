@@ -82,11 +82,20 @@ def _choices(found: Exploration) -> dict[str, list[str]]:
             sections["recommended"].append(
                 f"{slower:.0f} times slower than the default; --min-throughput or --lanes asks for speed"
             )
+        rivals = filter(found.needs.met_by, found.front) if found.needs.min_accuracy is None else ()
+        if any(_seems_better(core, best) for core in rivals):
+            sections["recommended"].append("smaller cores score as well here, but others like them do not")
         if best.hidden:
             sections["train again"] = [f"give run the same data, and {found.run_options()}"]
     if found.files:
         sections["wrote"] = [", ".join(map(str, found.files))]
     return sections
+
+
+def _seems_better(core: Candidate, best: Candidate) -> bool:
+    """Whether only its smoothed accuracy kept it from being recommended."""
+    is_lucky = core.accuracy >= best.accuracy and core.smoothed_accuracy < best.smoothed_accuracy
+    return is_lucky and core.luts < best.luts
 
 
 def _by_weight_bits(found: Exploration) -> str:

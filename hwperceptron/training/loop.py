@@ -49,6 +49,10 @@ class Epoch(NamedTuple):
     accuracy: float | None  # of its final weights on the training rows, if they were scored
     weights: Weights | None  # its final ones, if they are small
 
+    def __repr__(self) -> str:
+        """Without the weights, which would hide the rest in a list of epochs."""
+        return f"Epoch(number={self.number}, mistakes={self.mistakes}, updates={self.updates})"
+
 
 def default_epochs(rows: int) -> int:
     return 1000 if rows <= TRUTH_TABLE_ROWS else 20

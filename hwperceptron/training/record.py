@@ -85,15 +85,26 @@ class Run(Shown):
         self.tracer.check_size(self.stream.exemplars)
         return self.tracer.trace(self.start, self.state, self.engine)
 
-    @property
+    @cached_property
     def curve(self) -> Columns:
-        """A row for each epoch. `accuracy` is that of its last weights, or NaN if they were not scored."""
+        """A row for each epoch. `accuracy` is that of its last weights, or NaN if those are too many."""
         return Columns(
             epoch=np.array([each.number for each in self.history], int),
             mistakes=np.array([each.mistakes for each in self.history], int),
             updates=np.array([each.updates for each in self.history], int),
-            accuracy=np.array([each.accuracy for each in self.history], float),
+            accuracy=np.array(list(self._epoch_accuracies()), float),
         )
+
+    def _epoch_accuracies(self) -> Iterator[float | None]:
+        """The golden model scores the epochs that the run had no need to."""
+        design = self.first_design
+        exemplars = self.model.exemplars(self.rows, design=design)
+        for epoch in self.history:
+            if epoch.accuracy is not None or epoch.weights is None or not design.classifies:
+                yield epoch.accuracy
+            else:
+                results = design.with_weights(epoch.weights).golden().present(exemplars)
+                yield float(np.mean(results.predicted == self.rows.labels))
 
     def measure(self) -> None:
         """Score the model, and time its core."""
@@ -162,8 +173,8 @@ class Run(Shown):
             yield f"the core has no room for {counted(test.refused, 'test row')}, counted as wrong"
         if self.repeated and self.unlearnt:
             yield (
-                f"{percent(self.unlearnt.accuracy)} without the {counted(self.repeated, 'test row')} "
-                "that the training rows hold too"
+                f"test accuracy is {percent(self.unlearnt.accuracy)} without the "
+                f"{counted(self.repeated, 'test row')} that the training rows hold too"
             )
         elif self.repeated:
             yield "every test row is a training row too, so nothing new was tested"

@@ -12,7 +12,9 @@ from hwperceptron.model import Model, Origin
 from hwperceptron.model.origin import Holdout, HoldoutLast, checked_share
 from hwperceptron.training.holdout import draw_holdout, held_rows, rows_digest
 from hwperceptron.training.tables import DataOptions, read_data
-from hwperceptron.values import Flags
+from hwperceptron.values import Flags, Indices
+
+_FEWEST_IN_A_LOG = 100  # rows; in fewer, labels may come in runs by chance
 
 
 class Split(NamedTuple):
@@ -86,7 +88,7 @@ class TestOptions(NamedTuple):
                 return self._in_order_again(table, resumed, recorded)
         elif self.holdout is not None:
             share = checked_share(self.holdout)
-            return _by_content(table, *draw_holdout(table, classes or Classes.fit(table), share, seed))
+            return _at_random(table, share, classes or Classes.fit(table), seed)
         elif self.holdout_last is not None:
             return _in_order_anew(table, checked_share(self.holdout_last, "--holdout-last"), classes)
         return Split(table)
@@ -121,6 +123,24 @@ def _by_content(table: Table, holdout: Holdout, held: Flags) -> Split:
     if held.all():
         raise InputError("the resumed model holds out every one of these rows; give rows to learn too")
     return Split(table.take(~held), table.take(held) if held.any() else None, holdout)
+
+
+def _at_random(table: Table, share: float, classes: Classes, seed: int) -> Split:
+    split = _by_content(table, *draw_holdout(table, classes, share, seed))
+    if not _is_log(classes.indices(table.labels), _rows_before(table, share)):
+        return split
+    return split._replace(
+        warning="labels come in runs, as in a log, so a random holdout may score too well; "
+        f"if the rows are in time order, use --holdout-last {share:g}"
+    )
+
+
+def _is_log(labels: Indices, cut: int) -> bool:
+    """Whether labels change half as often as by chance, in a table that is not just sorted by class."""
+    if len(labels) < _FEWEST_IN_A_LOG or not np.array_equal(np.unique(labels[:cut]), np.unique(labels[cut:])):
+        return False
+    shares = np.unique(labels, return_counts=True)[1] / len(labels)
+    return bool(np.mean(labels[1:] != labels[:-1]) < (1 - shares @ shares) / 2)
 
 
 def _rows_before(table: Table, last_share: float) -> int:

@@ -18,6 +18,7 @@ from hwperceptron.training.defaults import is_textbook, with_defaults
 from hwperceptron.training.derive import new_model, resumed_model, with_room
 from hwperceptron.training.given import starting_from
 from hwperceptron.training.hidden import input_options, resumed_options, with_hidden
+from hwperceptron.training.keywords import check_keywords
 from hwperceptron.training.learning_hidden import HiddenOptions, with_settings
 from hwperceptron.training.loop import Epoch, default_epochs, kept
 from hwperceptron.training.on_core import Progress, learn_on_core
@@ -113,6 +114,7 @@ def train(
     testing.check()
     _check_first_weights(given, resume is not None, units)
     _check_traffic(traffic, where, core)
+    check_keywords(core, train)
 
     before = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
     if before is not None:

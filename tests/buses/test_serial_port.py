@@ -219,7 +219,7 @@ def test_bad_options_are_explained(words, message, capsys, tmp_path, monkeypatch
 
 def test_without_pyserial_the_install_command_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "serial", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[port\]"'):
+    with pytest.raises(InputError, match=r'-m pip install "(hwperceptron|\.)\[port\]"'):
         CheckedCore(SPEC, port="missing")
 
 

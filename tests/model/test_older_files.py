@@ -98,6 +98,16 @@ def test_files_from_before_there_was_a_choice_of_bus_have_axi():
     assert {Model.load(path).spec.bus for path in SECOND.glob("*.json")} == {"axi"}
 
 
+def test_a_saved_holdout_of_the_last_rows_holds_for_a_log_that_has_grown(tmp_path):
+    model = Model.load(THIRD / "holdout_last.json")
+    assert model.predict([[0], [9]]).tolist() == ["low", "high"]
+    levels = [7 * row % 10 for row in range(40)]  # it has learnt the first 15, of 20
+    rows = "".join(f"{level},{'high' if level > 4 else 'low'}\n" for level in levels)
+    (tmp_path / "log.csv").write_text("level,state\n" + rows)
+    run = train(tmp_path / "log.csv", resume=model, epochs=1)
+    assert run.test_table.rows.tolist() == list(range(30, 40))
+
+
 def test_saved_files_give_their_bus():
     model = Model.load(THIRD / "wishbone.json")
     assert model.spec.bus == "wishbone"

@@ -114,3 +114,11 @@ def test_a_class_that_lies_on_one_side_alone_is_pointed_out():
     assert warning.startswith("no test row has the label 7")
     with pytest.raises(InputError, match="leaves only one class to learn"):
         train(X, faults[::-1] * 7, holdout_last=0.2)
+
+
+def test_a_random_holdout_of_a_log_is_pointed_out():
+    in_runs, sorted_by_class = np.arange(100) // 10 % 2, np.arange(100) // 50
+    (warning,) = train(X, in_runs, holdout=0.2, epochs=0).warnings
+    assert "use holdout_last=0.2" in warning
+    for labels in (Y, sorted_by_class):
+        assert train(X, labels, holdout=0.2, epochs=0).warnings == []

@@ -1,8 +1,10 @@
 """What a newcomer is told where a first attempt goes astray."""
 
+import dataclasses
+
 import pytest
 
-from hwperceptron import HardwarePerceptron, InputError, explore, export_tiny_tapeout, store, train
+from hwperceptron import HardwarePerceptron, InputError, explore, export_tiny_tapeout, store, train, write_run
 
 ROWS, LABELS = [[1, -1], [-1, 2], [3, 1], [0, -2], [2, 2]], [0, 1, 1, 0, 1]
 
@@ -57,3 +59,33 @@ def test_a_search_gives_the_accuracy_at_each_weight_width():
     narrowest = min(core.spec.weight_format.bits for core in found.candidates)
     best = max(core.accuracy for core in found.candidates if core.spec.weight_format.bits == narrowest)
     assert f"Best accuracy by weight bits: {best:.1%} at {narrowest}," in str(found)
+
+
+@pytest.mark.parametrize(("given", "meant"), [("random_state", "seed"), ("epoch", "epochs")])
+def test_a_keyword_that_train_spells_otherwise_is_named(given, meant):
+    with pytest.raises(InputError, match=rf"no keyword {given}; did you mean {meant}\?"):
+        train(ROWS, LABELS, **{given: 1})
+
+
+def test_an_estimator_and_its_model_are_pointed_to_what_takes_them(tmp_path):
+    fitted = HardwarePerceptron(epochs=1).fit(ROWS, LABELS)
+    with pytest.raises(InputError, match="an estimator's model_"):
+        export_tiny_tapeout(fitted, tmp_path)
+    with pytest.raises(InputError, match="give a model to export_core"):
+        write_run(fitted.model_, tmp_path)
+    with pytest.raises(InputError, match=r"compare predict\(data\)"):
+        fitted.model_.score(ROWS, LABELS)
+
+
+def test_a_stream_of_single_rows_is_told_to_name_its_classes():
+    with pytest.raises(InputError, match="give the first call classes="):
+        HardwarePerceptron().partial_fit(ROWS[:1], LABELS[:1])
+
+
+def test_a_search_says_why_it_passes_over_a_smaller_core():
+    options = {"input_format": "s4/2", "folds": 2, "epochs": 5, "jobs": 1}
+    found = explore("wine", **options)
+    best = found.recommended
+    assert any(core.luts < best.luts and core.accuracy >= best.accuracy for core in found.front)
+    assert "smaller cores score as well" in str(found)
+    assert "smaller cores" not in str(dataclasses.replace(found, recommended=found.front[0]))

@@ -262,3 +262,16 @@ def test_pandas_takes_the_curve_and_the_trace(need):
     trace, curve = pd.DataFrame(run.trace), pd.DataFrame(run.curve)
     assert trace.groupby("epoch")["updated"].sum().tolist() == curve["updates"].tolist()
     assert len(repr(run.trace).splitlines()) < 45 and "120 rows" in repr(run.trace)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"hidden": 4}, {"hidden": 4, "recurrent": True}, {"raw_format": "u8/0", "memory": 4}]
+)
+def test_the_curve_has_the_accuracy_of_a_run_that_stops_at_each_epoch(options):
+    random = np.random.default_rng(0)
+    x, y = random.integers(256, size=(60, 3)), random.integers(2, size=60)
+    options = options | {"keep": "last"}
+    run = train(x, y, epochs=3, details=False, **options)
+    assert run.history[0].accuracy is None
+    stopped = [train(x, y, epochs=epochs, **options).scores.train.accuracy for epochs in (1, 2, 3)]
+    assert run.curve["accuracy"].tolist() == stopped
