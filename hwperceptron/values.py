@@ -197,6 +197,11 @@ def real_array(x: Any) -> NDArray[Any]:
         raise InputError("inputs must be a rectangular table of real numbers") from None
 
 
+def stored_values(x: Any) -> NDArray[Any]:
+    """All of an array, or those that a sparse matrix stores."""
+    return x if isinstance(x, np.ndarray) else np.asarray(x.data)
+
+
 def canonical_csr(x: Any, dtype: Any = None) -> Any:
     """`x` as a CSR array with rising indices and no stored zeros. The caller's matrix stays as it was."""
     from scipy.sparse import csr_array

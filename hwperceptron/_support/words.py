@@ -1,6 +1,8 @@
 """Numbers, lists and users' text, as messages and reports show them."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 
 def counted(count: int, noun: str) -> str:
@@ -9,6 +11,22 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Sequence[str], most: int = 6) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def number_text(value: float) -> str:
+    """Exact, and with no fraction if it is whole."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_flags(options: Mapping[str, Any]) -> str:
+    """Keywords as a command takes them. Those that are off are left out."""
+    words = []
+    for name, value in options.items():
+        if value is not None and value is not False:
+            words.append(f"--{name.replace('_', '-')}")
+            if value is not True:
+                words.append(number_text(value) if isinstance(value, float) else str(value))
+    return shlex.join(words)
 
 
 def percent(share: float) -> str:

@@ -20,7 +20,7 @@ from hwperceptron.spec.formats import Codes
 from hwperceptron.training.defaults import is_textbook, with_defaults
 from hwperceptron.training.derive import features_of, new_model
 from hwperceptron.training.tables import DataOptions, read_data
-from hwperceptron.values import Exemplars, canonical_csr, real_array
+from hwperceptron.values import Exemplars, canonical_csr, real_array, stored_values
 
 MAX_RANK = 2048
 """Of the rows and the inputs in use, whichever are fewer. The exact checks grow with its cube."""
@@ -75,9 +75,9 @@ def analyze_inputs(
     rescaled, lossy = _differ(given, x), _differ(x, rounded)
     as_given, seen = Constraints.of(given, decimal=True), Constraints.of(rounded)
     real = Constraints.of(x) if lossy else seen
-    unchanged = not (rescaled or lossy or (_values(x) % 1).any())  # whole numbers print as they are
+    unchanged = not (rescaled or lossy or (stored_values(x) % 1).any())  # whole numbers print as they are
 
-    units, lost = [], []
+    units, lost = [], []  # `lost` has the targets of the units that quantisation leaves with no plane
     for label, fires in zip(spec.unit_labels, targets(numbers, spec), strict=True):
         before = decide(as_given.signed(fires))
         after = before if unchanged else decide(seen.signed(fires))
@@ -91,15 +91,15 @@ def analyze_inputs(
 
     apart = all(unit.before.separable for unit in units)
     return Analysis(
-        spec,
-        x,
-        numbers,
-        tuple(range(spec.classes) if classes is None else classes),
-        exemplars.clipped,
-        tuple(units),
-        None if spec.units == 1 else apart or _by_winner(as_given, numbers, spec.units),
-        separating_format(x, lost, spec) if lost else None,
-        truth_table(given, numbers == 1, units[0].before) if spec.units == 1 else None,
+        spec=spec,
+        x=x,
+        labels=numbers,
+        classes=tuple(range(spec.classes) if classes is None else classes),
+        clipped=exemplars.clipped,
+        units=tuple(units),
+        by_winner=None if spec.units == 1 else apart or _by_winner(as_given, numbers, spec.units),
+        separating_format=separating_format(x, lost, spec) if lost else None,
+        truth_table=truth_table(given, numbers == 1, units[0].before) if spec.units == 1 else None,
     )
 
 
@@ -108,7 +108,7 @@ def _checked(x: Any) -> Any:
     x = canonical_csr(x, np.float64) if hasattr(x, "tocsr") else real_array(x).astype(np.float64, copy=False)
     if x.ndim != 2 or 0 in x.shape:
         raise InputError(f"inputs must be a table with rows and columns, not of shape {x.shape}")
-    values = _values(x)
+    values = stored_values(x)
     if values.size > MAX_VALUES:
         raise InputError(f"analysis takes up to {MAX_VALUES:,} values, not {values.size:,}; use fewer rows")
     if not (abs(values) < 1e150).all():
@@ -119,10 +119,6 @@ def _checked(x: Any) -> Any:
             f"use at most {MAX_RANK:,} rows, or at most {MAX_RANK:,} inputs"
         )
     return x
-
-
-def _values(x: Any) -> Any:
-    return x if isinstance(x, np.ndarray) else x.data
 
 
 def _differ(a: Any, b: Any) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hwperceptron.analysis.constraints import Constraints, dense, targets
-from hwperceptron.analysis.convergence import guarantee, safe_bits, weight_format
+from hwperceptron.analysis.convergence import Guarantee, guarantee, safe_bits, weight_format
 from hwperceptron.analysis.nearest import nearest_point
 from hwperceptron.analysis.proofs import Contradiction
 from hwperceptron.analysis.rounding import quantised, separating_format
@@ -86,9 +86,15 @@ def explain(x: Any, labels: ArrayLike, spec: CoreSpec, saturations: int = 0) -> 
             sure &= before.separable is True
     if lost:
         return _blame_inputs(x, lost, spec) if sure else None
-    bounds = [guarantee(seen.signed(f), spec, v.plane) for f, v in zip(units, verdicts, strict=True)]
-    if len(proved := [bound for bound in bounds if bound]) < len(units):
-        return None
+    bounds = [
+        guarantee(seen.signed(fires), spec, verdict.plane)
+        for fires, verdict in zip(units, verdicts, strict=True)
+    ]
+    proved = [bound for bound in bounds if bound]
+    return _blame_weights_or_epochs(proved, spec, saturations) if len(proved) == len(units) else None
+
+
+def _blame_weights_or_epochs(proved: list[Guarantee], spec: CoreSpec, saturations: int) -> str:
     if saturations and (bits := safe_bits(proved)) > spec.weight_format.bits:
         safe = weight_format(spec, bits)
         remedy = (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hwperceptron._support.words import percent
+from hwperceptron._support.words import as_flags, percent
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.training.defaults import mean_squared_length
@@ -48,15 +48,15 @@ def stream_advice(run: "Run") -> Iterator[str]:
     to_beat = max(now.online, repeating, steady.online if steady else 0)
     if quick and quick.online > to_beat + _WORTH_SAYING:
         yield (
-            f"The stream drifts, so the core should forget: {_flags(recent)} scores {percent(quick.online)} "
-            f"online{where}, and repeating the last label {percent(repeating)}."
+            f"The stream drifts, so the core should forget: {as_flags(recent)} scores "
+            f"{percent(quick.online)} online{where}, and repeating the last label {percent(repeating)}."
         )
         return
     if repeating > now.online:
         yield f"Labels come in runs, and repeating the last one scores {percent(repeating)} online."
     if steady and not run.spec.memory and steady.last > now.last + _WORTH_SAYING:
         yield (
-            f"One pass forgets earlier rows. With {_flags(_STEADY)} the last weights score "
+            f"One pass forgets earlier rows. With {as_flags(_STEADY)} the last weights score "
             f"{percent(steady.last)} on the training rows{where}, and not {percent(now.last)}."
         )
 
@@ -71,9 +71,3 @@ def _tried(run: "Run", count: int, options: dict[str, Any]) -> _Outcome | None:
         golden.present(each).predicted == exemplars.labels for each in (exemplars, exemplars.inferring())
     )
     return _Outcome(float(online.mean()), float(last.mean()))
-
-
-def _flags(options: dict[str, Any]) -> str:
-    return " ".join(
-        f"--{name} {value:g}" if name == "margin" else f"--{name} {value}" for name, value in options.items()
-    )

@@ -51,11 +51,8 @@ class TruthTable:
 
     def _refutation(self, proof: Contradiction) -> Iterator[str]:
         for fires, sign in ((True, ">="), (False, "<")):
-            side = [
-                (r, m)
-                for r, m, f in zip(proof.rows, proof.multipliers, proof.fires, strict=True)
-                if f == fires
-            ]
+            steps = zip(proof.rows, proof.multipliers, proof.fires, strict=True)
+            side = [(row, times) for row, times, must_fire in steps if must_fire == fires]
             names = [f"row {row + 1}" + (f" taken {times} times" if times > 1 else "") for row, times in side]
             inputs = sum(times * np.array(self.inequalities[row].inputs, object) for row, times in side)
             threshold = _term(sum(times for _, times in side), "t")

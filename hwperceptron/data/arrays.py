@@ -11,7 +11,7 @@ from hwperceptron.data import cells, limits
 from hwperceptron.data.grid import Grid, Hints, Reading, Text
 from hwperceptron.data.layout import Layout
 from hwperceptron.errors import InputError
-from hwperceptron.values import canonical_csr
+from hwperceptron.values import canonical_csr, stored_values
 
 
 def is_frame(data: Any) -> bool:
@@ -37,7 +37,7 @@ def array_grid(X: Any, hints: Hints) -> Grid:
     if sparse:
         limits.check_sparse(X.shape[1])
     values = canonical_csr(X, np.float64) if sparse else X.astype(np.float64, copy=False)
-    if not np.isfinite(values.data if sparse else values).all():
+    if not np.isfinite(stored_values(values)).all():
         row = values.tocoo().row[~np.isfinite(values.data)] if sparse else np.nonzero(~np.isfinite(values))[0]
         raise InputError(f"row {row[0] + 1} holds NaN or infinity; fill or remove such values")
     return Grid(Reading("X", "sparse matrix" if sparse else "array"), values)

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
+from hwperceptron._support.words import number_text
+
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
 DECLARED_MISSING = frozenset({"", "?"})
 _NO_NUMBER = {"na", "n/a", "n.a.", "nan", "-nan", "null", "none", "-", "--", ".", "\u2013", "\u2014"}
@@ -93,10 +95,6 @@ def decimal_marks(words: Collection[str]) -> set[str]:
         for mark in ".,"
         if any(mark in word and (number := parse_number(word)) and number.mark == mark for word in words)
     }
-
-
-def number_text(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def spelt(value: object) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hwperceptron._support.words import listed
 from hwperceptron.data import cells
 from hwperceptron.data.cells import quoted
-from hwperceptron.data.grid import Grid, Hints, Text
+from hwperceptron.data.grid import SPARSE_LABELS, Grid, Hints, Text
 from hwperceptron.errors import InputError
 from hwperceptron.spec.formats import Reals
 
@@ -23,7 +23,7 @@ class Column:
 
     def __init__(self, grid: Grid, at: int, hints: Hints, declared: bool = False) -> None:
         self.grid, self.at, self.hints, self.declared = grid, at, hints, declared
-        self.name = grid.source.name(at) if at >= 0 else "the first field"
+        self.name = "the first field" if at == SPARSE_LABELS else grid.source.name(at)
         self.missing = cells.DECLARED_MISSING if declared else cells.MISSING
         self.codes, words = grid.text.get(at) or Text.of_numbers(grid.numbers[:, at])
         self.words = list(map(cells.clean, words))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hwperceptron._support.checks import one_of
-from hwperceptron._support.words import counted, listed
+from hwperceptron._support.words import counted, listed, number_text
 from hwperceptron.data import cells, limits, saved, scaling
 from hwperceptron.data.grid import Matrix
 from hwperceptron.data.layout import Layout
@@ -212,7 +212,7 @@ class Encoder:
         codes: NDArray[Any] = column[~missing]
         if words is None:  # Banks may be numbers, and so are the cells of sparse rows.
             numbers, codes = np.unique(codes, return_inverse=True)
-            words = [cells.number_text(number) for number in numbers]
+            words = [number_text(number) for number in numbers]
         indices, cased = self._indices[at], self.cased(at)
         known = np.array([indices.get(cells.word_key(word, cased), -1) for word in words], dtype=np.intp)
         chosen = np.full(len(column), self.fill[self._starts[at] : self._starts[at + 1]].argmax())

@@ -16,6 +16,8 @@ from hwperceptron.data.layout import Layout
 Matrix: TypeAlias = Any
 """A 2-D float64 array, or a SciPy CSR array with sorted indices and no stored zeros."""
 DECIMALS = {"point": ".", "comma": ","}
+SPARSE_LABELS = -1
+"""Where a grid's `text` has the labels of sparse data, which stand in none of its columns."""
 
 
 @dataclass
@@ -109,7 +111,7 @@ def row_number(row: int) -> str:
 class Grid:
     reading: Reading
     numbers: Matrix  # rows x columns, with NaN for a missing cell and anything in the columns of `text`
-    text: dict[int, Text] = field(default_factory=dict)  # sparse data has its labels at -1
+    text: dict[int, Text] = field(default_factory=dict)  # by column
     names: tuple[str, ...] | None = None
     locate: Callable[[int], str] = row_number  # where the user finds a row, such as `line 12`
     marks: set[str] = field(default_factory=set)  # the decimal marks that the first rows show

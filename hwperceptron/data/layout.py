@@ -10,7 +10,8 @@ from hwperceptron._support.words import counted, listed
 from hwperceptron.data.cells import clean, name_key, quoted
 from hwperceptron.errors import InputError
 
-Columns: TypeAlias = Iterable[str | int] | str | int  # as an option gives them: names, or numbers from 1
+ColumnChoice: TypeAlias = Iterable[str | int] | str | int
+"""Columns as an option gives them: names, or numbers from 1."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Layout:
             f"{option} {quoted(text)} is not a column; give {names}a number from 1 to {self.width}"
         )
 
-    def split(self, columns: Columns | None) -> Iterable[str | int]:
+    def split(self, columns: ColumnChoice | None) -> Iterable[str | int]:
         """`a,b` is two columns and `all` is every one, unless a column has that very name."""
         for column in column_list(columns):
             if not isinstance(column, str) or column in (self.names or ()):
@@ -65,7 +66,7 @@ class Layout:
             else:
                 yield from range(1, self.width + 1) if column == "all" else filter(None, column.split(","))
 
-    def find_all(self, columns: Columns | None, option: str) -> set[int]:
+    def find_all(self, columns: ColumnChoice | None, option: str) -> set[int]:
         return {self.find(column, option) for column in self.split(columns)}
 
     @cached_property
@@ -115,7 +116,7 @@ class Layout:
         return positions
 
 
-def column_list(columns: Columns | None) -> list[str | int]:
+def column_list(columns: ColumnChoice | None) -> list[str | int]:
     """One column, several or none, as a list."""
     if columns is None:
         return []

@@ -16,8 +16,8 @@ from hwperceptron.data.builtin import BUILT_IN, read_built_in
 from hwperceptron.data.classes import UNSEEN, Classes
 from hwperceptron.data.columns import SAMPLE, Column
 from hwperceptron.data.encoder import Encoder
-from hwperceptron.data.grid import Grid, Hints, row_number
-from hwperceptron.data.layout import Columns, Layout, column_list
+from hwperceptron.data.grid import SPARSE_LABELS, Grid, Hints, row_number
+from hwperceptron.data.layout import ColumnChoice, Layout, column_list
 from hwperceptron.data.table import Table, decide, read_rows
 from hwperceptron.errors import InputError
 
@@ -25,10 +25,10 @@ from hwperceptron.errors import InputError
 def read_table(
     source: Any,
     label: str | int | None = None,
-    drop: Columns = (),
+    drop: ColumnChoice = (),
     *,
-    include: Columns = (),
-    categories: Columns = (),
+    include: ColumnChoice = (),
+    categories: ColumnChoice = (),
     encoding: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
@@ -159,7 +159,7 @@ def _placed(
 
 
 def _sparse(grid: Grid, hints: Hints, layout: Layout, labelled: bool) -> Table:
-    if labelled and -1 not in grid.text:
+    if labelled and SPARSE_LABELS not in grid.text:
         raise InputError("the rows have no labels; add one to each")
     values, before, columns = grid.numbers, grid.numbers.nnz, len(layout.kept)
     if grid.first_index is not None:  # a LIBSVM file is only as wide as its last feature
@@ -167,7 +167,8 @@ def _sparse(grid: Grid, hints: Hints, layout: Layout, labelled: bool) -> Table:
     if values.nnz < before:
         beyond = counted(before - values.nnz, "value")
         grid.reading.warnings.append(f"ignored {beyond} beyond the {columns:,} features of training")
-    return Table(values, Column(grid, -1, hints).labels() if labelled else None, layout, grid.reading)
+    labels = Column(grid, SPARSE_LABELS, hints).labels() if labelled else None
+    return Table(values, labels, layout, grid.reading)
 
 
 @contextlib.contextmanager

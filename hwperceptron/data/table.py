@@ -13,7 +13,7 @@ from hwperceptron.data import identifiers, limits
 from hwperceptron.data.arrays import array_grid, label_array
 from hwperceptron.data.columns import Column, example
 from hwperceptron.data.grid import DECIMALS, Grid, Hints, Matrix, Reading
-from hwperceptron.data.layout import Columns, Layout
+from hwperceptron.data.layout import ColumnChoice, Layout
 from hwperceptron.errors import InputError
 
 
@@ -35,8 +35,8 @@ class Table:
     def from_arrays(
         X: Any,
         y: ArrayLike | None = None,
-        include: Columns = (),
-        categories: Columns = (),
+        include: ColumnChoice = (),
+        categories: ColumnChoice = (),
         decimal: str | None = None,
     ) -> "Table":
         """From an array, a DataFrame or a sparse matrix. The options are those of `read_table`."""
@@ -97,11 +97,50 @@ class _Finding(NamedTuple):
 
 
 def decide(
-    grid: Grid, hints: Hints, label: int | None, drop: set[int], include: Columns, categories: Columns
+    grid: Grid,
+    hints: Hints,
+    label: int | None,
+    drop: set[int],
+    include: ColumnChoice,
+    categories: ColumnChoice,
 ) -> Table:
     """The training table: each column's kind is settled, and those that could teach nothing are left out."""
-    source, reading, included = grid.source, grid.reading, grid.source.find_all(include, "--include")
+    source, reading = grid.source, grid.reading
+    included = source.find_all(include, "--include")
     declared = {*grid.declared, *source.find_all(categories, "--categories")}
+    kept = _features(grid, hints, label, drop, included, declared)
+    columns = {at: finding.column for at, finding in kept.items() if finding.column}
+    units = {at: finding.unit for at, finding in kept.items() if finding.unit}
+    reading.notes += [f"{source.name(at)} holds numbers written like {example(units[at])}" for at in units]
+    text, labels = {at for at, finding in kept.items() if finding.unit is None}, None
+    if label is not None:
+        labels = Column(grid, label, hints, label in declared).labels()
+        if isinstance(labels[0], str):
+            text.add(label)
+
+    signs = {pair for column in columns.values() for pair in column.marks}
+    marks = {DECIMALS[hints.decimal]} if hints.decimal else grid.marks | {mark for _, mark in signs}
+    layout = dataclasses.replace(
+        source,
+        label=label,
+        left_out=tuple(at for at in range(source.width) if at != label and at not in kept),
+        text=tuple(sorted(text)),
+        declared=tuple(sorted(declared & text)),
+        units=tuple(units.get(at, "") for at in range(source.width)) if units else (),
+        decimal=min(marks) if len(marks) == 1 else None,
+        thousands=any(sign != mark for sign, mark in signs),
+        subheader=grid.subheader,
+    )
+    if layout.decimal == ",":
+        reading.notes.append("numbers have decimal commas")
+    return dataclasses.replace(read_rows(grid, layout, layout.kept, hints, columns), labels=labels)
+
+
+def _features(
+    grid: Grid, hints: Hints, label: int | None, drop: set[int], included: set[int], declared: set[int]
+) -> dict[int, _Finding]:
+    """The columns to learn from. The grid's `reading` is told why each of the others is left out."""
+    source, reading = grid.source, grid.reading
     left_out = dict.fromkeys({*grid.dates} - {label, *included, *declared}, identifiers.DATES)
     left_out |= dict.fromkeys(drop, "--drop")
     others = sorted(set(range(source.width)) - {label, *left_out})
@@ -117,33 +156,7 @@ def decide(
     if len(left_out) == features:
         why = listed([f"{name}: {why}" for name, why in reading.left_out.items()])
         raise InputError(f"no column is left to learn from ({why}); add one, or keep one with --include")
-
-    kept = {at: finding for at, finding in found.items() if at not in left_out}
-    columns = {at: finding.column for at, finding in kept.items() if finding.column}
-    units = {at: finding.unit for at, finding in kept.items() if finding.unit}
-    reading.notes += [f"{source.name(at)} holds numbers written like {example(units[at])}" for at in units]
-    text, labels = {at for at, finding in kept.items() if finding.unit is None}, None
-    if label is not None:
-        labels = Column(grid, label, hints, label in declared).labels()
-        if isinstance(labels[0], str):
-            text.add(label)
-
-    signs = {pair for column in columns.values() for pair in column.marks}
-    marks = {DECIMALS[hints.decimal]} if hints.decimal else grid.marks | {mark for _, mark in signs}
-    layout = dataclasses.replace(
-        source,
-        label=label,
-        left_out=tuple(sorted(left_out)),
-        text=tuple(sorted(text)),
-        declared=tuple(sorted(declared & text)),
-        units=tuple(units.get(at, "") for at in range(source.width)) if units else (),
-        decimal=min(marks) if len(marks) == 1 else None,
-        thousands=any(sign != mark for sign, mark in signs),
-        subheader=grid.subheader,
-    )
-    if layout.decimal == ",":
-        reading.notes.append("numbers have decimal commas")
-    return dataclasses.replace(read_rows(grid, layout, layout.kept, hints, columns), labels=labels)
+    return {at: finding for at, finding in found.items() if at not in left_out}
 
 
 def _examine(grid: Grid, at: int, hints: Hints, declared: bool) -> _Finding:

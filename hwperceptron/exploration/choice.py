@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hwperceptron._support.words import as_flags
 from hwperceptron.exploration.result import Candidate, Needs
 
 _NOISE = 0.01  # scores this close to the best are told apart by their smoothed accuracy
@@ -99,7 +100,7 @@ def shortfall(candidates: Sequence[Candidate], needs: Needs, built: Sequence[Can
     for name, value in nearest.items():
         others = dataclasses.replace(needs, **{name: None})
         if getattr(needs, name) is not None and (cores := list(filter(others.met_by, candidates))):
-            hints.append(f"--{name.replace('_', '-')} {value(cores)}")
+            hints.append(as_flags({name: value(cores)}))
     return f"no core meets the needs; {'try ' + ' or '.join(hints) if hints else 'relax two or more of them'}"
 
 

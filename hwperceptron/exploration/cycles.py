@@ -4,6 +4,7 @@ import functools
 
 from hwperceptron.design import Design, LearningHidden, Stage
 from hwperceptron.design.memory import Memory
+from hwperceptron.exploration.result import hidden_passes
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec.layout import exemplar_layout, interval
 
@@ -39,7 +40,7 @@ def _memory(stage: Memory, rest: Design, updating: float, events: int) -> float:
 @_stage_busy.register
 def _learning_hidden(stage: LearningHidden, rest: Design, updating: float, events: int) -> float:
     """It sums the next exemplar while it waits for a verdict. After an update it must sum that again."""
-    passes = -(-rest.spec.inputs // stage.spec.units)
+    passes = hidden_passes(stage, rest.spec)
     hidden, last = Timing(stage.spec.replace(banks=passes)), Timing(rest.spec, rest.layer.rule.ranked)
     summing = passes * exemplar_layout(stage.spec).frames_for(events)
     verdict = hidden.sums + exemplar_layout(rest.spec).frames + last.decision + _HANDOVER

@@ -2,7 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from hwperceptron.design import Design, LearningHidden
 from hwperceptron.errors import InputError
 from hwperceptron.exploration import space
 from hwperceptron.exploration.plan import Plan, ScoresBySpec
-from hwperceptron.exploration.result import Candidate, hidden_layer
+from hwperceptron.exploration.result import Candidate, hidden_layer, hidden_passes
 from hwperceptron.exploration.trials import Study, TrialScore
 from hwperceptron.model import Model
 from hwperceptron.spec import CoreSpec
@@ -104,22 +105,27 @@ class NetworkPlan(Plan):
 
     def _shapes(self) -> list[Model]:
         """Untrained, with each count of lanes and passes that is tried. The last layer's lanes follow."""
-        start, units = self._start, self._start.spec.inputs
-        own = self._hidden(start.model).spec
-        passes, lanes = -(-units // own.units), own.lanes
-        by_passes = [(lanes if "lanes" in self._fixed else 1, count) for count in space.shares(units, units)]
-        passes = passes if "passes" in self._fixed else 1
-        most_lanes = min(start.model.inlet.most_lanes, MAX_MULTIPLIERS // -(-units // passes))
-        by_lanes = [(count, passes) for count in space.shares(start.model.inlet.inputs, most_lanes)]
-        shapes = by_passes * ("passes" not in self._fixed) + by_lanes * ("lanes" not in self._fixed)
+        start = self._start
         models = {start.model.design.blank: start.model}
-        for lanes, passes in dict.fromkeys(shapes):
+        for lanes, passes in dict.fromkeys(self._lanes_and_passes()):
             options: dict[str, Any] = self.study.training | self._given
             options |= {"lanes": lanes, "passes": passes, "epochs": 0}
             with contextlib.suppress(InputError):
                 model = train(start.table, details=False, **options).model
                 models.setdefault(model.design.blank, model)
         return list(models.values())
+
+    def _lanes_and_passes(self) -> Iterator[tuple[int, int]]:
+        """Each is varied while the other is 1, or as the user gave it."""
+        model = self._start.model
+        stage, units = self._hidden(model), model.spec.inputs
+        lanes = stage.spec.lanes if "lanes" in self._fixed else 1
+        passes = hidden_passes(stage, model.spec) if "passes" in self._fixed else 1
+        if "passes" not in self._fixed:
+            yield from ((lanes, count) for count in space.shares(units, units))
+        if "lanes" not in self._fixed:
+            most_lanes = min(model.inlet.most_lanes, MAX_MULTIPLIERS // math.ceil(units / passes))
+            yield from ((count, passes) for count in space.shares(model.inlet.inputs, most_lanes))
 
     def _designs(self, trial: CoreSpec, margin: float | None, shapes: list[Model]) -> list[Design]:
         """Those that can be built with the trial's formats. Their first weights only size their ROMs."""

@@ -54,9 +54,8 @@ class Plan:
     ) -> None:
         whole("folds", folds, 2, MAX_FOLDS)
         whole("max_rows", max_rows, FEWEST_ROWS)
-        self._default, self._mhz, learning = start.spec, mhz, self.learning_options(given)
-        self._start, self._given = start, dict(given)
-        self._fixed = set(given_options(learning))
+        self._start, self._default, self._given, self._mhz = start, start.spec, dict(given), mhz
+        self._fixed = set(given_options(self.learning_options(given)))  # options that are not searched
         self.events = max(1, round(start.rows.values.size / len(start.table)))  # in a usual row
         self.folds, self.warnings = folds, list[str]()
 
@@ -92,9 +91,9 @@ class Plan:
         auto = statistics.fmean(spec.margin or 0 for spec in fitted)
         margins = [start.spec.margin] if "margin" in self._fixed else space.margins(start.spec.margin, auto)
         lanes = min(max(1, _QUICK_MULTIPLIERS // start.spec.units), *(spec.most_lanes for spec in fitted))
-        return Study(table, fold_of_row, training, margins, self._frozen_formats(self._given), lanes)
+        return Study(table, fold_of_row, training, margins, self._frozen_formats(), lanes)
 
-    def _frozen_formats(self, given: Mapping[str, Any]) -> list[Format]:
+    def _frozen_formats(self) -> list[Format]:
         return []
 
     def first_trials(self) -> list[CoreSpec]:
@@ -181,9 +180,9 @@ class FrozenPlan(Plan):
             "events": False,
         }
 
-    def _frozen_formats(self, given: Mapping[str, Any]) -> list[Format]:
-        wanted = {name: given.get(name) for name in ("weight_format", "lanes", "passes")}
-        constant = self._default.replace(frozen=True, events=given.get("events") or False, **wanted)
+    def _frozen_formats(self) -> list[Format]:
+        wanted = {name: self._given.get(name) for name in ("weight_format", "lanes", "passes")}
+        constant = self._default.replace(frozen=True, events=self._given.get("events") or False, **wanted)
         return [constant.weight_format] if wanted["weight_format"] else list(space.FROZEN_FORMATS)
 
     def second_trials(self, scores: ScoresBySpec) -> list[CoreSpec]:

@@ -1,7 +1,7 @@
 """What a search is asked for, and what it finds."""
 
 import dataclasses
-import shlex
+import math
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from typing import Any
 
 from hwperceptron._support.checks import not_negative
 from hwperceptron._support.shown import Shown
+from hwperceptron._support.words import as_flags
 from hwperceptron.design import Design, LearningHidden, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
@@ -18,6 +19,11 @@ from hwperceptron.spec import CoreSpec
 
 def hidden_layer(stages: Iterable[Stage]) -> LearningHidden | None:
     return next((stage for stage in stages if isinstance(stage, LearningHidden)), None)
+
+
+def hidden_passes(stage: LearningHidden, behind: CoreSpec) -> int:
+    """The layer behind has an input for each hidden unit, and the stage's spec has those of one pass."""
+    return math.ceil(behind.inputs / stage.spec.units)
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Candidate:
 
     @property
     def passes(self) -> int:
-        return -(-self.spec.inputs // self.hidden.spec.units) if self.hidden else self.spec.passes
+        return hidden_passes(self.hidden, self.spec) if self.hidden else self.spec.passes
 
     def describe(self) -> list[str]:
         return [*self.design.describe_stages(), self.spec.describe()]
@@ -149,18 +155,10 @@ class Exploration(Shown):
 
     def run_options(self) -> str:
         """`options` as `hwperceptron run` takes them."""
-        words = []
-        for name, value in (self.options or {}).items():
-            option = name.replace("_", "-")
-            if name == "margin" and value is None:
-                words += ["--margin", "none"]
-            elif name == "events" and value is False:
-                words.append("--no-events")
-            elif value is True:
-                words.append(f"--{option}")
-            elif value is not None and value is not False:
-                words += [f"--{option}", str(value)]
-        return shlex.join(words)
+        options = dict(self.options or {})
+        if "margin" in options and options["margin"] is None:
+            options["margin"] = "none"
+        return as_flags(options | {"no_events": options.get("events") is False})
 
     def to_json(self) -> dict[str, Any]:
         plain = "source rows classes majority folds training shortfall trials resumed warnings seconds"

@@ -83,10 +83,7 @@ def explore(
         find_program("nextpnr-ecp5")
 
     training: dict[str, Any] = {"keep": keep, "scale": scale, "seed": seed}
-    if balance := core.pop("balance", None):  # of the host's epochs as well as of any memory
-        if balance is not True:
-            raise InputError("a search weighs the classes equally or not at all; give balance=True")
-        training["balance"] = True
+    training |= _balance(core.pop("balance", None))
     kind = NetworkPlan if "hidden" in core else FrozenPlan if core.get("frozen") else Plan
     learning = kind.learning_options(core)
     table = read_data(data, y, reading)
@@ -143,6 +140,13 @@ def _checked_core(core: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in core.items() if value is not None or name not in of_hidden}
 
 
+def _balance(asked: Any) -> dict[str, Any]:
+    """It is an option of training: of the host's epochs as well as of any memory."""
+    if asked and asked is not True:
+        raise InputError("a search weighs the classes equally or not at all; give balance=True")
+    return {"balance": True} if asked else {}
+
+
 def _contents(found: Exploration, page: Callable[[Exploration], str] | None) -> dict[Path, str]:
     contents = {}
     if model := found.model:
@@ -182,7 +186,7 @@ def _built(core: Candidate, trained: _Models, plan: Plan, synthesize: bool, plac
     if not (synthesize or place):
         return core
     real = measure(source, area_only=not place, seeds=1, updating=())
-    luts, _, dsps, _ = real.area
+    luts, dsps = real.area.luts, real.area.dsps
     return dataclasses.replace(
         core, luts=luts, dsps=dsps, synthesized=True, mhz=real.mhz or core.mhz, placed=real.mhz is not None
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hwperceptron._support.words import counted, printable
+from hwperceptron._support.words import counted, number_text, printable
 
 _FEW_ROWS, _FEW_COLUMNS = 40, 30  # beyond which a table shows only its ends
 _BLOCK = 1024  # rows that are turned into text at a time
@@ -80,8 +80,8 @@ def of_unit(name: str, unit: Any, units: int) -> str:
 def _texts(values: NDArray[Any], spell: Callable[[str], str]) -> list[str]:
     if values.dtype.kind != "f":
         return [spell(str(value)) for value in values.tolist()]
-    distinct, places = np.unique(values + 0.0, return_inverse=True)
-    texts = [repr(value).removesuffix(".0") for value in distinct.tolist()]
+    distinct, places = np.unique(values, return_inverse=True)
+    texts = list(map(number_text, distinct.tolist()))
     return [texts[place] for place in places.tolist()]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from hwperceptron.data import Classes, Encoder, Matrix, Table
 from hwperceptron.errors import InputError
 from hwperceptron.spec.formats import Format, Reals
-from hwperceptron.values import Flags, Indices
+from hwperceptron.values import Flags, Indices, stored_values
 
 BLOCK = 1 << 18  # inputs encoded at a time, which stay in the processor's cache
 
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     @property
     def values(self) -> Reals:
         """The inputs, without the zeros of sparse data."""
-        return self.x if isinstance(self.x, np.ndarray) else np.asarray(self.x.data)
+        return stored_values(self.x)
 
     @property
     def most_events(self) -> int:

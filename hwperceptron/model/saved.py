@@ -1,5 +1,6 @@
 """The model file: JSON, exact, and with nothing in it that runs."""
 
+import contextlib
 import dataclasses
 import json
 import zlib
@@ -29,6 +30,7 @@ MAX_BYTES = 1 << 30
 
 _SAME = "weights"  # stands for a copy of the kept weights
 _CRC = "weights_crc"  # in the state: of the kept weights as they were saved, which shows an edit
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 T = TypeVar("T")
 
 
@@ -147,10 +149,9 @@ def stages_json(stages: tuple[Stage, ...]) -> list[dict[str, Any]]:
     ]
 
 
-def read(path: Path, model: Callable[..., T]) -> T:
-    """The file's parts, handed to `model`."""
+def _parts(path: Path) -> dict[str, Any]:
+    """The file's JSON, brought up to the present format."""
     try:
-        path = path / MODEL_FILE if path.is_dir() else path
         if path.stat().st_size > MAX_BYTES:
             raise InputError(
                 f"{path} is over {MAX_BYTES >> 30} GiB, too large for a model; give a {MODEL_FILE}"
@@ -178,16 +179,23 @@ def read(path: Path, model: Callable[..., T]) -> T:
         raise _damaged(path, "it has no valid version")
 
     try:
-        parts = older.upgraded(parts, version)
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return older.upgraded(parts, version)
+    except _MALFORMED:
         raise _damaged(path, "a part of it is missing or malformed") from None
+
+
+def read(path: Path, model: Callable[..., T]) -> T:
+    """The file's parts, handed to `model`."""
+    with contextlib.suppress(OSError):  # which reading it then reports
+        path = path / MODEL_FILE if path.is_dir() else path
+    parts = _parts(path)
 
     def part(name: str, parse: Callable[[Any], Any], optional: bool = False) -> Any:
         try:
             return None if optional and parts[name] is None else parse(parts[name])
         except InputError as error:
             raise _damaged(path, f"in {name!r}, {str(error).partition(';')[0]}") from None
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+        except _MALFORMED:
             raise _damaged(path, f"{name!r} is missing or malformed") from None
 
     spec = part("core", _spec)

@@ -12,7 +12,7 @@ from hwperceptron.data import Encoder, Matrix
 from hwperceptron.errors import InputError
 from hwperceptron.spec.formats import Format, Reals
 from hwperceptron.spec.scaling import GAINS, OFFSETS, gain_format
-from hwperceptron.values import Weights
+from hwperceptron.values import Weights, stored_values
 
 _ROUGH = 0.1  # the share by which rounding may change a gain that weights were learnt with
 
@@ -58,7 +58,7 @@ def scaled_values(raw: Matrix, encoder: Encoder) -> Matrix:
 def check_codes(raw: Format, x: Matrix, encoder: Encoder) -> None:
     """Refuse rows whose numbers, which the encoder scaled into `x`, are no codes in `raw`."""
     values = raw_values(x, encoder)
-    numbers: Reals = values if isinstance(values, np.ndarray) else values.data
+    numbers = stored_values(values)
     wrong = np.abs(raw.rounded(numbers) - numbers) > raw.step / 1000
     if wrong.any():
         first = int(wrong.argmax())

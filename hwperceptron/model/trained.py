@@ -41,6 +41,12 @@ class Answers(NamedTuple):
     warnings: list[str]
     hidden_z: Reals | None = None  # the sums of a network's hidden units, if they were asked for
 
+    def warned(self) -> Self:
+        """Issue the warnings, to the caller of the model's method."""
+        for warning in self.warnings:
+            warnings.warn(warning, stacklevel=3)
+        return self
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Shown):
@@ -210,7 +216,7 @@ class Model(Shown):
 
     def infer(self, data: Any, engine: str = "jit", **options: Any) -> Results:
         """The simulated core's answer to each row, checked against the golden model."""
-        return self._told(self.answer(data, engine, **options))
+        return self.answer(data, engine, **options).warned().results
 
     def answer(
         self,
@@ -227,7 +233,7 @@ class Model(Shown):
 
         Rows that the model's own core has no room for are run on one that has, and a warning names it.
         """
-        form, told, engine = self.input_format, list[str](), target(engine, port, baud, timeout)
+        told, engine = list[str](), target(engine, port, baud, timeout)
         if not isinstance(data, Rows):
             data, was_read = self.read(data, **options), isinstance(data, Table)
             told += self.encoder.warnings(data) if was_read else data.reading.warnings
@@ -235,27 +241,24 @@ class Model(Shown):
         if self.inlet.terms < self.inlet.inputs:
             data = self.encode(data)
             if (most := int(self._events(data).max(initial=0))) > self.inlet.terms:
-                _refuse_on_board(engine, f"--max-events {most}")
+                fault = f"refuses rows of over {counted(self.inlet.terms, 'event')}"
+                told.append(_on_another_core(fault, f"--max-events {most}", engine))
                 model = self.with_core(max_events=most)
-                told.append(
-                    f"the model's core refuses rows of over {counted(self.inlet.terms, 'event')}; "
-                    f"these answers are those of one exported with --max-events {most}"
-                )
         results, clipped = self._simulate(model.design, data, engine)
-        if clipped:
-            outside = f"{counted(clipped, 'input')} outside {form} ({form.min:g} to {form.max:g})"
-            if self.origin.unclipped:
-                wider = self._stretched(model.spec, data)
-                _refuse_on_board(engine, f"--input-format {wider.input_format}")
-                results = self._simulate(Design.of(wider, self.weights, self.stages), data, engine)[0]
-                told.append(
-                    f"the model's core would clip {outside}; these answers are those of one exported with "
-                    f"--input-format {wider.input_format}"
-                )
-            else:
-                told.append(f"the core clipped {outside}")
+        if clipped and self.origin.unclipped:
+            wider = self._stretched(model.spec, data)
+            fault = f"would clip {self._outside(clipped)}"
+            told.append(_on_another_core(fault, f"--input-format {wider.input_format}", engine))
+            results = self._simulate(Design.of(wider, self.weights, self.stages), data, engine)[0]
+        elif clipped:
+            share = clipped / (len(results) * self.encoder.inputs)
+            told.append(f"the core clipped {self._outside(clipped)}, or {100 * share:.3g}% of all")
         hidden_z = model._hidden_sums(data) if with_hidden and self.design.is_network else None
         return Answers(results, clipped, [for_caller(warning) for warning in told], hidden_z)
+
+    def _outside(self, clipped: int) -> str:
+        form = self.input_format
+        return f"{counted(clipped, 'input')} outside {form} ({form.min:g} to {form.max:g})"
 
     def score(self, rows: Rows, engine: Target = "jit") -> Score:
         """Of this very core, on labelled rows. One that it has no room for counts as wrong."""
@@ -325,12 +328,6 @@ class Model(Shown):
             f"inputs hold {form.min:g} to {form.max:g}; correct it, or train anew with a wider --input-format"
         )
 
-    @staticmethod
-    def _told(answered: Answers) -> Results:
-        for warning in answered.warnings:
-            warnings.warn(warning, stacklevel=3)
-        return answered.results
-
     def _blocks(self, data: Table | Rows) -> Iterator[Rows]:
         """`encode` in blocks. Sparse rows are small and a bad bank names its row, so those go whole."""
         step = 1 + BLOCK // self.encoder.inputs
@@ -344,14 +341,12 @@ class Model(Shown):
         The options are those of `read`, and a board's `port`, `baud` and `timeout`.
         """
         self.check_classifies()
-        return self.classes.decode(self._told(self.answer(data, engine, **options)).predicted)
+        return self.classes.decode(self.answer(data, engine, **options).warned().results.predicted)
 
     def sums(self, data: Any, engine: str = "jit", **options: Any) -> Columns:
         """The label of each row, then each unit's sum and fire bit. Any hidden units come last."""
         self.check_classifies()
-        answered = self.answer(data, engine, with_hidden=True, **options)
-        self._told(answered)
-        return self.sums_of(answered)
+        return self.sums_of(self.answer(data, engine, with_hidden=True, **options).warned())
 
     def sums_of(self, answered: Answers) -> Columns:
         """The same table for answers that it has given."""
@@ -382,6 +377,8 @@ class Model(Shown):
             raise InputError("this network recalls patterns and gives no label; in Python, use infer(x).fire")
 
 
-def _refuse_on_board(engine: Target, option: str) -> None:
+def _on_another_core(fault: str, option: str, engine: Target) -> str:
+    """The warning for rows that need a core with this option. A board cannot change its core."""
     if isinstance(engine, Port):
         raise InputError(f"the core on the board has no room for these rows; build it anew with {option}")
+    return f"the model's core {fault}; these answers are those of one exported with {option}"

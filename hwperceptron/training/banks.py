@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from hwperceptron._support.words import number_text
 from hwperceptron.data import Encoder, Table, cells
 from hwperceptron.errors import InputError
 from hwperceptron.spec.limits import MAX_BANKS
@@ -31,7 +32,7 @@ def split_bank(table: Table, column: str | int, banks: int | None) -> tuple[Tabl
         names = sorted((table.words[at][int(code)] for code in seen), key=cells.word_key)
     else:
         numbered = banks is not None and seen[0] >= 0 and seen[-1] < banks and (seen == np.rint(seen)).all()
-        names = [cells.number_text(number) for number in (np.arange(float(banks or 0)) if numbered else seen)]
+        names = [number_text(number) for number in (np.arange(float(banks or 0)) if numbered else seen)]
     categories = {other: names if other == at else [] for other in range(len(layout.kept))}
     zeros = np.zeros(len(names))
     values = table.values.copy()

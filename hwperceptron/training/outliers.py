@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hwperceptron._support.words import counted, listed
-from hwperceptron.data import Encoder, Matrix, Table, cells, limits, scaling
+from hwperceptron._support.words import counted, listed, number_text
+from hwperceptron.data import Encoder, Matrix, Table, limits, scaling
 from hwperceptron.spec.formats import Format, Reals
 from hwperceptron.values import Flags, Indices
 
@@ -44,7 +44,7 @@ def outlier_warnings(table: Table, suspects: Sequence[int]) -> list[str]:
             count += int(far.sum())
             worst = np.where(far, np.abs(values - np.median(values)), -1).argmax()
             name = table.layout.name(table.layout.kept[at])
-            named.append(f"{cells.number_text(values[worst])} for {name} in row {rows[worst] + 1}")
+            named.append(f"{number_text(values[worst])} for {name} in row {rows[worst] + 1}")
     found = f"{counted(count, 'outlier')}{', such as' if count > 1 else ':'} {listed(named, 3)}"
     return [f"{found}; scaling goes by the other rows, and clips what lies outside"] if count else []
 

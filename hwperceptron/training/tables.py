@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from hwperceptron._support.words import listed
 from hwperceptron.data import Table, read_table
 from hwperceptron.data.arrays import is_frame, label_array
-from hwperceptron.data.layout import Columns, column_list
+from hwperceptron.data.layout import ColumnChoice, column_list
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
 
@@ -23,9 +23,9 @@ class DataOptions:
     """The options of `read_table`. Columns may be given one or several at a time, and are kept as lists."""
 
     label: str | int | None = None
-    drop: Columns = ()
-    include: Columns = ()
-    categories: Columns = ()
+    drop: ColumnChoice = ()
+    include: ColumnChoice = ()
+    categories: ColumnChoice = ()
     encoding: str | None = None
     decimal: str | None = None
     header: bool | None = None
@@ -104,7 +104,7 @@ def check_columns(model: Model, data: Any, options: DataOptions, bank: str | int
             return layout.find(column, "")
         return None
 
-    def positions(columns: Columns) -> list[int | None]:
+    def positions(columns: ColumnChoice) -> list[int | None]:
         return [position(column) for column in layout.split(columns)]
 
     label = options.label

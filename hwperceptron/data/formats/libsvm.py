@@ -12,7 +12,7 @@ import pyarrow as pa
 from hwperceptron.data import cells, limits
 from hwperceptron.data.formats.lines import Contents, filled_lines
 from hwperceptron.data.formats.parse import read_columns, values
-from hwperceptron.data.grid import Grid, Hints, Reading, Text
+from hwperceptron.data.grid import SPARSE_LABELS, Grid, Hints, Reading, Text
 from hwperceptron.errors import InputError
 
 _EVENT = r"\d+:[-+.\w]+"
@@ -32,15 +32,7 @@ def is_libsvm(top: list[str]) -> bool:
 def read_libsvm(raw: Contents, hints: Hints) -> Grid:
     from scipy.sparse import csr_array
 
-    lines, labels, rows = [], [], []
-    for number, line in filled_lines(raw):
-        fields = line.partition("#")[0].split(None, 1)
-        if fields and not fields[0].startswith("```"):
-            labels.append("" if ":" in fields[0] else fields.pop(0))
-            if "," in labels[-1]:
-                raise InputError(f"line {number} has several labels ({cells.quoted(labels[-1])}); keep one")
-            lines.append(number)
-            rows.append(_QUERY.sub("", " ".join(fields)))
+    lines, labels, rows = _split(raw)
     if not (pairs := _parse(rows)):
         row, pair = _first_fault(rows)
         raise InputError(
@@ -70,10 +62,23 @@ def read_libsvm(raw: Contents, hints: Hints) -> Grid:
                 f"{line_of(event)} gives feature {matrix.indices[event] + first} twice; keep one"
             )
     matrix.eliminate_zeros()
-    reading, text = Reading("", f"LIBSVM, features numbered from {first}"), {-1: Text.of(labels)}
-    return Grid(
-        reading, matrix, text if any(labels) else {}, None, lambda k: f"line {lines[k]}", first_index=first
-    )
+    reading = Reading("", f"LIBSVM, features numbered from {first}")
+    text = {SPARSE_LABELS: Text.of(labels)} if any(labels) else {}
+    return Grid(reading, matrix, text, locate=lambda row: f"line {lines[row]}", first_index=first)
+
+
+def _split(raw: Contents) -> tuple[list[int], list[str], list[str]]:
+    """For each row: the number of its line, its label or nothing, and its pairs."""
+    lines, labels, rows = [], [], []
+    for number, line in filled_lines(raw):
+        fields = line.partition("#")[0].split(None, 1)
+        if fields and not fields[0].startswith("```"):
+            labels.append("" if ":" in fields[0] else fields.pop(0))
+            if "," in labels[-1]:
+                raise InputError(f"line {number} has several labels ({cells.quoted(labels[-1])}); keep one")
+            lines.append(number)
+            rows.append(_QUERY.sub("", " ".join(fields)))
+    return lines, labels, rows
 
 
 def _first_fault(rows: list[str]) -> tuple[int, str]:

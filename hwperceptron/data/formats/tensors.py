@@ -13,7 +13,7 @@ from hwperceptron._support.words import listed
 from hwperceptron.data import cells, limits
 from hwperceptron.data.arrays import array_grid, column_grid, label_array
 from hwperceptron.data.formats.lines import Contents, opened
-from hwperceptron.data.grid import Grid, Hints, Reading, Text
+from hwperceptron.data.grid import SPARSE_LABELS, Grid, Hints, Reading, Text
 from hwperceptron.errors import InputError
 
 IDX = re.compile(b"\0\0([\x08\x09\x0b-\x0e])([\x01-\x04])")  # the type of the values, and their dimensions
@@ -64,7 +64,7 @@ def _sparse_grid(raw: Contents, arrays: Mapping[str, _Array], hints: Hints) -> G
         matrix.check_format()
     limits.check_dense(matrix.shape[0], 1)
     numbers, y = array_grid(matrix, hints).numbers, _choose(arrays, _LABELS, [])[1]
-    text = {} if y is None else {-1: Text.of_numbers(label_array(y, numbers.shape[0]))}
+    text = {} if y is None else {SPARSE_LABELS: Text.of_numbers(label_array(y, numbers.shape[0]))}
     return Grid(Reading("", "sparse npz"), numbers, text)
 
 

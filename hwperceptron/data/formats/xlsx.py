@@ -17,6 +17,9 @@ from hwperceptron.data.formats.parse import parse_rows
 from hwperceptron.data.grid import Grid, Hints, Reading
 from hwperceptron.errors import InputError
 
+_TOP_ROWS = 40  # by which a sheet is judged
+_TABLE_CELLS = 40  # filled ones, with which a sheet is no cover
+
 # openpyxl's quick mode reports neither of these, and counts its way up to any row number.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 _NOT_COMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
@@ -24,15 +27,10 @@ _FAR_ROW = re.compile(rb'row [^>]*?\br="([2-9]\d{6}|[1-9]\d{7,})"')
 
 
 def read_xlsx(raw: Contents, hints: Hints) -> Grid:
-    """The first visible sheet that holds a table, or a later one if the first is only a cover."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(opened(raw), read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            sizes = [sum(sum(map(bool, row)) for _, row in itertools.islice(_rows(it), 40)) for it in sheets]
-            sheet = next(
-                it for it, size in zip(sheets, sizes, strict=True) if size >= min(40, max(sizes) / 4)
-            )
+            sheet = _sheet_with_table(book)
             rows, xml = dict(_rows(sheet)), sheet._get_source().read()
     except (MemoryError, InputError):
         raise
@@ -60,6 +58,17 @@ def read_xlsx(raw: Contents, hints: Hints) -> Grid:
     if others := [cells.quoted(other.title) for other in book.worksheets if other is not sheet]:
         head.reading.notes.append(f"sheets not read: {listed(others)}")
     return parse_rows(table, head, "row")
+
+
+def _sheet_with_table(book: Any) -> Any:
+    """The first visible one, or a later one if the first is only a cover."""
+
+    def filled_cells(sheet: Any) -> int:
+        return sum(sum(map(bool, row)) for _, row in itertools.islice(_rows(sheet), _TOP_ROWS))
+
+    sizes = {sheet: filled_cells(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    enough = min(_TABLE_CELLS, max(sizes.values()) / 4)
+    return next(sheet for sheet, size in sizes.items() if size >= enough)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
