@@ -19,7 +19,7 @@ QUICK = {"folds": 2, "epochs": 2, "jobs": 1}
 def test_a_network_is_found_saved_and_trained_again_by_the_options_that_are_shown(tmp_path, capsys):
     command = "explore iris --hidden 4 --input-format s4/2 --hidden-format s9/2 --folds 2 --epochs 2 --jobs 1"
     assert main([*command.split(), "--max-dsps", "2", "--out", str(tmp_path / "found")]) == 0
-    options = capsys.readouterr().out.split("its data: ")[1].splitlines()[0]
+    options = capsys.readouterr().out.split("the same data, and ")[1].splitlines()[0]
     assert main(["run", "iris", *shlex.split(options), "--out", str(tmp_path / "again")]) == 0
     found, again = (Model.load(tmp_path / name) for name in ("found", "again"))
     assert found.design == again.design and found.weights == again.weights
