@@ -44,6 +44,7 @@ SMALL = {
     "gate": _whole(REFERENCE_CORES["gate"]),
     "parallel": _whole(CoreSpec(3, 3, 3, "s3/1", "s5/1", margin=1)),
     "folded": _whole(CoreSpec(5, 2, 2, "u2/1", "s5/2", rate=1.5, stream_width=8)),
+    "overlapped": _whole(CoreSpec(8, 2, 1, "s2/0", "s4/0")),
     "events": _whole(CoreSpec(6, 1, 1, "s2/0", "s4/0", events=True, max_events=3)),
     "banks": _whole(_PLAIN.replace(banks=3)),
     "passes": _whole(CoreSpec(3, 3, 2, "s3/1", "s5/1", passes=2)),
@@ -62,6 +63,7 @@ SMALL = {
 }
 LARGE = {
     "fast30": _whole(REFERENCE_CORES["fast30"]),
+    "small30": _whole(REFERENCE_CORES["small30"]),
     "digits": _whole(REFERENCE_CORES["digits"].replace(passes=2, rule="winner", margin=64)),
     "events4096": _whole(CoreSpec(4096, 1, 1, "u1/0", "s16/0", events=True, max_events=64, banks=2)),
     "frozen30": _whole(CoreSpec(30, 1, 30, "s8/5", "s8/5", frozen=True)),
