@@ -1,7 +1,7 @@
 """Stimulus for the stages' register arrays."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from hwperceptron.spec import hidden, memory, registers, scaling
 from hwperceptron.spec.arrays import RegisterArray, Role
 from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.values import Indices
-from hwperceptron.verification.directed import written
-from hwperceptron.verification.script import Script
+from hwperceptron.verification.script import Script, Writer, written
 from hwperceptron.verification.stimulus import Pauses, Scenario
 
 _SAMPLE = 48  # elements that are tried, where an array has more
@@ -77,12 +76,9 @@ def array_addresses(script: Script) -> Pauses:
 
 def scaler_edges(script: Script) -> None:
     """Scaled values on, and a step to either side of, zero, each half and both ends of the range."""
-    offsets, gains, raw = (
-        script.map.array(scaling.OFFSETS),
-        script.map.array(scaling.GAINS),
-        script.inlet.input_format,
-    )
-    form, columns = script.design.without_scaler.inlet.input_format, script.columns[:_SAMPLE]
+    offsets, gains = script.map.array(scaling.OFFSETS), script.map.array(scaling.GAINS)
+    raw, form = script.inlet.input_format, script.design.without_scaler.inlet.input_format
+    columns = script.columns[:_SAMPLE]
     middle = (raw.min_code + raw.max_code) // 2
     script.access(offsets.address_of(columns), True, middle)
     script.access(script.map.weight_address(script.layer_columns[:_SAMPLE]), True, 1)
@@ -153,10 +149,8 @@ def hidden_edges(script: Script) -> None:
 def memory_turnover(script: Script) -> None:
     """Fill the memory, clear it and fill it again; then let it count up to its horizon."""
     held, seen, spec = script.map.array(memory.HELD), script.map.array(memory.SEEN), script.inlet
-    rehearsals, rows = (
-        script.map.array(memory.REHEARSALS),
-        min(_MOST_FILLED * 4, 2 * (script.spec.memory or 0)),
-    )
+    rehearsals = script.map.array(memory.REHEARSALS)
+    rows = min(_MOST_FILLED * 4, 2 * (script.spec.memory or 0))
     for count, asked in ((rows, 0), (8, rehearsals.max_code), (0, 0), (8, rehearsals.max_code)):
         script.access(rehearsals.address, True, asked)
         if count:
@@ -171,8 +165,8 @@ def memory_turnover(script: Script) -> None:
 
 
 def array_scenarios(design: Design, seed: int) -> Iterator[Scenario]:
-    """For a design with a gate."""
+    """For a design whose host can reach register arrays."""
     own = {scaling.GAINS: scaler_edges, hidden.BIASES: hidden_edges, memory.HELD: memory_turnover}
-    writers: list[Callable[[Script], Pauses | None]]
-    writers = [array_addresses, *(own[array.name] for array in design.arrays if array.name in own)]
+    writers: list[Writer] = [array_addresses]
+    writers += [own[array.name] for array in design.arrays if array.name in own]
     return written(design, [seed, 11], writers)

@@ -56,12 +56,10 @@ def careless_host(device: SerialDevice, line: CheckedLine) -> None:
     longest = [*(_NOTHING * uart.COMMAND_ROOM)[: uart.COMMAND_ROOM // 2], IDENTIFY]
     expect("the longest request", longest, Ending.DONE, identity)
     cycles = client.longest_work(1, design.sizes.longest_wait)
-    for body in (
-        bytes([asker.number]) + IDENTIFY.sent,
-        b"",
-        bytes([asker.number ^ 1] * (uart.COMMAND_ROOM + 2)),
-    ):
-        line.checked(framed(body), len(identity), cycles)  # an old number, too short, and too long
+    repeated = bytes([asker.number]) + IDENTIFY.sent
+    too_long = bytes([asker.number ^ 1] * (uart.COMMAND_ROOM + 2))
+    for body in (repeated, b"", too_long):
+        line.checked(framed(body), len(identity), cycles)
 
     if window := design.registers:
         read = client.read(window["ID"].address)
@@ -72,10 +70,8 @@ def careless_host(device: SerialDevice, line: CheckedLine) -> None:
         expect("a READ with no room for its reply", [*full, read], Ending.OVERFLOW, None)
         flush = client.write(window["CONTROL"].address, registers.FLUSH.mask)
         asker.perform([Order(bytes([uart.SEND.code, 1, 0])), flush])
-        if (
-            not asker.perform(client.receive(result_bytes(design.outlet)))[0]
-            & result_layout(design.outlet).bad.mask
-        ):
+        result = asker.perform(client.receive(result_bytes(design.outlet)))
+        if not result[0] & result_layout(design.outlet).bad.mask:
             raise MismatchError("half a packet is not refused after a flush")
         line.count(host_flush_in_mid_packet=True)
     packets = [*client.send(b"\0")] * (2 * design.capacity)

@@ -42,11 +42,9 @@ class Checker(Scoreboard):
 
     def reset(self) -> None:
         super().reset()
-        self._settings: deque[tuple[float, bool]] = (
-            deque()
-        )  # margin and whether it learns, for each good exemplar
-        self._last = (False, False, 0)  # updated, bad, bank
-        self._touched: tuple[int, Indices] | None = None
+        self._settings = deque[tuple[float, bool]]()  # each good exemplar's margin, and whether it may learn
+        self._last = (False, False, 0)  # the last result's updated, bad and bank
+        self._touched: tuple[int, Indices] | None = None  # the bank and the inputs of the last update
         self._moves: _Moves | None = None
         if self._watch:
             self._watch.reset()
@@ -67,11 +65,9 @@ class Checker(Scoreboard):
 
     def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
         """Stop the golden model wherever the hardware wrote, and compare the weights there."""
-        golden = self.layer
+        spec, golden = self.spec, self.layer
         if self._value_coverage:
-            margin = (
-                np.nan if golden.margin is None else self.spec.margin_code(golden.margin) * self.spec.z_step
-            )
+            margin = np.nan if golden.margin is None else spec.margin_code(golden.margin) * spec.z_step
             self._settings += [(margin, golden.learning)] * len(rows)
         if self._coverage and self._coverage.stage_bins:
             before, results = Moment(self.design, self._golden), super()._present(exemplars, rows, numbers)
@@ -85,44 +81,37 @@ class Checker(Scoreboard):
             end = int(numbers.searchsorted(self._watch.next_change()))
             saturations = golden.count("saturations")
             parts.append(golden.present(exemplars, rows[start:end]))
-            self._note(
-                self._watch,
-                exemplars,
-                int(rows[end - 1]),
-                parts[-1],
-                golden.count("saturations") > saturations,
-            )
+            clipped = golden.count("saturations") > saturations
+            self._note(self._watch, exemplars, int(rows[end - 1]), parts[-1], clipped)
             if self._coverage and self._coverage.hits["lowest_input_times_lowest_weight"] < _ENOUGH:
                 self._count_product(self._coverage, self._watch.weights, exemplars, int(rows[start]))
             start = end
         return Results.join(parts)
 
     def _compare(self, watch: WeightWatch, number: int) -> None:
+        """Compare the weights as they were when exemplar `number` committed."""
         written, ours, theirs = watch.advance(number), watch.weights, self.layer.weights
         if theirs.w.size <= _SMALL:
             same = (ours.w == theirs.w).all()
         else:
             bank, index = watch.inputs_at(np.concatenate([np.zeros(0, np.int64), *written]))
-            spots: list[tuple[Indices | int, Indices]] = [
-                (bank, index),
-                *([self._touched] if self._touched else []),
-            ]
+            spots: list[tuple[Indices | int, Indices]] = [(bank, index)]
+            if self._touched:
+                spots.append(self._touched)
             same = all((ours.w[b, :, i] == theirs.w[b, :, i]).all() for b, i in spots)
         if not (same and (ours.bias == theirs.bias).all()):
             compare_weights(ours, theirs, f"before exemplar {self.checked - self._answered + number}")
         self.weight_checks += 1
-        if (moves := self._moves) and self._coverage:
-            form, w, bias = (
-                self.spec.weight_format,
-                ours.w[moves.bank][:, moves.columns],
-                ours.bias[moves.bank],
-            )
-            for name, held, free in (("weight", w, moves.w), ("bias", bias, moves.bias)):
-                high, low = (held == form.max) & (free > held), (held == form.min) & (free < held)
-                self._coverage.count(
-                    **{f"{name}_saturates_high": high.any(), f"{name}_saturates_low": low.any()}
-                )
+        if self._moves and self._coverage:
+            self._count_saturations(self._coverage, ours, self._moves)
         self._touched = self._moves = None
+
+    def _count_saturations(self, coverage: Coverage, weights: Weights, moves: _Moves) -> None:
+        form = self.spec.weight_format
+        w, bias = weights.w[moves.bank][:, moves.columns], weights.bias[moves.bank]
+        for name, held, free in (("weight", w, moves.w), ("bias", bias, moves.bias)):
+            high, low = (held == form.max) & (free > held), (held == form.min) & (free < held)
+            coverage.count(**{f"{name}_saturates_high": high.any(), f"{name}_saturates_low": low.any()})
 
     def _note(
         self, watch: WeightWatch, exemplars: Exemplars, row: int, results: Results, clipped: bool
@@ -188,8 +177,9 @@ class Checker(Scoreboard):
         correct, asked = _correct(spec, sent.labels[rows]), sent.learn[rows, None]
         up, down = asked & correct & (learning == 1), asked & ~correct & (learning == 1)
         ahead = results.z
-        if coverage.by_lead:  # the label's unit must lead its rival
-            ahead, down = ahead - np.where(correct, -np.inf, ahead).max(axis=1, keepdims=True), down & False
+        if coverage.by_lead:  # the label's unit must lead its rival, and there is no lower margin
+            ahead = ahead - np.where(correct, -np.inf, ahead).max(axis=1, keepdims=True)
+            down = np.zeros_like(down)
         coverage.count(
             on_upper_margin=up & (ahead == margin),
             above_upper_margin=up & (ahead == margin + spec.z_step),

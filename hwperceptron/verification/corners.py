@@ -22,6 +22,16 @@ def one_step(spec: CoreSpec) -> int:
     return 1 if spec.input_format.max_code else -1
 
 
+def farthest(spec: CoreSpec) -> int:
+    """The input code that is farthest from zero."""
+    return spec.input_format.min_code or spec.input_format.max_code
+
+
+def overshoots(spec: CoreSpec) -> list[tuple[int, int]]:
+    """Input codes, each with how far past a limit its update is to aim: by nothing, one step, and far."""
+    return [(one_step(spec), 0), (one_step(spec), 1), (farthest(spec), 1 << spec.weight_format.bits)]
+
+
 def place(script: Script, w: ArrayLike, bias: ArrayLike, margin: int | None = None) -> None:
     """Set each unit's last weight and bias, in the last bank. Its other weights are zero, and stay so."""
     spec, units = script.spec, np.arange(script.spec.units)
@@ -78,13 +88,9 @@ def leads(script: Script) -> None:
 
 def saturation(script: Script) -> None:
     """Updates that end on a limit, one step past it and far past it, both ways."""
-    spec, form, x = script.spec, script.spec.weight_format, script.spec.input_format
+    spec, form = script.spec, script.spec.weight_format
     script.clear()
-    for code, past in [
-        (one_step(spec), 0),
-        (one_step(spec), 1),
-        (x.min_code or x.max_code, 1 << form.bits),
-    ]:
+    for code, past in overshoots(spec):
         for limit, inward in ((form.max_code, -1), (form.min_code, 1)):
             w, bias = (
                 np.clip(limit + inward * (step - past), form.min_code, form.max_code)

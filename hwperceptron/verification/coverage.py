@@ -41,7 +41,7 @@ _LEARNING = (
     "host_read_and_write_wait",
     "reset_during_replay",
 )
-_SHARED_PASS = ("update_overlapped", "overlap_given_up", "update_alone")
+SHARED_PASS = ("update_overlapped", "overlap_given_up", "update_alone")
 _EVENTS = ("no_events", "most_events")
 _BANKS = ("same_bank_after_update", "other_bank_after_update")
 _STREAMS = ("source_pauses", "source_held_back", "sink_stalls", "reset_during_exemplar")
@@ -49,7 +49,7 @@ BINS = (
     *_ANY,
     *_UNITS,
     *_LEARNING,
-    *_SHARED_PASS,
+    *SHARED_PASS,
     *_EVENTS,
     *_BANKS,
     *_STREAMS,
@@ -57,9 +57,10 @@ BINS = (
     "good_after_bad",
 )
 _AT_THE_PORTS = (*(name for name in _LEARNING if name.startswith("host_")), *_STREAMS)
-OVERLAP_BINS = tuple(
+CONCURRENT_BINS = tuple(
     name for name in _AT_THE_PORTS if name not in ("host_access_refused", "host_flush_in_mid_packet")
 )
+"""Those that need two things to happen at the ports at once."""
 _IN_NETWORKS = (
     "consecutive_updates",
     "inference_after_update",
@@ -80,7 +81,10 @@ class Bin(NamedTuple):
 
 
 class Coverage:
-    """A layer's bins. With stages or another bus, `network` has those counted at the whole design's ports."""
+    """A layer's bins. With stages or another bus, `network` has those counted at the whole design's ports.
+
+    Only that one is given an `inlet`: the spec of the packets at those ports.
+    """
 
     def __init__(
         self,
@@ -93,32 +97,13 @@ class Coverage:
         bins: Sequence[str] = BINS,
     ) -> None:
         self.z_range = z_range or spec.z_range
-        self.sees_sums = inlet is None  # they show at the ports
+        self.sees_sums = inlet is None  # the results at the ports are the layer's own
         self.by_lead = spec.units > 1 and find_rule(spec.rule).ranked
         self._bins, self.stage_bins, self.bus_bins = bins, stage_bins, bus_bins
         self.hits: Counter[str] = Counter()
         self.network: Coverage | None = None
         self.network_name = "network"  # which begins the names of its bins
-        self._unreachable = dict(unreachable or {})
-        inlet = inlet or spec
-        possible = possible_faults(inlet) + [Fault.SHORT] * (inlet.events and not spec.frozen)  # by a flush
-        impossible = [name for fault, name in FAULT_BINS.items() if fault not in possible]
-        whole_beats = inlet.batches and Fault.SHORT not in possible
-        for names, lacking, reason in (
-            (["host_flush_in_mid_packet"], whole_beats, "each exemplar of a batch is one beat"),
-            (_UNITS, spec.units == 1, "the core has one unit"),
-            (_LEARNING, spec.frozen, "the core is frozen"),
-            (LOWER_MARGIN, self.by_lead, "the rule has a margin only on the label's lead"),
-            (
-                _SHARED_PASS,
-                spec.frozen or spec.bare or not Timing(spec).overlaps,
-                "no update shares its pass with a sum",
-            ),
-            (_EVENTS, not spec.events, "the core is dense"),
-            (_BANKS, spec.banks == 1, "the core has one bank"),
-            (impossible, True, "no packet for this core can have that fault"),
-        ):
-            self._unreachable |= dict.fromkeys(names if lacking else (), reason)
+        self._unreachable = {**(unreachable or {}), **_ruled_out(spec, inlet or spec, self.by_lead)}
 
     def count(self, **seen: ArrayLike) -> None:
         """Add the true flags of each named bin."""
@@ -153,6 +138,26 @@ class Coverage:
             "bins": {entry.name: entry.hits for entry in self if entry.unreachable is None},
             "unreachable": {entry.name: entry.unreachable for entry in self if entry.unreachable},
         }
+
+
+def _ruled_out(spec: CoreSpec, inlet: CoreSpec, by_lead: bool) -> dict[str, str]:
+    """The bins that no layer of this spec can reach behind this inlet, with the reasons."""
+    possible = possible_faults(inlet)
+    if inlet.events and not spec.frozen:
+        possible.append(Fault.SHORT)  # by a flush
+    impossible = [name for fault, name in FAULT_BINS.items() if fault not in possible]
+    whole_beats = inlet.batches and Fault.SHORT not in possible
+    cases = (
+        (["host_flush_in_mid_packet"], whole_beats, "each exemplar of a batch is one beat"),
+        (_UNITS, spec.units == 1, "the core has one unit"),
+        (_LEARNING, spec.frozen, "the core is frozen"),
+        (LOWER_MARGIN, by_lead, "the rule has a margin only on the label's lead"),
+        (SHARED_PASS, spec.frozen or not Timing(spec).overlaps, "no update shares its pass with a sum"),
+        (_EVENTS, not spec.events, "the core is dense"),
+        (_BANKS, spec.banks == 1, "the core has one bank"),
+        (impossible, True, "no packet for this core can have that fault"),
+    )
+    return {name: reason for names, applies, reason in cases if applies for name in names}
 
 
 def sum_bins(z: Indices, z_range: tuple[int, int]) -> dict[str, Flags]:

@@ -18,7 +18,11 @@ _CHECKED_TOGETHER = 2048  # cycles
 
 
 class Cycles:
-    """The wires in this burst. `now` has each one's lowest byte as a flag, and `was` that a cycle before."""
+    """The wires in a burst of cycles, with an array element for each cycle.
+
+    `now` says whether each wire's lowest byte is other than zero, and `was` says the same of the cycle
+    before. The methods that take a `name` keep their state under it, from one burst to the next.
+    """
 
     def __init__(self) -> None:
         self.words: dict[str, Words] = {}  # row 0 is the cycle before the burst; at power-up, one of reset
@@ -45,12 +49,9 @@ class Cycles:
         return self.was[channel + "valid"] & self.was[channel + "ready"]
 
     def waiting(self, channel: str) -> Flags:
-        return (
-            self.was[channel + "valid"]
-            & ~self.was[channel + "ready"]
-            & self.was["aresetn"]
-            & self.now["aresetn"]
-        )
+        """Its offer was not taken in the cycle before, and so must still stand."""
+        awake = self.was["aresetn"] & self.now["aresetn"]
+        return self.was[channel + "valid"] & ~self.was[channel + "ready"] & awake
 
     @property
     def reset_begins(self) -> Flags:
@@ -65,11 +66,11 @@ class Cycles:
 
     def since(self, name: str, start: Flags, end: Flags) -> Flags:
         """High from `start` until `end` or reset. `start` wins."""
-        cycles = np.arange(2, len(start) + 2)
-        started = np.maximum.accumulate(np.where(start, cycles, self._levels.get(name, 0)))
-        on: Flags = (started >= np.maximum.accumulate(cycles * end)) & (
-            started > self._cleared + (self._cleared > 0)
-        )
+        cycles = np.arange(2, len(start) + 2)  # 1 stands for a start in an earlier burst, and 0 for none
+        last_start = np.maximum.accumulate(np.where(start, cycles, self._levels.get(name, 0)))
+        last_end = np.maximum.accumulate(cycles * end)
+        last_reset = np.where(self._cleared > 0, self._cleared + 1, 0)
+        on: Flags = (last_start >= last_end) & (last_start > last_reset)
         self._levels[name] = int(on[-1])
         return on
 

@@ -16,30 +16,36 @@ def decode(spec: CoreSpec, beats: Bytes) -> Packets:
     """`beats` are laid out as `Packets.beats` and end with TLAST. A bad packet gets a blank exemplar."""
     layout = exemplar_layout(spec)
     each, size = layout.framing.beats, layout.framing.tdata_bits // 8
+
+    # Gather the beats into frames. A packet's last frame may lack some, and is then filled with zeros.
     starts = np.concatenate([[0], np.flatnonzero(beats[:, size]) + 1])
-    lengths = np.diff(starts)
-    counts = -(-lengths // each)
-    heads, packet = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
+    lengths = np.diff(starts)  # of each packet, in beats
+    counts = -(-lengths // each)  # and in frames
+    heads = np.cumsum(counts) - counts  # each packet's first frame
+    packet = np.repeat(np.arange(len(counts)), counts)  # each frame's packet
     slots = np.zeros((len(packet) * each, size), np.uint8)
     slots[np.arange(len(beats)) + np.repeat(heads * each - starts[:-1], lengths)] = beats[:, :size]
     frames = slots.reshape(len(packet), each * size)
 
+    # Find each frame's faults. A packet has those of its first faulty frame.
     position = np.arange(len(packet)) - heads[packet]
-    last, final = position == counts[packet] - 1, position == layout.frames - 1
+    last, must_be_last = position == counts[packet] - 1, position == layout.frames - 1
     cut = last & (lengths % each != 0)[packet]
     header = _values(frames[heads], Field("header", 0, layout.bank.end))[:, 0]
     label, learn, bank = ((header & f.mask) >> f.low for f in (layout.label, layout.learn, layout.bank))
-    flags = Fault.SHORT * (cut | last & (position + 1 < layout.fewest_frames)) + Fault.LONG * (final & ~last)
+    short = cut | last & (position + 1 < layout.fewest_frames)
+    flags = Fault.SHORT * short + Fault.LONG * (must_be_last & ~last)
     wrong = Fault.LABEL * learn * (label >= spec.classes) + Fault.BANK * (bank >= spec.banks)
     flags[heads] |= wrong * ~cut[heads]
     index = _values(frames, layout.index)[:, 0] if layout.index.bits else position - 1  # of an event or a row
     falls = (position > 1) & (index <= np.roll(index, 1))
     flags |= (Fault.INDEX * (index >= spec.inputs) + Fault.ORDER * falls) * (position > 0) * ~cut
     faulty = np.flatnonzero(flags)
-    bad, first = np.unique(packet[faulty], return_index=True)  # the first faulty frame ends its packet
+    bad, first = np.unique(packet[faulty], return_index=True)
     faults = np.zeros(len(counts), np.uint8)
     faults[bad] = flags[faulty[first]]
 
+    # Read the inputs of the good packets.
     good, form = faults == 0, spec.input_format
     body = good[packet] & (position >= spec.folded)
     codes = _codes(spec, frames[body])
@@ -57,17 +63,16 @@ def decode(spec: CoreSpec, beats: Bytes) -> Packets:
 
 
 def abandoned(spec: CoreSpec, data: Bytes) -> Packets:
-    """The start of a good packet, from its TDATA.
+    """The start of a good packet, from its TDATA, to be sent without TLAST and then flushed.
 
-    It is short once flushed, unless it was already too long.
+    That makes it a short packet, or a long one if it has all its beats.
     """
     layout = exemplar_layout(spec)
     beats = np.zeros((len(data), word_bytes(layout.framing.tdata_bits + 1)), np.uint8)
     beats[:, : data.shape[1]], beats[-1, data.shape[1]] = data, 1
     fault = Fault.LONG if len(data) == layout.frames * layout.framing.beats else Fault.SHORT
-    return dataclasses.replace(decode(spec, beats), faults=np.array([fault], np.uint8)).joined(
-        np.ones(1, bool)
-    )
+    packet = dataclasses.replace(decode(spec, beats), faults=np.array([fault], np.uint8))
+    return packet.joined(np.ones(1, bool))  # which takes its TLAST away
 
 
 def row_inputs(exemplars: Exemplars, row: int) -> tuple[Indices, Indices]:

@@ -11,7 +11,7 @@ from hwperceptron.spec import registers
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 from hwperceptron.spec.registers import WORD_BITS, Fault
 from hwperceptron.verification import corners
-from hwperceptron.verification.script import Script, possible_faults
+from hwperceptron.verification.script import Script, Writer, has_registers, possible_faults, written
 from hwperceptron.verification.stimulus import Pauses, Preset, Reset, Scenario, Wait
 
 _SAMPLE = 64  # weights that one scenario reads or writes, where a core has more
@@ -19,48 +19,6 @@ _MOMENTS, _FEW_MOMENTS = 24, 6  # at which a reset or a write strikes a stream
 _ACCESS_CYCLES = 10  # more than lie between one register read and the next
 _MOST_WAITING = 500  # exemplars sent to a slow sink
 _SLOW = 1 << 12  # cycles that a design may take over one exemplar, beyond which it is struck less often
-
-Writer = Callable[[Script], Pauses | None]
-
-
-def directed(design: Design, seed: int) -> Iterator[Scenario]:
-    """For a layer alone: also those that choose its inputs, or count its cycles."""
-    chosen = _for_host(design, [*_CORNERS, _counters, _close_reads])
-    fills = design.open_pipeline and not design.spec.events
-    yield from written(design, [seed, 10], [*chosen, _cycle_counts, *([_flush_when_full] if fills else [])])
-    yield from at_the_ports(design, seed)
-
-
-def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
-    """Those that any design can be given."""
-    if design.spec.bus == "uart":  # nothing overlaps, and a board's layer cannot be tested alone
-        host = _for_host(
-            design, [_registers, _addresses, _interruptions, *([] if design.stages else _CORNERS)]
-        )
-        return written(design, [seed, 0], [*host, _bad_packets, _resets])
-    host = _for_host(design, [_registers, _addresses, _interruptions, _holds, _overlaps, _flags, _flushes])
-    bus = [] if design.spec.bus == "axi" else [_careless_driver]
-    batches = [_slow_bad_packets] if design.spec.batches else []
-    return written(design, [seed, 0], [*host, _bad_packets, _back_pressure, _resets, *bus, *batches])
-
-
-def _for_host(design: Design, writers: list[Writer]) -> list[Writer]:
-    """Those of them that the design has the registers for."""
-    lacking = (
-        (corners.margins, corners.saturation, _counters, _registers, _holds, _flags, _flushes, _close_reads)
-        if design.spec.bare
-        else ()
-    )
-    return [write for write in writers if design.registers and write not in lacking]
-
-
-def written(design: Design, seed: list[int], writers: list[Writer]) -> Iterator[Scenario]:
-    for number, write in enumerate(writers):
-        script = Script(design, np.random.default_rng([*seed, number]))
-        pauses = write(script)
-        yield script.scenario(write.__name__.strip("_").replace("_", " "), pauses)
-
-
 _CORNERS: list[Writer] = [
     corners.thresholds,
     corners.margins,
@@ -68,6 +26,40 @@ _CORNERS: list[Writer] = [
     corners.saturation,
     corners.extreme_sums,
 ]
+
+
+def directed(design: Design, seed: int) -> Iterator[Scenario]:
+    """For a layer alone: those that choose its sums or count its cycles, and then those for its ports."""
+    writers = [*_CORNERS, _counters, _close_reads, _cycle_counts]
+    if design.open_pipeline and not design.spec.events:
+        writers.append(_flush_when_full)
+    yield from written(design, [seed, 10], _possible(design, writers))
+    yield from at_the_ports(design, seed)
+
+
+def at_the_ports(design: Design, seed: int) -> Iterator[Scenario]:
+    """Those that any design can be given."""
+    writers: list[Writer] = [_registers, _addresses, _interruptions]
+    if design.spec.bus == "uart":  # no two steps overlap, and a board's layer cannot be tested alone
+        writers += [*([] if design.stages else _CORNERS), _bad_packets, _resets]
+    else:
+        writers += [_holds, _overlaps, _flags, _flushes, _bad_packets, _back_pressure, _resets]
+        if design.spec.bus != "axi":
+            writers.append(_careless_driver)
+        if design.spec.batches:
+            writers.append(_slow_bad_packets)
+    return written(design, [seed, 0], _possible(design, writers))
+
+
+def _possible(design: Design, writers: list[Writer]) -> list[Writer]:
+    """Without those that need a host to reach more than it can in this design."""
+    lacking: set[Writer] = set()
+    if not has_registers(design):
+        lacking |= {corners.margins, corners.saturation, _counters, _close_reads}
+        lacking |= {_registers, _holds, _flags, _flushes}
+    if not design.registers:  # not even the weights have addresses
+        lacking |= {*_CORNERS, _addresses, _interruptions, _overlaps}
+    return [write for write in writers if write not in lacking]
 
 
 def _registers(script: Script) -> Pauses:
@@ -268,6 +260,8 @@ def _counters(script: Script) -> None:
 
 
 def _resets(script: Script) -> Pauses:
+    """Reset strikes a stream at each moment, and every other time an access too."""
+
     def act(number: int) -> None:
         if number % 2:
             script.access(script.map.bias_address(), [True, False], 1)
@@ -309,7 +303,7 @@ def _back_pressure(script: Script) -> Pauses:
 
 
 def _careless_driver(script: Script) -> Pauses:
-    """The core is full, and its bus's master often acts without looking."""
+    """The core is full, and its bus's master often sends or receives without first reading the flags."""
     return _back_pressure(script)._replace(stalls=0.995, host=0.5)
 
 

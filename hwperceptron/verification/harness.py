@@ -33,6 +33,7 @@ from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import CycleChecker
 from hwperceptron.verification.decode import abandoned
 from hwperceptron.verification.pipeline_rules import PipelineRules
+from hwperceptron.verification.specs import stands_alone
 from hwperceptron.verification.stimulus import Abandon, Access, Drain, Preset, Reset, Scenario, Send, Wait
 from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
 
@@ -60,7 +61,7 @@ class Subject:
 
 def _shows_weights(design: Design) -> bool:
     """Whether they can be compared after every update."""
-    return bool(design.open_pipeline) or (design.spec.bare and not design.spec.frozen)
+    return stands_alone(design) and not design.spec.frozen
 
 
 class ScenarioResult(NamedTuple):
@@ -171,7 +172,7 @@ def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, A
     env, owed = device.env, list[simpy.Event]()
     for step in (*scenario.steps, Drain()):
         match step:
-            case Send(_, _, True):
+            case Send(timed=True):
                 yield env.all_of(owed)
                 yield from _timed(device, step)
             case Send(packets, order):
@@ -227,6 +228,7 @@ def _preset(device: CheckedDevice, value: int) -> Generator[simpy.Event, Any, No
 
 
 def _timed(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
+    """Send packets to an idle core, and hold the cycle of each result to the datasheet's formulas."""
     spec, timing = device.spec, device.design.layer.timing
     yield device.check_state()
     yield device.env.timeout(_AFTERMATH)

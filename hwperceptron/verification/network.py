@@ -1,4 +1,4 @@
-"""Scenarios for a design with stages or another bus, through its own ports. Its layer has had the rest."""
+"""Scenarios for a design with stages or another bus, through its own ports."""
 
 import dataclasses
 import itertools
@@ -49,13 +49,13 @@ def _thresholds(script: Script, first: GoldenLayer) -> None:
     w, bias = weight_codes(first.spec, first.weights)
     active = script.columns[: script.inlet.terms]  # an event core takes only so many
     w, rows = w[:, active], [[form.min_code], [form.max_code]]
-    for unit in random.permutation(len(w))[
-        : min(_UNITS_TRIED, max(1, _CYCLES // script.design.longest_exemplar))
-    ]:
+    most_units = min(_UNITS_TRIED, max(1, _CYCLES // script.design.longest_exemplar))
+    for unit in random.permutation(len(w))[:most_units]:
         for target in (-1, 0):
             x = aim(random, form, _TRIES, w[unit], target - bias[unit])
             z = x @ w[unit] + bias[unit]
-            rows.append(x[np.lexsort((abs(z - target), (z < 0) != (target < 0)))[0]])
+            wrong_side = (z < 0) != (target < 0)
+            rows.append(x[np.lexsort((abs(z - target), wrong_side))[0]])
     x = np.zeros((len(rows), len(script.columns)), np.int64)
     x[:, : len(active)] = np.stack(np.broadcast_arrays(*rows))
     script.send(x)

@@ -15,7 +15,8 @@ class PipelineRules:
         self._overlaps = timing.overlaps
         self.signals: Sequence[str] = [
             *("commit", "update", "rewind", "fetch", "refetching", "no_room", "unsent_results"),
-            *("host_strobe", "host_grant", "busy", "clearing", "control", *["restart"] * timing.overlaps),
+            *("host_strobe", "host_grant", "busy", "clearing", "control"),
+            *(["restart"] if timing.overlaps else []),
         ]
         self._rows, self._queue = max(1, timing.startup), 1 << timing.queue_bits
         self._status = register_map(timing.spec)["STATUS"].address
@@ -42,7 +43,7 @@ class PipelineRules:
             )
 
     def _readiness(self, cycles: Cycles) -> Broken:
-        """A beat that is taken during reset would be lost."""
+        """TREADY is high in an empty core, but low after reset, when a beat would be lost."""
         ready, awake = cycles.now["s_axis_tready"], cycles.was["aresetn"]
         fed = cycles.level("beats", cycles.taken("s_axis_t"), np.zeros_like(ready)) > 0
         return {
@@ -67,7 +68,7 @@ class PipelineRules:
         }
 
     def _waits(self, cycles: Cycles) -> Broken:
-        """An exemplar that finds the result queue full is not summed over and over."""
+        """Exemplars wait for the host, the sink and clearing. The host waits while weights change."""
         was, now = cycles.was, cycles.now
         waits = cycles.since("refused", was["no_room"], cycles.words["unsent_results"][:-1, 0] < self._queue)
         changing = was["update"] | was["refetching"] | was["clearing"] | now["update"] & self._overlaps

@@ -1,7 +1,7 @@
 """Constrained-random scenarios. Each draws its own mix of data, pauses, bad packets, accesses and resets."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -33,9 +33,8 @@ def randomised(design: Design, seed: int, exemplars: int, piece: Piece = WHOLE) 
             _phase(script, rows)
             script.drain()
             read_arrays(script)
-        pauses = Pauses(
-            *_PAUSES[number % len(_PAUSES)], int(script.random.integers(1 << 31)), 0.5 * (number % 3 > 0)
-        )
+        gaps, stalls, host = _PAUSES[number % len(_PAUSES)]
+        pauses = Pauses(gaps, stalls, host, int(script.random.integers(1 << 31)), 0.5 if number % 3 else 0.0)
         yield script.scenario(f"random {number + 1}", pauses)
 
 
@@ -69,7 +68,7 @@ def long_run(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
 
 
 def stream(script: Script, rows: int) -> tuple[Indices, Indices, Indices, Indices]:
-    """Inputs, labels, learn flags and banks. The labels are a hidden unit's, with much or little noise."""
+    """Inputs, labels, learn flags and banks. The labels are a random linear teacher's, with some noise."""
     spec, random = script.inlet, script.random
     x = script.inputs(rows)
     z = x @ random.normal(size=(x.shape[1], spec.classes))
@@ -85,6 +84,7 @@ def _most_rows(spec: CoreSpec) -> int:
 
 
 def _phase(script: Script, rows: int, order: Indices | None = None) -> None:
+    """Perhaps new weights; then a stream with a few bad packets, and bursts of accesses while it runs."""
     random, kinds = script.random, possible_faults(script.inlet)
     if random.random() < 0.5:
         _weights(script, 64, writes=1.0)
@@ -100,6 +100,7 @@ def _phase(script: Script, rows: int, order: Indices | None = None) -> None:
 
 
 def _weights(script: Script, count: int, writes: float) -> None:
+    """Accesses to random weights and biases. `writes` is the chance that each is a write."""
     spec, random = script.spec, script.random
     unit, bank = random.integers(spec.units, size=count), random.integers(spec.banks, size=count)
     index = random.choice(script.layer_columns, count)
@@ -109,36 +110,43 @@ def _weights(script: Script, count: int, writes: float) -> None:
 
 
 def _host(script: Script) -> None:
-    """A burst of accesses of every kind."""
+    """A burst of accesses, of four random kinds."""
+    kinds: list[Callable[[Script], None]] = [
+        lambda script: _weights(script, 8, writes=0.0),
+        lambda script: _weights(script, 8, writes=0.5),
+        lambda script: script.read("STATUS", "ERRORS", "CONTROL", *registers.COUNTERS),
+        _any_margin,
+        _any_control,
+        lambda script: script.write("ERRORS", int(script.random.integers(1 << WORD_BITS))),
+        _any_addresses,
+    ]
+    if script.map.arrays:
+        kinds += [visit_an_array] * 4
+    for kind in script.random.integers(len(kinds), size=4):
+        kinds[kind](script)
+
+
+def _any_margin(script: Script) -> None:
     spec, random = script.spec, script.random
-    for kind in random.integers(7 + 4 * bool(script.map.arrays), size=4):
-        if kind > 6:
-            visit_an_array(script)
-        elif kind < 2:
-            _weights(script, 8, writes=0.5 * kind)
-        elif kind == 2:
-            script.read("STATUS", "ERRORS", "CONTROL", *registers.COUNTERS)
-        elif kind == 3:
-            code = int(random.integers(1 << int(random.integers(spec.z_bits + 1))))
-            script.set_margin(code if random.integers(2) else None)
-            if spec.halvings:
-                script.write("HALVINGS", int(random.integers(spec.halvings + 2)))
-        elif kind == 4:
-            script.write(
-                "CONTROL",
-                int(random.integers(registers.HOLD.mask << 1))
-                & ~(registers.CLEAR.mask * script.slow_to_clear),
-            )
-            _weights(script, 2, writes=0.5)
-            script.write("CONTROL", int(random.integers(2)) << registers.USE_MARGIN.low)
-        elif kind == 5:
-            script.write("ERRORS", int(random.integers(1 << WORD_BITS)))
-        else:
-            addresses = random.integers(1 << script.map.address_bits, size=4)
-            data = random.integers(1 << WORD_BITS, size=4) >> random.integers(WORD_BITS, size=4)
-            strobe = np.minimum(random.integers(3 * WHOLE_WORD, size=4), WHOLE_WORD)
-            # A hold would last for ever, and a flush would cut a packet that the bench goes on sending.
-            holds = (addresses & ~3 == script.map["CONTROL"].address) * (
-                registers.HOLD.mask | registers.FLUSH.mask
-            )
-            script.access(addresses, random.integers(2, size=4), data & ~holds, strobe)
+    code = int(random.integers(1 << int(random.integers(spec.z_bits + 1))))
+    script.set_margin(code if random.integers(2) else None)
+    if spec.halvings:
+        script.write("HALVINGS", int(random.integers(spec.halvings + 2)))
+
+
+def _any_control(script: Script) -> None:
+    """Any of the flags up to `hold`, for as long as two accesses take."""
+    flags = int(script.random.integers(registers.HOLD.mask << 1))
+    script.write("CONTROL", flags & ~registers.CLEAR.mask if script.slow_to_clear else flags)
+    _weights(script, 2, writes=0.5)
+    script.write("CONTROL", int(script.random.integers(2)) << registers.USE_MARGIN.low)
+
+
+def _any_addresses(script: Script) -> None:
+    random = script.random
+    addresses = random.integers(1 << script.map.address_bits, size=4)
+    data = random.integers(1 << WORD_BITS, size=4) >> random.integers(WORD_BITS, size=4)
+    strobe = np.minimum(random.integers(3 * WHOLE_WORD, size=4), WHOLE_WORD)
+    # A hold would last for ever, and a flush would cut a packet that the bench goes on sending.
+    data[addresses & ~3 == script.map["CONTROL"].address] &= ~(registers.HOLD.mask | registers.FLUSH.mask)
+    script.access(addresses, random.integers(2, size=4), data, strobe)

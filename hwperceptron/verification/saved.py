@@ -18,6 +18,8 @@ from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.values import Weights
 from hwperceptron.verification.decode import decode
+from hwperceptron.verification.script import has_registers
+from hwperceptron.verification.specs import stands_alone
 from hwperceptron.verification.stimulus import (
     Abandon,
     Access,
@@ -98,39 +100,39 @@ def _plain(spec: CoreSpec, step: Step) -> dict[str, Any]:
         case Send(packets, order, timed):
             size, starts = exemplar_layout(spec).framing.tdata_bits // 8, packets.starts
             beats = (from_words(packets.beats[starts[row] : starts[row + 1], :size]) for row in order)
-            return {
-                "timed" if timed else "send": [
-                    " ".join(f"{beat:0{2 * size}x}" for beat in packet) for packet in beats
-                ]
-            }
+            lines = [" ".join(f"{beat:0{2 * size}x}" for beat in packet) for packet in beats]
+            return {"timed" if timed else "send": lines}
         case Abandon(beats):
             return {"abandon": " ".join(beat[::-1].tobytes().hex() for beat in beats)}
         case Access(rows):
-            return {
-                "access": [f"write {a:x} {d:x} {s:x}" if w else f"read {a:x}" for a, w, d, s in rows.tolist()]
-            }
+            return {"access": [_access_text(*row) for row in rows.tolist()]}
         case Wait(number) | Reset(number) | Preset(number):
             return {type(step).__name__.lower(): number}
     return {"drain": True}
 
 
+def _access_text(address: int, writes: int, data: int, strobe: int) -> str:
+    return f"write {address:x} {data:x} {strobe:x}" if writes else f"read {address:x}"
+
+
 def _step(design: Design, plain: dict[str, Any]) -> Step:
-    ((kind, value),), inlet = plain.items(), design.inlet
-    if kind == "timed" and design.stages:
-        raise ValueError("'timed' is not a step for a network")
+    ((kind, value),) = plain.items()
+    inlet = design.inlet
+    layout = exemplar_layout(inlet)
+    bits = layout.framing.tdata_bits
+    if kind == "timed" and not stands_alone(design):
+        raise ValueError("'timed' is not a step for a network, or for this bus")
     if kind in ("send", "timed"):
         if not value:
             raise ValueError("a step sends no packet")
-        bits, beats = exemplar_layout(inlet).framing.tdata_bits, []
+        beats = []
         for packet in value:
-            *body, last = (whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in packet.split())
+            *body, last = _beats(packet, bits)
             beats += [*body, last | 1 << bits]
         return Send(decode(inlet, to_words(beats, bits + 1)), np.arange(len(value)), kind == "timed")
-    if kind == "abandon" and design.registers:
-        layout = exemplar_layout(inlet)
-        bits, most = layout.framing.tdata_bits, layout.frames * layout.framing.beats - inlet.batches
-        whole("the number of beats abandoned", len(value.split()), 1, most)
-        beats = [whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in value.split()]
+    if kind == "abandon" and has_registers(design):
+        beats, most = _beats(value, bits), layout.frames * layout.framing.beats - inlet.batches
+        whole("the number of beats abandoned", len(beats), 1, most)
         return Abandon(to_words(beats, bits)[:, : bits // 8])
     if kind == "access":
         return Access(np.array([_access(design, *text.split()) for text in value], np.int64).reshape(-1, 4))
@@ -141,6 +143,10 @@ def _step(design: Design, plain: dict[str, Any]) -> Step:
     if kind not in ("wait", "reset"):
         raise ValueError(f"{kind!r} is not a step")
     return (Wait if kind == "wait" else Reset)(whole(kind, value, 0, _MOST_CYCLES))
+
+
+def _beats(packet: str, bits: int) -> list[int]:
+    return [whole("a beat", int(beat, 16), 0, (1 << bits) - 1) for beat in packet.split()]
 
 
 def _access(design: Design, verb: str, address: str, data: str = "0", strobe: str = "f") -> list[int]:

@@ -1,6 +1,6 @@
 """Writing a scenario step by step: good packets, bad ones, and host accesses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,20 +35,23 @@ def possible_faults(spec: CoreSpec) -> list[Fault]:
     return [fault for fault, can in possible.items() if can]
 
 
-class Script:
-    """Inputs are given as codes, a column for each of `columns`: every input of a dense core.
+def has_registers(design: Design) -> bool:
+    """Whether a host can reach settings and counters, as well as weights."""
+    return bool(design.registers and design.registers.registers)
 
-    Accesses are for the layer, `spec`, and packets for the design's `inlet`. A design with no registers is
-    spared the accesses. A bare core is given them, and must refuse all but those to its weights.
+
+class Script:
+    """The steps of a scenario, as they are written.
+
+    Inputs are given as codes, a column for each of `columns`: every input of a dense core. Packets are for
+    the design's `inlet`, and accesses for its layer, `spec`. `map` has every register, even those that the
+    design lacks and must refuse. If a host can reach nothing at all, accesses are left out.
     """
 
     def __init__(self, design: Design, random: np.random.Generator) -> None:
         spec = design.spec
-        self.design, self.spec, self.inlet = design, spec, design.inlet
-        self.random, self.map = (
-            random,
-            register_map(spec) if spec.bare else design.registers or register_map(spec),
-        )
+        self.design, self.spec, self.inlet, self.random = design, spec, design.inlet, random
+        self.map = register_map(spec).with_arrays(design.arrays if design.gated else ())
         self.steps: list[Step] = []
         self.layout = exemplar_layout(self.inlet)
         self.slow_to_clear = spec.rows * spec.banks > _QUICK_ROWS  # then resets and clears are kept rare
@@ -117,7 +120,7 @@ class Script:
     def abandon(self, frames: int | None = None) -> None:
         """Leave an exemplar that would learn unfinished, after so many frames or any, and flush it.
 
-        In a batch a whole one would be good.
+        In a batch the last beat is never sent, since the exemplar would then be whole without TLAST.
         """
         beats = pack(self.inlet, self.exemplars(self.inputs(1), 1, True, 0)).beats
         if most := len(beats) - self.inlet.batches:
@@ -134,9 +137,8 @@ class Script:
     ) -> None:
         if not self.design.registers:
             return
-        rows = (
-            np.stack(np.broadcast_arrays(addresses, writes, data, strobe), -1).reshape(-1, 4).astype(np.int64)
-        )
+        columns = np.broadcast_arrays(addresses, writes, data, strobe)
+        rows = np.stack(columns, -1).reshape(-1, 4).astype(np.int64)
         rows[:, 2] &= (1 << WORD_BITS) - 1
         if self.steps and isinstance(self.steps[-1], Access):
             rows = np.concatenate([self.steps[-1].rows, rows])
@@ -151,8 +153,9 @@ class Script:
 
     def clear(self) -> None:
         """Zero every weight and bias."""
-        if not self.spec.bare:
-            return self.write("CONTROL", registers.CLEAR.mask)
+        if has_registers(self.design):
+            self.write("CONTROL", registers.CLEAR.mask)
+            return
         units = np.arange(self.spec.units)
         self.access(self.map.bias_address(units), True, 0)
         self.access(self.map.weight_address(self.columns[:, None], units), True, 0)
@@ -163,20 +166,23 @@ class Script:
         self.write("CONTROL", 0 if code is None else registers.USE_MARGIN.mask)
 
     def _add_noise(self, beats: Bytes, starts: Indices, exemplars: Exemplars) -> None:
+        """Flip random bits among those that the core must ignore."""
         spec, layout = self.inlet, self.layout
         each, size = layout.framing.beats, layout.framing.tdata_bits // 8
-        heads, ends = starts[:-1] // each, starts[1:] // each - 1
-        header = (1 << layout.bank.end) - 1
-        filled = spec.inputs - (spec.rows - 1) * spec.lanes
-        full, padded = ((1 << layout.x.low + lanes * layout.x.bits) - 1 for lanes in (spec.lanes, filled))
-        first = header if spec.folded else full
-        masks = [full, padded, first, first & ~layout.label.mask]
-        kinds = np.zeros(len(beats) // each, np.intp)
-        kinds[ends], kinds[heads] = 1, 3 - exemplars.learn
+        last_lanes = spec.inputs - (spec.rows - 1) * spec.lanes
+        # The bits that mean something in each kind of frame:
+        full_row = (1 << layout.x.low + spec.lanes * layout.x.bits) - 1
+        last_row = (1 << layout.x.low + last_lanes * layout.x.bits) - 1
+        learning_head = (1 << layout.bank.end) - 1 if spec.folded else full_row
+        masks = [full_row, last_row, learning_head, learning_head & ~layout.label.mask]
+        kinds = np.zeros(len(beats) // each, np.intp)  # for each frame, its place in `masks`
+        kinds[starts[1:] // each - 1] = 1
+        kinds[starts[:-1] // each] = np.where(exemplars.learn, 2, 3)
         spare = ~np.array([list(mask.to_bytes(each * size, "little")) for mask in masks], np.uint8)[kinds]
         beats[:, :size] ^= (spare & self._bytes(spare.shape)).reshape(-1, size)
 
     def _spoilt(self, beats: Bytes, fault: Fault) -> Bytes:
+        """The beats of a good packet, changed so that it has this fault."""
         spec, layout, pick = self.inlet, self.layout, self.random.integers
         each, size = layout.framing.beats, layout.framing.tdata_bits // 8
         frames = [int.from_bytes(row.tobytes(), "little") for row in beats[:, :size].reshape(-1, each * size)]
@@ -215,9 +221,8 @@ class Script:
             length = len(frames) * each - int(pick(each))
         else:  # in mid-frame, or with too few frames
             shorter = np.arange(1, len(beats))
-            length = int(
-                self.random.choice(shorter[(shorter % each > 0) | (shorter < layout.fewest_frames * each)])
-            )
+            too_short = (shorter % each > 0) | (shorter < layout.fewest_frames * each)
+            length = int(self.random.choice(shorter[too_short]))
         data = np.frombuffer(b"".join(frame.to_bytes(each * size, "little") for frame in frames), np.uint8)
         spoilt = np.zeros((length or len(frames) * each, beats.shape[1]), np.uint8)
         spoilt[:, :size] = data.reshape(-1, size)[:length]
@@ -226,3 +231,15 @@ class Script:
 
     def _bytes(self, shape: tuple[int, ...]) -> Bytes:
         return self.random.integers(256, size=shape, dtype=np.uint8)
+
+
+Writer = Callable[[Script], Pauses | None]
+"""Writes the steps of a scenario, and returns its pauses if it has any."""
+
+
+def written(design: Design, seed: list[int], writers: Iterable[Writer]) -> Iterator[Scenario]:
+    """A scenario from each writer, named after it."""
+    for number, write in enumerate(writers):
+        script = Script(design, np.random.default_rng([*seed, number]))
+        pauses = write(script)
+        yield script.scenario(write.__name__.strip("_").replace("_", " "), pauses)

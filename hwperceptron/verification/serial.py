@@ -1,7 +1,7 @@
 """Scenarios over a serial line, simulated or real. It does one thing at a time, so no step overlaps another.
 
-Of their `Pauses`, `gaps` is the chance that a request meets a fault. With any `host`, they begin with the
-requests of a careless one, and with any `stalls`, with one of a slow host.
+A scenario's `Pauses` mean something else here. `gaps` is the chance that a request meets a fault. If `host`
+is not zero, the scenario begins with `careless_host`; if `stalls` is not, with `slow_host`.
 """
 
 import dataclasses
@@ -17,7 +17,7 @@ from hwperceptron.design import Design
 from hwperceptron.uart import Port, Target
 from hwperceptron.verification import careless_host
 from hwperceptron.verification.buses import uart
-from hwperceptron.verification.coverage import OVERLAP_BINS
+from hwperceptron.verification.coverage import CONCURRENT_BINS
 from hwperceptron.verification.network import network_scenarios, whole_name
 from hwperceptron.verification.randomised import stream
 from hwperceptron.verification.script import WHOLE_WORD, Script, possible_faults
@@ -31,7 +31,7 @@ _USUAL_FAULTS = 0.2
 
 
 def serial_scenarios(design: Design, seed: int, exemplars: int, engine: Target) -> Iterator[Scenario]:
-    """On a board each dropped request costs a wait, so only the first two have faults."""
+    """On a board each dropped request costs a wait, so there only the first two scenarios have faults."""
     script = Script(design, np.random.default_rng([seed, 13]))
     for _ in uart.FAULTS:  # a request or more for each
         script.send(*stream(script, 2))
@@ -57,10 +57,10 @@ def _one_stream(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]
 
 def unreachable(engine: Target) -> dict[str, str]:
     """The bins that no scenario on this line can hit, with the reasons."""
-    reasons = dict.fromkeys(OVERLAP_BINS, "a serial line does one thing at a time")
-    return reasons | dict.fromkeys(
-        uart.PIN_BINS if isinstance(engine, Port) else (), "a port sends whole bytes"
-    )
+    reasons = dict.fromkeys(CONCURRENT_BINS, "a serial line does one thing at a time")
+    if isinstance(engine, Port):
+        reasons |= dict.fromkeys(uart.PIN_BINS, "a port sends whole bytes")
+    return reasons
 
 
 def play(

@@ -30,7 +30,9 @@ def shrink(scenario: Scenario, fails: Callable[[Scenario], bool], attempts: int)
         while end > 0:  # from the back, since whatever follows the failure can go
             start = max(0, end - chunk)
             fewer = np.delete(kept, slice(start, end))
-            kept, end = fewer if still_fails(_keeping(scenario, fewer)) else kept, start
+            if still_fails(_keeping(scenario, fewer)):
+                kept = fewer
+            end = start
         if chunk == 1 and len(kept) == before:
             break
         chunk = max(1, min(chunk, len(kept)) // 2)
@@ -50,16 +52,17 @@ def renumbered(scenario: Scenario) -> Scenario:
 
 
 def _size(step: Step) -> int:
-    return len(step.order) if isinstance(step, Send) else len(step.rows) if isinstance(step, Access) else 1
+    if isinstance(step, Send):
+        return len(step.order)
+    return len(step.rows) if isinstance(step, Access) else 1
 
 
 def _keeping(scenario: Scenario, kept: Indices) -> Scenario:
     """The scenario with only these items, where each packet, access and other step is one item."""
     steps: list[Step] = []
     starts = np.cumsum([0, *map(_size, scenario.steps)])
-    for step, start, items in zip(
-        scenario.steps, starts, np.split(kept, kept.searchsorted(starts[1:])), strict=False
-    ):
+    kept_by_step = np.split(kept, kept.searchsorted(starts[1:]))
+    for step, start, items in zip(scenario.steps, starts, kept_by_step, strict=False):
         if len(items) and isinstance(step, Send):
             steps.append(dataclasses.replace(step, order=step.order[items - start]))
         elif len(items):

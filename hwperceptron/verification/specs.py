@@ -1,4 +1,4 @@
-"""Seeded random weights."""
+"""The design that is put to the test, with random weights where it needs some."""
 
 from typing import Any
 
@@ -25,3 +25,8 @@ def design_to_test(core: Any, weights: Weights | None, seed: int) -> Design:
         arrays = {each.name: each.form.real(script.codes(each.form, each.shape)) for each in design.arrays}
         return design.with_weights(random_weights(design.spec, seed).with_arrays(arrays))
     return design
+
+
+def stands_alone(design: Design) -> bool:
+    """Whether it is its own `layer_alone`: no stage or bus adapter lies between the bench and the layer."""
+    return not design.stages and design.spec.bus == design.layer_alone.spec.bus

@@ -1,4 +1,4 @@
-"""Coverage bins for the stages with register arrays, counted from what some exemplars did to those."""
+"""Coverage bins for the stages with register arrays, counted from how exemplars change those arrays."""
 
 from collections.abc import Mapping
 

@@ -51,7 +51,7 @@ class Reset:
 
 @dataclass(frozen=True)
 class Preset:
-    """Wait for the core to be idle, and put `value` in every counter, to reach bits that take hours."""
+    """Wait for the core to be idle, and put `value` in every counter. Counting so far could take hours."""
 
     value: int
 

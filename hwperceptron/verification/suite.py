@@ -22,7 +22,6 @@ from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.uart import Port, Target, on_uart, target
 from hwperceptron.values import Weights
 from hwperceptron.verification import serial
-from hwperceptron.verification.bare import bare_scenarios, bare_unreachable
 from hwperceptron.verification.buses import CHECKS
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.directed import directed
@@ -33,7 +32,7 @@ from hwperceptron.verification.network import network_scenarios, whole_name
 from hwperceptron.verification.randomised import long_run, randomised, soak
 from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.shrink import renumbered, shrink
-from hwperceptron.verification.specs import design_to_test
+from hwperceptron.verification.specs import design_to_test, stands_alone
 from hwperceptron.verification.stage_bins import stage_bins
 from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
@@ -154,8 +153,8 @@ def verify(
         design, coverage, jobs = on_uart(design), Coverage(design.spec, bins=()), 1
     else:
         coverage, scenarios = plan(alone, seed, exemplars, engine)
-        campaign.append(Series(alone, coverage, scenarios, netlist if design == alone else None))
-    if design != alone:
+        campaign.append(Series(alone, coverage, scenarios, netlist if stands_alone(design) else None))
+    if not stands_alone(design):
         coverage.network, coverage.network_name = _whole_coverage(design, where), whole_name(design)
         at_ports = partial(design_scenarios, design, seed, exemplars, where)
         campaign.append(Series(design, coverage.network, at_ports, netlist))
@@ -163,14 +162,17 @@ def verify(
         first = campaign[0]
         campaign.insert(1, first._replace(scenarios=partial(soak, first.design, seed, soak_exemplars)))
     played, failed = play(campaign, where, jobs)
-    if failed and isinstance(where, Port):  # it may never come again, and has no waveform
-        return Verification(
-            design, where, seed, played, coverage, Failure(str(played[-1].verdict.mismatch), failed[1])
-        )
-    return Verification(design, where, seed, played, coverage, failed and _failure(*failed, out))
+    if failed is None:
+        failure = None
+    elif isinstance(where, Port):  # it may never come again, and has no waveform
+        failure = Failure(str(played[-1].verdict.mismatch), failed[1])
+    else:
+        failure = _failure(*failed, out)
+    return Verification(design, where, seed, played, coverage, failure)
 
 
 def _whole_coverage(design: Design, engine: Target) -> Coverage:
+    """Empty coverage for a design with stages or another bus."""
     spec, inlet = design.spec, design.inlet
     if spec.bus == "uart":
         return Coverage(spec, None, serial.unreachable(engine), inlet, stage_bins(design), serial.BINS)
@@ -181,14 +183,14 @@ def plan(
     design: Design, seed: int, exemplars: int | None = None, engine: str = "jit"
 ) -> tuple[Coverage, Callable[[Piece], Iterator[Scenario]]]:
     """Empty coverage for a layer alone, and the scenarios that `verify` plays on it."""
-    spec = design.spec
-    z_range, unreachable, first = None, bare_unreachable(spec) if spec.bare else {}, []
+    spec, bus = design.spec, CHECKS[design.spec.bus]
+    z_range, unreachable, first = None, bus.unreachable(spec), list(bus.scenarios(design, seed))
     if spec.frozen:
         corners = frozen_corners(spec, design.layer.initial_weights, seed)
-        z_range, unreachable, first = corners.z_range, unreachable | corners.unreachable, [corners.scenario]
-    if spec.bare:
-        first += bare_scenarios(design, seed)
-    coverage = Coverage(spec, z_range, unreachable, bus_bins=CHECKS[spec.bus].bins)
+        z_range = corners.z_range
+        unreachable |= corners.unreachable
+        first.append(corners.scenario)
+    coverage = Coverage(spec, z_range, unreachable, bus_bins=bus.bins)
     if exemplars is None:
         exemplars = _default_exemplars(design, engine)
     return coverage, partial(_layer_scenarios, first, design, seed, exemplars)
@@ -213,17 +215,18 @@ def design_scenarios(
         usual = _default_exemplars(design, "jit" if isinstance(engine, Port) else engine) // _SLOWER_BY_LINE
         count = max(_FEWEST, usual) if exemplars is None else exemplars
         return iter(()) if piece.number else serial.serial_scenarios(design, seed, count, engine)
-    if design == design.layer_alone:
+    if stands_alone(design):
         return plan(design, seed, exemplars, engine)[1](piece)
     count = _default_exemplars(design, engine) if exemplars is None else exemplars
     return network_scenarios(design, seed, count, piece)
 
 
 def _default_exemplars(design: Design, engine: str) -> int:
-    """Most packets of events are short, and stages seldom take as long as they may."""
+    """The engine's usual number, or fewer in proportion if an exemplar takes many cycles."""
     layout, usual = exemplar_layout(design.inlet), _DEFAULT_EXEMPLARS.get(engine, 0)
-    beats = max(layout.framing.beats, design.spec.passes) * max(layout.fewest_frames, layout.frames // 16)
-    cycles = max(_USUAL_BEATS, beats, design.stage_cycles // 4, design.spec.bare * design.longest_exemplar)
+    frames = max(layout.fewest_frames, layout.frames // 16)  # most packets of events are short
+    in_stages = design.stage_cycles // 4  # they seldom take as long as they may
+    cycles = max(_USUAL_BEATS, layout.framing.beats * frames, design.layer.interval(frames), in_stages)
     return max(_FEWEST, usual * _USUAL_BEATS // cycles)
 
 
@@ -242,6 +245,7 @@ def replay(
 
 
 def _failure(subject: Subject, scenario: Scenario, out: str | Path | None) -> Failure:
+    """Shrink a failing scenario, on the JIT if it fails there too, and save it in `out` with its waveform."""
     assert isinstance(subject.engine, str)
     quick = subject if subject.engine == "jit" else dataclasses.replace(subject, engine="jit")
     judge = quick if run_scenario(quick, scenario).mismatch else subject

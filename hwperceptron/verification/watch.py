@@ -1,5 +1,6 @@
 """A copy of the hardware's weights, kept from the writes to its stores, at the moment of every commit."""
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Sequence
@@ -90,7 +91,7 @@ class WeightWatch:
         self._commits, form = int(before[-1]), self._spec.weight_format
         self._after_updates += before[commit & (values["update"][:, 0] != 0)].tolist()
         for store, rows in self._rows.items():
-            if self._bits[store]:
+            if self._bits[store]:  # a RAM, whose writes are followed
                 cycles = np.flatnonzero(values[f"tap_{store}_enable"])
                 words, numbers = values[f"tap_{store}_address"], before[cycles]
                 addresses = words[cycles].view(f"<u{words.shape[1]}")[:, 0].astype(np.int64)
@@ -105,12 +106,9 @@ class WeightWatch:
                 codes = from_bytes(values[f"tap_{store}_data"][cycles], form.bits, rows[0].size)
                 reals = form.real(codes).reshape(-1, *rows.shape[1:])
                 edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(cycles)]
-                self._pending[store] += (
-                    _Writes(number, addresses[start:end], reals[start:end])
-                    for number, start, end in zip(
-                        numbers[edges[:-1]].tolist(), edges, edges[1:], strict=False
-                    )
-                )
+                for start, end in itertools.pairwise(edges):
+                    writes = _Writes(int(numbers[start]), addresses[start:end], reals[start:end])
+                    self._pending[store].append(writes)
 
     def next_change(self) -> float:
         """The number of the next exemplar that follows an update or a write."""
@@ -128,7 +126,8 @@ class WeightWatch:
                 self._rows[store][addresses] = values  # where an address repeats, the last value stays
                 if self._spec.passes > 1:
                     self._copy(store, addresses)
-                written += [addresses] * (store == WEIGHT)
+                if store == WEIGHT:
+                    written.append(addresses)
         return written
 
     def inputs_at(self, addresses: Indices) -> tuple[Indices, Indices]:

@@ -43,26 +43,25 @@ def packet_ends(cycles: Cycles, stream: str) -> Flags:
 
 
 class StreamRules:
-    """With a `window`, a write of CONTROL.flush also ends a packet.
+    """Those of the two streams. With a `window`, a write of CONTROL.flush also ends a packet.
 
-    Sets `ended` and `begun` for later rules.
+    They set `ended`, `begun` and `in_flight` of the `Cycles`, for the rules that come after them.
     """
 
     def __init__(self, window: RegisterMap | None) -> None:
         self._window = window
         self.signals: Sequence[str] = _signals(_STREAMS)
+        self._cut: Flags = np.zeros(0, bool)  # a flush ended a packet
 
     def broken(self, cycles: Cycles) -> Broken:
         last, flushed = packet_ends(cycles, "s_axis_t"), self._flushed(cycles)
         goes_on = cycles.taken("s_axis_t") & ~last
         self._cut = flushed & cycles.until("packet before", goes_on, last | flushed)
         cycles.ended = last | self._cut
-        begun = cycles.begun = cycles.since(
-            "packet", goes_on, cycles.ended
-        )  # a bad one may be answered already
+        begun = cycles.begun = cycles.since("packet", goes_on, cycles.ended)
         owed = cycles.level("results", cycles.ended, packet_ends(cycles, "m_axis_t"))
         cycles.in_flight = begun | (owed > 0)
-        stray = cycles.now["m_axis_tvalid"] & (owed + begun < 1)
+        stray = cycles.now["m_axis_tvalid"] & (owed + begun < 1)  # a bad packet may be answered early
         return handshakes(cycles, _STREAMS) | {"m_axis_tvalid is high with no packet to answer": stray}
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:

@@ -50,6 +50,8 @@ class BareRules:
         due = byte_in & ((length == self._packet_bytes) | ended & (length < self._packet_bytes))
         owed, offered = cycles.level("owed", due, answered), now["result_valid"]
         silent = (owed > 0) & ~offered & now["aresetn"]
+        overdue = silent & (_place(cycles, "silence", silent, ~silent) > self._longest_wait)
+        refusing = ~now["packet_ready"] & now["aresetn"]
         final = _place(cycles, "result", byte_out, answered) == self._result_bytes
         self._hits = {
             "offer_taken_back": cycles.waiting(PACKET) & ~now["packet_valid"],
@@ -60,20 +62,17 @@ class BareRules:
         return handshakes(cycles, {RESULT: ("data", "last")}) | {
             "result_valid is high with no packet to answer": offered & (owed < 1),
             "result_last is not on a result's last byte alone": byte_out & (answered != final),
-            "packet_ready is low, though no result is owed": ~now["packet_ready"]
-            & (owed < 1)
-            & now["aresetn"],
+            "packet_ready is low, though no result is owed": refusing & (owed < 1),
             "the core has taken a third packet": owed > 2,
-            "a result is owed for longer than any packet takes": silent
-            & (_place(cycles, "silence", silent, ~silent) > self._longest_wait),
+            "a result is owed for longer than any packet takes": overdue,
         }
 
     def _weight_hits(self, cycles: Cycles, length: Indices, owed: Indices) -> dict[str, Flags]:
         taken = cycles.taken(PACKET) & cycles.was[WEIGHT_PIN]
-        ended, (byte, bit) = taken & cycles.was["packet_last"], divmod(self._write.low, 8)
-        writes = (
-            cycles.held("writes", taken & (length == byte + 1), cycles.number("packet_data") >> bit & 1) == 1
-        )
+        ended = taken & cycles.was["packet_last"]
+        byte, bit = divmod(self._write.low, 8)
+        write_flag = cycles.number("packet_data") >> bit & 1
+        writes = cycles.held("writes", taken & (length == byte + 1), write_flag) == 1
         whole = ended & (length == self._packet_bytes)
         latest = cycles.held("latest", cycles.taken(PACKET), taken) == 1
         return {

@@ -52,7 +52,8 @@ class MailboxRules:
         reads = {slot: made(slot, False) for slot in mailbox.SLOTS if slot.readable}
         stray = bus.done & (address >= place.base) & ~np.any([*writes.values(), *reads.values()], axis=0)
         sends, receives = writes[mailbox.SEND] | writes[mailbox.SEND_LAST], reads[mailbox.RECEIVE]
-        polls, enabling = reads[mailbox.FLAGS], writes[mailbox.INTERRUPTS]
+        polls = reads[mailbox.FLAGS]
+        enabling, reads_enabled = writes[mailbox.INTERRUPTS], reads[mailbox.INTERRUPTS]
 
         def shown(flag: Field) -> Flags:
             seen: Flags = polls & (bus.read_data & flag.mask != 0)
@@ -69,7 +70,8 @@ class MailboxRules:
         asked = cycles.held("irq", bus.begins, cycles.now[INTERRUPT]) != 0
         due = polls & (bus.read_data & enabled != 0)
         half = cycles.since("half sent", writes[mailbox.SEND] & ~bus.error, bus.begins)
-        plain = (polls | enabling | writes[mailbox.FLAGS] | reads[mailbox.INTERRUPTS]) & bus.error
+        never_refused = polls | enabling | writes[mailbox.FLAGS] | reads_enabled
+        refused_read = (stray | receives) & ~bus.write & bus.error
         self._hits = {
             "send_with_no_room": sends & bus.error,
             "receive_with_no_result": receives & bus.error,
@@ -79,17 +81,13 @@ class MailboxRules:
         }
         return {
             "the mailbox takes an access that is none of its registers'": stray & ~bus.error,
-            "the mailbox refuses an access to FLAGS or INTERRUPTS": plain,
+            "the mailbox refuses an access to FLAGS or INTERRUPTS": never_refused & bus.error,
             "the mailbox refuses a word, though FLAGS showed room": sends & had_room & bus.error,
             "the mailbox gives no word, though FLAGS showed a result": receives & had_result & bus.error,
-            "a refused read of the mailbox is not zero": (stray | receives)
-            & ~bus.write
-            & bus.error
-            & (bus.read_data != 0),
+            "a refused read of the mailbox is not zero": refused_read & (bus.read_data != 0),
             "FLAGS has a bit set that it does not declare": polls & (bus.read_data > _ALL_FLAGS),
             "FLAGS.missed is wrong": polls & (shown(mailbox.MISSED) != missed),
-            "INTERRUPTS does not hold what was written": reads[mailbox.INTERRUPTS]
-            & (bus.read_data != enabled),
+            "INTERRUPTS does not hold what was written": reads_enabled & (bus.read_data != enabled),
             "irq is high after a cycle of reset": cycles.now[INTERRUPT] & ~cycles.was["aresetn"],
             "irq is low, though FLAGS shows a flag that is enabled": due & ~cycles.now[INTERRUPT],
             "irq is high, though FLAGS then shows no flag that is enabled": polls & asked & ~due,

@@ -89,7 +89,7 @@ class CheckedLine:
         self._random = np.random.default_rng(pauses.seed)
         kinds = [fault for fault in FAULTS if self._simulated or fault not in PIN_BINS]
         self._faults: Iterator[str] = itertools.cycle(self._random.permutation(kinds).tolist())
-        self._theirs = Deframer()  # follows the design's
+        self._theirs = Deframer()  # gets the bytes that the design's own gets
         self._attempted = self._last_answer = b""
 
     @property
@@ -118,7 +118,7 @@ class CheckedLine:
         else:
             received = self._collect(sent, replies, cycles, request)
         if request:
-            self._theirs = Deframer()  # it is deaf to the rest
+            self._theirs = Deframer()  # the design ignores whatever follows a request
         self._check(request, received)
         self.count(request_dropped=request is None, escape_in_request=ESCAPE in sent)
         return received
@@ -126,9 +126,8 @@ class CheckedLine:
     @property
     def pins(self) -> EnginePins | None:
         """Of a simulated design."""
-        return (
-            self._simulated.pins if self._simulated and isinstance(self._simulated.pins, EnginePins) else None
-        )
+        pins = self._simulated and self._simulated.pins
+        return pins if isinstance(pins, EnginePins) else None
 
     def count(self, **seen: bool) -> None:
         if self._coverage:

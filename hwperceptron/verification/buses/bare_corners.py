@@ -9,46 +9,38 @@ from hwperceptron.design import Design
 from hwperceptron.spec import CoreSpec
 from hwperceptron.values import Indices
 from hwperceptron.verification.buses.bare import WEIGHT_BINS
-from hwperceptron.verification.corners import one_step
-from hwperceptron.verification.coverage import LOWER_MARGIN, UPPER_MARGIN
-from hwperceptron.verification.directed import Writer, written
+from hwperceptron.verification.corners import farthest, one_step, overshoots
+from hwperceptron.verification.coverage import LOWER_MARGIN, SHARED_PASS, UPPER_MARGIN
 from hwperceptron.verification.frozen import aim
-from hwperceptron.verification.script import Script
+from hwperceptron.verification.script import Script, Writer, written
 from hwperceptron.verification.stimulus import Pauses, Reset, Scenario, Wait
 
 _TRIES = 16
 _MOMENTS = 8  # at which a reset strikes a write
 
 
-def bare_scenarios(design: Design, seed: int) -> Iterator[Scenario]:
-    writers: list[Writer] = (
-        [] if design.spec.frozen else [_built_in_margin, _saturation, _refusals, _interrupted_writes]
-    )
-    return written(design, [seed, 13], writers)
+def scenarios(design: Design, seed: int) -> Iterator[Scenario]:
+    writers: list[Writer] = [_built_in_margin, _saturation, _refusals, _interrupted_writes]
+    return written(design, [seed, 13], [] if design.spec.frozen else writers)
 
 
-def bare_unreachable(spec: CoreSpec) -> dict[str, str]:
+def unreachable(spec: CoreSpec) -> dict[str, str]:
+    """The bins that a bare core cannot reach, with the reasons."""
     if spec.frozen:
         return dict.fromkeys(WEIGHT_BINS, "the core is frozen")
-    reasons = dict.fromkeys(("stall_during_replay", "reset_during_replay"), "a bare core does not speculate")
-    reasons |= {
-        f"host_{way}_during_exemplar": "a bare core takes one packet at a time" for way in ("read", "write")
+    reasons = {
+        "a bare core does not speculate": ("stall_during_replay", "reset_during_replay", *SHARED_PASS),
+        "a bare core takes one packet at a time": ("host_read_during_exemplar", "host_write_during_exemplar"),
+        "a bare core has no CONTROL": ("mistake_while_frozen", "host_flush_in_mid_packet"),
     }
-    reasons |= dict.fromkeys(
-        ("mistake_while_frozen", "host_flush_in_mid_packet"), "a bare core has no CONTROL"
-    )
     if spec.margin is None:
-        reasons |= dict.fromkeys((*UPPER_MARGIN, *LOWER_MARGIN), "a bare core has only its built-in margin")
-    return reasons
-
-
-def _farthest(spec: CoreSpec) -> int:
-    return spec.input_format.min_code or spec.input_format.max_code
+        reasons["a bare core has only its built-in margin"] = (*UPPER_MARGIN, *LOWER_MARGIN)
+    return {name: reason for reason, names in reasons.items() for name in names}
 
 
 def _largest(script: Script, last: int) -> Indices:
     """An exemplar whose inputs but the `last` are as far from zero as can be."""
-    return np.array([*[_farthest(script.spec)] * (script.spec.inputs - 1), last])
+    return np.array([*[farthest(script.spec)] * (script.spec.inputs - 1), last])
 
 
 def _try(script: Script, x: Indices, codes: Indices, label: int) -> None:
@@ -74,18 +66,13 @@ def _built_in_margin(script: Script) -> None:
 def _saturation(script: Script) -> None:
     """Updates that end on a limit, one step past it and far past it. The other weights make the mistake."""
     spec, form = script.spec, script.spec.weight_format
-    cases = [
-        (one_step(spec), 0),
-        (one_step(spec), 1),
-        (_farthest(spec), 1 << form.bits),
-    ]
-    for (code, past), way, place in itertools.product(cases, (1, -1), (0, -1)):
+    for (code, past), way, place in itertools.product(overshoots(spec), (1, -1), (0, -1)):
         x = _largest(script, code)
         steps = way * np.append(spec.bias_gain, spec.gain * x)
         codes, limits = (np.where(sign * steps > 0, form.max_code, form.min_code) for sign in (-1, 1))
         near = limits[place] - steps[place] + np.sign(steps[place]) * past
         codes[place] = np.clip(near, form.min_code, form.max_code)
-        # The last unit is the label's, or else the rival, of one whose sum is far from its own.
+        # With the other units at zero, the last one steps: up as the label's unit, or down as its rival.
         script.access(script.map.bias_address(np.arange(spec.units - 1)), True, 0)
         _try(script, x, codes, spec.classes - 1 if way > 0 else 0)
 
