@@ -19,7 +19,7 @@ from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.harness import ScenarioResult, Subject, run_scenario
 from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
-_PIECES_PER_JOB = 16  # so that the processes end together, and soon after a failure
+_PIECES_PER_JOB = 64  # so that the processes end together, and soon after a failure
 
 
 class Played(NamedTuple):
@@ -66,12 +66,20 @@ def _outcomes(
             yield series, _play(Subject.of(series.design, engine, series.netlist), series, WHOLE)
         return
     count = jobs * _PIECES_PER_JOB
-    blank = [series._replace(coverage=_blank(series.coverage)) for series in campaign]
-    tasks = [(series, Piece(number, count)) for series in blank for number in range(count)]
+    # The last piece has the long run. It is begun early, or one process would be left to finish it alone.
+    numbers = list(range(count - 1))
+    numbers.insert(count // 2, count - 1)
     work = functools.partial(_play_elsewhere, engine, campaign[0].design.layer.rule)
+    blank = [series._replace(coverage=_blank(series.coverage)) for series in campaign]
+    tasks = [(series, Piece(number, count)) for series in blank for number in numbers]
     with contextlib.closing(parallel_map(work, tasks, jobs)) as outcomes:
-        for number, outcome in enumerate(outcomes):
-            yield campaign[number // count], outcome
+        for series in campaign:
+            for number, outcome in zip(numbers, outcomes, strict=False):
+                if number == count - 1:
+                    last = outcome
+                else:
+                    yield series, outcome
+            yield series, last
 
 
 def _blank(coverage: Coverage) -> Coverage:
