@@ -31,6 +31,7 @@ class Cycles:
         none = np.zeros(0, bool)
         self.ended: Flags = none  # a packet ended in the cycle before
         self.begun: Flags = none  # one has begun, and not ended
+        self.unanswered: Flags = none  # one has begun or ended, and its result has not all been taken
         self.in_flight: Flags = none  # an exemplar is under way, as far as the rules so far can tell
         self._levels: dict[str, int] = {}
         self._cleared = np.zeros(0, np.int64)  # for each cycle, how many lie before the last reset's end
@@ -79,6 +80,17 @@ class Cycles:
         before = bool(self._levels.get(name, 0))
         late: Flags = np.concatenate([[before], self.since(name, start, end)[:-1]]) & self.was["aresetn"]
         return late
+
+    def place(self, name: str, counted: Flags, ends: Flags) -> Indices:
+        """How many cycles have been `counted` since the last that `ends`, up to and with this one."""
+        total = self.level(f"{name} count", counted, np.zeros_like(counted))
+        after_end = self.until(f"{name} ended", ends, np.ones_like(ends))
+        place: Indices = total - self.held(f"{name} start", after_end, total - counted)
+        return place
+
+    def streak(self, name: str, flags: Flags) -> Indices:
+        """Where `flags` is high: for how many cycles in a row it has been."""
+        return self.place(name, flags, ~flags) * flags
 
     def number(self, signal: str) -> Indices:
         """What a wire of up to 32 bits was in the cycle before."""

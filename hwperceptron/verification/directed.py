@@ -33,6 +33,7 @@ def directed(design: Design, seed: int) -> Iterator[Scenario]:
     writers = [*_CORNERS, _counters, _close_reads, _cycle_counts]
     if design.open_pipeline and not design.spec.events:
         writers.append(_flush_when_full)
+    writers.append(_status_polls)
     yield from written(design, [seed, 10], _possible(design, writers))
     yield from at_the_ports(design, seed)
 
@@ -55,7 +56,7 @@ def _possible(design: Design, writers: list[Writer]) -> list[Writer]:
     """Without those that need a host to reach more than it can in this design."""
     lacking: set[Writer] = set()
     if not has_registers(design):
-        lacking |= {corners.margins, corners.saturation, _counters, _close_reads}
+        lacking |= {corners.margins, corners.saturation, _counters, _close_reads, _status_polls}
         lacking |= {_registers, _holds, _flags, _flushes}
     if not design.registers:  # not even the weights have addresses
         lacking |= {*_CORNERS, _addresses, _interruptions, _overlaps}
@@ -163,6 +164,26 @@ def _close_reads(script: Script) -> None:
         script.send([x, x], moment % 2, [True, False])
         script.steps.append(Wait(moment))
         script.access([script.map.weight_address(spec.inputs - 1), script.map.bias_address()])
+
+
+def _status_polls(script: Script) -> None:
+    """The host reads STATUS in each cycle round the start of a lone exemplar, and round its update's end."""
+    spec, timing = script.spec, script.design.layer.timing
+    frames, x = script.layout.frames_for(1), corners.one_input(script, corners.one_step(spec))
+    for delay in range(1, _ACCESS_CYCLES // 2):
+        script.drain()
+        script.read("STATUS")
+        script.steps.append(Wait(delay))
+        script.send(x)
+    script.set_margin((1 << spec.z_bits) - 1)
+    end = timing.latency(frames) + timing.late_update_penalty(frames)
+    for moment in range(max(1, end - 2 * _ACCESS_CYCLES), end):
+        script.drain()
+        script.access(script.map.bias_address())  # this waits for the last update
+        script.drain()
+        script.send(x, moment % 2, True)
+        script.steps.append(Wait(moment))
+        script.read("STATUS")
 
 
 def _holds(script: Script) -> None:

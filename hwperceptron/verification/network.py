@@ -11,11 +11,13 @@ from hwperceptron.golden import GoldenLayer
 from hwperceptron.verification.arrays import array_scenarios
 from hwperceptron.verification.directed import at_the_ports
 from hwperceptron.verification.frozen import aim, weight_codes
+from hwperceptron.verification.latency import has_latency
 from hwperceptron.verification.randomised import randomised
-from hwperceptron.verification.script import Script
+from hwperceptron.verification.script import Script, written
 from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
 _UNITS_TRIED, _TRIES = 64, 32
+_TIMED = 3  # exemplars in a row
 _CYCLES = 1 << 20  # that the exemplars of a scenario may take at the worst
 
 
@@ -32,6 +34,16 @@ def _directed(design: Design, seed: int) -> Iterator[Scenario]:
     if design.gated:
         yield from array_scenarios(design, seed)
     yield from at_the_ports(design, seed)
+    if has_latency(design):
+        yield from written(design, [seed, 15], [_cycle_counts])
+
+
+def _cycle_counts(script: Script) -> None:
+    """Inferences, each alone in the network: the first ones after reset, and more after some learning."""
+    rows = min(_TIMED, max(1, _CYCLES // script.design.longest_exemplar))
+    for learn in (False, True):  # the first also waits for every store to be filled after reset
+        script.send(script.inputs(1), script.inlet.classes - 1, learn)
+        script.send(script.inputs(rows), timed=True)
 
 
 def whole_name(design: Design) -> str:

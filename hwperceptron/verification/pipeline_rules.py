@@ -16,14 +16,16 @@ class PipelineRules:
         self.signals: Sequence[str] = [
             *("commit", "update", "rewind", "fetch", "refetching", "no_room", "unsent_results"),
             *("host_strobe", "host_grant", "busy", "clearing", "control"),
+            "saturations",
             *(["restart"] if timing.overlaps else []),
         ]
         self._rows, self._queue = max(1, timing.startup), 1 << timing.queue_bits
+        self._afterwards = timing.operands + 2  # cycles from an update's last fetch until it is all done
         self._status = register_map(timing.spec)["STATUS"].address
 
     def broken(self, cycles: Cycles) -> Broken:
         cycles.in_flight = cycles.begun | (cycles.level("undecided", cycles.ended, cycles.was["commit"]) > 0)
-        return self._readiness(cycles) | self._sweeps(cycles) | self._waits(cycles)
+        return self._readiness(cycles) | self._sweeps(cycles) | self._waits(cycles) | self._rests(cycles)
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:
         rewound = cycles.since("replay", cycles.was["rewind"] & cycles.in_flight, cycles.was["commit"])
@@ -50,6 +52,16 @@ class PipelineRules:
             "s_axis_tready is high after a cycle of reset": ready & ~awake,
             "s_axis_tready is low in an empty core": ~ready & awake & ~(fed & cycles.was["busy"]),
         }
+
+    def _rests(self, cycles: Cycles) -> Broken:
+        """The core is busy no longer than its work takes, or else until SATURATIONS has changed."""
+        was, now = cycles.was, cycles.now
+        working = cycles.unanswered | was["update"] | was["refetching"] | was["clearing"] | was["host_grant"]
+        late = cycles.streak("at rest", ~working) > self._afterwards
+        ends = was["busy"] & ~now["busy"] & was["aresetn"]
+        count = cycles.words["saturations"]
+        counted = cycles.until("counted", (count[1:] != count[:-1]).any(axis=1), np.ones_like(ends))
+        return {"the core stays busy after its work is done": ends & late & ~counted}
 
     def _sweeps(self, cycles: Cycles) -> Broken:
         """Clearing takes a cycle for each row, and STATUS shows it as it was when the read took effect."""

@@ -18,6 +18,7 @@ from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.spec.registers import WORD_BITS
 from hwperceptron.values import Weights
 from hwperceptron.verification.decode import decode
+from hwperceptron.verification.latency import has_latency
 from hwperceptron.verification.script import has_registers
 from hwperceptron.verification.specs import stands_alone
 from hwperceptron.verification.stimulus import (
@@ -120,8 +121,8 @@ def _step(design: Design, plain: dict[str, Any]) -> Step:
     inlet = design.inlet
     layout = exemplar_layout(inlet)
     bits = layout.framing.tdata_bits
-    if kind == "timed" and not stands_alone(design):
-        raise ValueError("'timed' is not a step for a network, or for this bus")
+    if kind == "timed" and not (stands_alone(design) or has_latency(design)):
+        raise ValueError("'timed' is not a step for this bus")
     if kind in ("send", "timed"):
         if not value:
             raise ValueError("a step sends no packet")

@@ -45,7 +45,7 @@ def packet_ends(cycles: Cycles, stream: str) -> Flags:
 class StreamRules:
     """Those of the two streams. With a `window`, a write of CONTROL.flush also ends a packet.
 
-    They set `ended`, `begun` and `in_flight` of the `Cycles`, for the rules that come after them.
+    They set the flags of the `Cycles` that follow packets, for the rules that come after them.
     """
 
     def __init__(self, window: RegisterMap | None) -> None:
@@ -60,7 +60,7 @@ class StreamRules:
         cycles.ended = last | self._cut
         begun = cycles.begun = cycles.since("packet", goes_on, cycles.ended)
         owed = cycles.level("results", cycles.ended, packet_ends(cycles, "m_axis_t"))
-        cycles.in_flight = begun | (owed > 0)
+        cycles.unanswered = cycles.in_flight = begun | (owed > 0)
         stray = cycles.now["m_axis_tvalid"] & (owed + begun < 1)  # a bad packet may be answered early
         return handshakes(cycles, _STREAMS) | {"m_axis_tvalid is high with no packet to answer": stray}
 

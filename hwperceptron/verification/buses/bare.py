@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hwperceptron.design import Design
 from hwperceptron.hardware.bare.timing import BareTiming
 from hwperceptron.hardware.buses.bare import PACKET, PORTS, RESULT, WEIGHT_PIN
@@ -45,14 +43,14 @@ class BareRules:
     def broken(self, cycles: Cycles) -> Broken:
         now, byte_in, byte_out = cycles.now, cycles.taken(PACKET), cycles.taken(RESULT)
         ended, answered = packet_ends(cycles, PACKET), packet_ends(cycles, RESULT)
-        length = _place(cycles, "packet", byte_in, ended)
+        length = cycles.place("packet", byte_in, ended)
         # A packet is due its result with its last byte, or with the byte that should have been.
         due = byte_in & ((length == self._packet_bytes) | ended & (length < self._packet_bytes))
         owed, offered = cycles.level("owed", due, answered), now["result_valid"]
         silent = (owed > 0) & ~offered & now["aresetn"]
-        overdue = silent & (_place(cycles, "silence", silent, ~silent) > self._longest_wait)
+        overdue = cycles.streak("silence", silent) > self._longest_wait
         refusing = ~now["packet_ready"] & now["aresetn"]
-        final = _place(cycles, "result", byte_out, answered) == self._result_bytes
+        final = cycles.place("result", byte_out, answered) == self._result_bytes
         self._hits = {
             "offer_taken_back": cycles.waiting(PACKET) & ~now["packet_valid"],
             "packet_while_result_waits": byte_in & cycles.waiting(RESULT),
@@ -86,11 +84,3 @@ class BareRules:
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:
         coverage.count(**self._hits)
-
-
-def _place(cycles: Cycles, name: str, counted: Flags, ends: Flags) -> Indices:
-    """How many cycles have been `counted` since the last that `ends`, up to and with this one."""
-    total = cycles.level(f"{name} count", counted, np.zeros_like(counted))
-    after_end = cycles.until(f"{name} ended", ends, np.ones_like(ends))
-    place: Indices = total - cycles.held(f"{name} start", after_end, total - counted)
-    return place
