@@ -36,7 +36,8 @@ _PROVED = {Proof.HOLDS: HARMLESS, Proof.FAILS: MISSED, Proof.UNDECIDED: UNDECIDE
 
 def judge(batch: tuple[str, list[Mutant]], seconds: int) -> list[tuple[str, str, str]]:
     """For each mutant: its design's name, its outcome and its description."""
-    (name, mutants), design = batch, TARGETS[batch[0]].design
+    name, mutants = batch
+    design = TARGETS[name].design
     core = design.netlist()
     mutated = Subject.of(design, "jit", mutate(core, mutants))
     scenarios = list(design_scenarios(design, seed=0))  # those of `verify` at its defaults
@@ -49,9 +50,14 @@ def judge(batch: tuple[str, list[Mutant]], seconds: int) -> list[tuple[str, str,
         for mutant, subject in zip(mutants, faulty, strict=True)
     }
     unseen = [mutant for mutant in mutants if outcomes[mutant] == UNDECIDED]
-    outcomes |= {
-        m: _PROVED[proof] for m, proof in zip(unseen, equivalence(design, unseen, seconds), strict=True)
-    }
+    for mutant, proof in zip(unseen, equivalence(design, unseen, seconds), strict=True):
+        outcomes[mutant] = _PROVED[proof]
+    for mutant in mutants:
+        if outcomes[mutant] in (MISSED, UNDECIDED):
+            # A switch is only thrown after the first cycle of reset. Build the fault in, as a real one is.
+            built_in = Subject.of(design, "jit", mutate(core, [mutant], switched=False))
+            if (outcome := simulate(built_in, scenarios, expected)) != UNDECIDED:
+                outcomes[mutant] = outcome
     return [(name, outcomes[m], words) for m, words in zip(mutants, describe(core, mutants), strict=True)]
 
 
@@ -89,7 +95,7 @@ def main() -> int:
     parser.add_argument("--mutants", type=int, default=10, help="in each design")
     parser.add_argument("--designs", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--seed", type=int, default=0, help="chooses the mutants")
-    parser.add_argument("--seconds", type=int, default=1, help="for each search of a proof")
+    parser.add_argument("--seconds", type=int, default=10, help="of CPU time, for each attempt at a proof")
     parser.add_argument("--jobs", type=int, help="local processes (default: one per core)")
     parser.add_argument("--scheduler", help="a Dask scheduler's address, in place of local processes")
     parser.add_argument("--verbose", action="store_true", help="also list the harmless survivors")

@@ -1,8 +1,9 @@
 """Whether faults are harmless: a design of any bus is put among legal masters, and given to a `Miter`."""
 
+import functools
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pyrtl
@@ -18,36 +19,52 @@ from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, new_bloc
 
 _MASTERS = Path(__file__).parents[2] / "rtl" / "formal" / "masters.sv"
 _LARGE_MEMORY, _WIDE_PRODUCT = 2048, 20  # bits
+_MEMORIES, _MULTIPLIERS = "m@", "*"  # PyRTL's operators
 
 
 def equivalence(design: Design, mutants: Sequence[Mutant], seconds: int) -> Iterator[Proof]:
-    """Whether each mutant's outputs equal the sound design's in every cycle, from the same power-up state."""
-    if not mutants:
-        return
-    core = engines.link([mutate(design.netlist(), mutants)])  # which frees the names of temporary wires
-    is_cut = cut_out_large_parts(core)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        shutil.copy(_MASTERS, folder)
-        (folder / "core.v").write_text(block_verilog(core, "core"), encoding="utf-8")
-        (folder / "observed.sv").write_text(_among_masters(core), encoding="utf-8")
-        reads = ["read_verilog core.v", f"read_verilog -sv {_MASTERS.name} observed.sv"]
-        miter = Miter(folder, to_gates(folder, reads, "observed", zeroed=True), SELECT)
+    """Whether each mutant's outputs equal the sound design's in every cycle, from the same power-up state.
+
+    Large parts are cut out. After what may be a false alarm, the multipliers are put back for another try.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+
+        @functools.cache
+        def miter(cut: str) -> tuple[Miter, str]:
+            return _miter(Path(tempfile.mkdtemp(dir=scratch)), design, mutants, cut)
+
         for number in range(1, len(mutants) + 1):
-            proof = miter.decide(number, seconds)
-            yield Proof.UNDECIDED if is_cut and proof is Proof.FAILS else proof
+            circuit, cut = miter(_MEMORIES + _MULTIPLIERS)
+            proof = circuit.decide(number, seconds)
+            if proof is Proof.FAILS and _MULTIPLIERS in cut:
+                circuit, cut = miter(_MEMORIES)
+                proof = circuit.decide(number, seconds)
+            yield Proof.UNDECIDED if cut and proof is Proof.FAILS else proof
 
 
-def cut_out_large_parts(core: pyrtl.Block) -> bool:
-    """Turn what goes into large memories and multipliers into outputs, and what comes out into inputs.
+def _miter(folder: Path, design: Design, mutants: Sequence[Mutant], ops: str) -> tuple[Miter, str]:
+    """Without the large parts that have these operators. Also gives the operators of those that it found."""
+    core = engines.link([mutate(design.netlist(), mutants)])  # which frees the names of temporary wires
+    drivers = {net.dests[0].name: net for net in core.logic if net.dests}
+    large = [net for net in core.logic if net.op in ops and _is_large(net, drivers)]
+    _cut_out(core, large)
+    shutil.copy(_MASTERS, folder)
+    (folder / "core.v").write_text(block_verilog(core, "core"), encoding="utf-8")
+    (folder / "observed.sv").write_text(_among_masters(core), encoding="utf-8")
+    reads = ["read_verilog core.v", f"read_verilog -sv {_MASTERS.name} observed.sv"]
+    blif = to_gates(folder, reads, "observed", zeroed=True)
+    return Miter(folder, blif, SELECT), "".join({net.op for net in large})
+
+
+def _cut_out(core: pyrtl.Block, parts: list[pyrtl.LogicNet]) -> None:
+    """Turn what goes into these memory ports and multipliers into outputs, and what comes out into inputs.
 
     If two copies always give such a part the same, it always gives them the same, so a proof that they agree
-    whatever it gives still holds. A difference may be a false alarm. Return whether there were any.
+    whatever it gives still holds. A difference may be a false alarm.
     """
-    large = [net for net in core.logic if _is_large(net)]
-    large.sort(key=lambda net: [wire.name for wire in (*net.dests, *net.args)])
+    parts = sorted(parts, key=lambda net: [wire.name for wire in (*net.dests, *net.args)])
     with new_block(), pyrtl.set_working_block(core, no_sanity_check=True):
-        for number, net in enumerate(large):
+        for number, net in enumerate(parts):
             core.logic.remove(net)
             taken: list[Wire] = list(net.args)
             if net.op == "@":
@@ -56,14 +73,24 @@ def cut_out_large_parts(core: pyrtl.Block) -> bool:
                 drive(net.dests[0], pyrtl.Input(len(net.dests[0]), f"from_part{number}"))
             for place, wire in enumerate(taken):
                 drive(pyrtl.Output(len(wire), f"to_part{number}x{place}"), wire)
-    return bool(large)
 
 
-def _is_large(net: pyrtl.LogicNet) -> bool:
-    if net.op in "m@":
-        memory = net.op_param[1]
-        return bool(memory.bitwidth << memory.addrwidth > _LARGE_MEMORY)
-    return net.op == "*" and len(net.dests[0]) > _WIDE_PRODUCT
+def _is_large(net: pyrtl.LogicNet, drivers: Mapping[str, pyrtl.LogicNet]) -> bool:
+    """Of a multiplier or a memory's port. All the ports of one memory get the same answer."""
+    if net.op in _MULTIPLIERS:
+        return len(net.dests[0]) > _WIDE_PRODUCT
+    memory = net.op_param[1]
+    reads = [each for each in drivers.values() if each.op == "m" and each.op_param[1] is memory]
+    address_bits = max((_used_bits(read.args[0], drivers) for read in reads), default=0)
+    return bool(memory.bitwidth << address_bits > _LARGE_MEMORY)
+
+
+def _used_bits(address: Wire, drivers: Mapping[str, pyrtl.LogicNet]) -> int:
+    """Without the zeros that pad it, since a small RAM is declared deeper than it is."""
+    net = drivers.get(address.name)
+    if net and net.op == "c" and isinstance(net.args[0], pyrtl.Const) and net.args[0].val == 0:
+        return len(address) - len(net.args[0])
+    return len(address)
 
 
 def _among_masters(core: pyrtl.Block) -> str:

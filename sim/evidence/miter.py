@@ -6,18 +6,37 @@ The claim is that the outputs agree, and so do the next values of the shared reg
 two whole copies would then agree too. When a shared register can differ, it is copied and the proof repeated.
 """
 
+import functools
+import graphlib
+import math
+import operator
 import re
-from collections.abc import Collection
+import resource
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from evidence.prover import Proof, abc, decide, verdict
 
 _OUTPUTS = "outputs"
 _SOUND, _FAULTY = "sound.", "faulty."
+_MOST_COPIED = 12  # registers; a fault that spreads further is seldom contained
+_WIDEST = (4, 9, math.inf)  # bits, for each attempt; a wider register's value is taken not to matter
+
+# ABC's commands.
 _MERGE = "scleanup; lcorr; scorr; iprove"  # proves the two copies' registers equal by induction
-_WHOLE = 6  # times as long as a search, for an attempt on two whole copies
-_MOST_COPIED = 10  # registers; a fault that spreads further is seldom contained
-_WIDEST = (4, 9)  # bits, for each attempt; wider registers are taken for data, whose value seldom matters
+_SEARCH = "scleanup; pdr -t"
+_WHOLE_SEARCH = "scleanup; scorr; dc2; pdr -t"
+_PRUNED_SEARCH = "orpos; scleanup; dc2; &get; &gla -F 50 -R 0; &gla_derive; &put; scorr; pdr"
+"""Keeps only the gates that a proof for 50 cycles needs, and frees the rest. It may raise a false alarm."""
+
+
+class _Bit(NamedTuple):
+    """Of a register, in the order of BLIF's `.latch`."""
+
+    next: str
+    name: str
+    start: str
 
 
 class Miter:
@@ -35,64 +54,133 @@ class Miter:
         pins, self._outputs = lines["inputs"][0][0], lines["outputs"][0][0]
         self._switch = {pin: int(pin[len(switch) + 1 : -1] or 0) for pin in pins if _stem(pin) == switch}
         self._inputs = [pin for pin in pins if pin not in self._switch]
-        self._registers: dict[str, list[list[str]]] = {}  # each bit's next value, name and start value
+        self._registers: dict[str, list[_Bit]] = {}
         for words, _ in lines["latch"]:
-            self._registers.setdefault(_stem(words[1]), []).append(words)
+            self._registers.setdefault(_stem(words[1]), []).append(_Bit(*words))
         self._gates = "\n".join(
             f".names {' '.join(side + wire for wire in wires)}\n{table}"
             for side in (_SOUND, _FAULTY)
             for wires, table in lines["names"]
         )
+        self._delay_lines = _delay_lines(self._registers, {w[-1]: w[:-1] for w, _ in lines["names"]})
 
     def decide(self, fault: int, seconds: int) -> Proof:
-        """Whether the outputs with the switch at `fault` always equal those with it at 0."""
-        whole, _ = self._blif(fault, self._registers)
-        if (proof := decide(self._folder, whole, _MERGE, _WHOLE * seconds)) is not Proof.UNDECIDED:
-            return proof
-        if any(self._contained(fault, widest, seconds) for widest in _WIDEST):
-            return Proof.HOLDS
-        return decide(self._folder, whole, f"scleanup; scorr; dc2; pdr -t -T {seconds}", _WHOLE * seconds)
+        """Whether the outputs with the switch at `fault` always equal those with it at 0.
 
-    def _contained(self, fault: int, widest: int, seconds: int) -> bool:
-        """Whether the fault is proved to stay within some registers. Shared data may take any value."""
-        copied: set[str] = set()
-        while len(copied) <= _MOST_COPIED:
-            blif, claims = self._blif(fault, copied, widest)
-            said = abc(self._folder, blif, f"scleanup; pdr -t -q -T {seconds}")
+        Each of six attempts may take so many `seconds` of CPU time.
+        """
+        whole = self._two_copies(fault)
+        if (proof := decide(self._folder, whole, _MERGE, seconds)) is not Proof.UNDECIDED:
+            return proof
+        for widest in _WIDEST:
+            proved, copied = self._contain(fault, widest, seconds)
+            if proved:
+                return Proof.HOLDS
+        if decide(self._folder, self._shared(fault, copied)[0], _PRUNED_SEARCH, seconds) is Proof.HOLDS:
+            return Proof.HOLDS
+        return decide(self._folder, whole, _WHOLE_SEARCH, seconds)
+
+    def _contain(self, fault: int, widest: float, seconds: int) -> tuple[bool, set[str]]:
+        """Whether the fault is proved to stay within some registers, and those it was found to disturb."""
+        copied, deadline = set[str](), _tool_seconds() + seconds
+        while len(copied) <= _MOST_COPIED and (left := deadline - _tool_seconds()) > 0:
+            blif, claims = self._shared(fault, copied, widest)
+            said = abc(self._folder, blif, _SEARCH, math.ceil(left))
             broken = re.search(r"Output (\d+) of miter .* asserted", said)
             if not broken or claims[int(broken[1])] == _OUTPUTS:
-                return verdict(said) is Proof.HOLDS
+                return verdict(said) is Proof.HOLDS, copied
             copied.add(claims[int(broken[1])])
-        return False
+        return False, copied
 
-    def _blif(self, fault: int, copied: Collection[str], widest: int = 0) -> tuple[str, list[str]]:
-        """The two copies, and what each output is about: it is high when they differ there.
+    def _two_copies(self, fault: int) -> str:
+        bits = [bit for register in self._registers.values() for bit in register]
+        latches = [_latch(side, bit) for side in (_SOUND, _FAULTY) for bit in bits]
+        return self._blif(fault, [], latches, {_OUTPUTS: self._outputs})
 
-        A shared register of over `widest` bits becomes an input, which only adds behaviours.
+    def _shared(self, fault: int, copied: Collection[str], widest: float = math.inf) -> tuple[str, list[str]]:
+        """Copies that share all but the `copied` registers, and what each output claims to agree.
+
+        A shared register of over `widest` bits becomes an input, which only adds behaviours. Delay lines
+        stay, since they say which stages of a pipeline hold anything.
         """
-        lines, inputs = [self._gates], list(self._inputs)
-        for pin in self._inputs:
-            lines += [f".names {pin} {side}{pin}\n1 1" for side in (_SOUND, _FAULTY)]
+        freed, lines, claims = list[str](), list[str](), {_OUTPUTS: self._outputs}
+        for register, bits in self._registers.items():
+            if register in copied:
+                lines += (line for bit in bits for line in _with_difference(bit))
+                continue
+            if len(bits) > widest and register not in self._delay_lines:
+                freed += (_SOUND + bit.name for bit in bits)
+            else:
+                lines += (_latch(_SOUND, bit) for bit in bits)
+            lines += (_same(_SOUND + bit.name, _FAULTY + bit.name) for bit in bits)
+            claims[register] = [bit.next for bit in bits]
+        return self._blif(fault, freed, lines, claims), list(claims)
+
+    def _blif(self, fault: int, freed: list[str], state: list[str], claims: dict[str, list[str]]) -> str:
+        """Both copies' gates round this `state`. Each claim is an output, high when its wires differ."""
+        lines = [
+            ".model miter",
+            f".inputs {' '.join([*self._inputs, *freed])}",
+            f".outputs {' '.join(f'{claim}.differs' for claim in claims)}",
+            self._gates,
+            *state,
+            *(_same(pin, side + pin) for pin in self._inputs for side in (_SOUND, _FAULTY)),
+        ]
         for pin, bit in self._switch.items():
             lines += [f".names {_SOUND}{pin}", f".names {_FAULTY}{pin}" + "\n1" * (fault >> bit & 1)]
-        claims = {_OUTPUTS: self._outputs}
-        for register, bits in self._registers.items():
-            loose = register not in copied and len(bits) > widest
-            if loose:
-                inputs += [_SOUND + name for _, name, _ in bits]
-            for side in (_SOUND, _FAULTY) if register in copied else () if loose else (_SOUND,):
-                lines += [f".latch {side}{value} {side}{name} {start}" for value, name, start in bits]
-            if register not in copied:
-                lines += [f".names {_SOUND}{name} {_FAULTY}{name}\n1 1" for _, name, _ in bits]
-                claims[register] = [value for value, _, _ in bits]
         for claim, wires in claims.items():
             differs = [f"{claim}.differs{number}" for number in range(len(wires))]
-            for wire, name in zip(wires, differs, strict=True):
-                lines.append(f".names {_SOUND}{wire} {_FAULTY}{wire} {name}\n01 1\n10 1")
+            lines += (_xor(_SOUND + w, _FAULTY + w, name) for w, name in zip(wires, differs, strict=True))
             lines.append(f".names {' '.join(differs)} {claim}.differs\n{'0' * len(wires)} 0")
-        outputs = " ".join(f"{claim}.differs" for claim in claims)
-        head = [".model miter", f".inputs {' '.join(inputs)}", f".outputs {outputs}"]
-        return "\n".join([*head, *lines, ".end\n"]), list(claims)
+        return "\n".join([*lines, ".end\n"])
+
+
+def _with_difference(bit: _Bit) -> Iterator[str]:
+    """The sound bit, and whether the faulty one differs from it. Invariants about that are shorter."""
+    yield _latch(_SOUND, bit)
+    yield _xor(_SOUND + bit.next, _FAULTY + bit.next, f"will_differ.{bit.name}")
+    yield f".latch will_differ.{bit.name} differs.{bit.name} 0"
+    yield _xor(_SOUND + bit.name, f"differs.{bit.name}", _FAULTY + bit.name)
+
+
+def _delay_lines(registers: dict[str, list[_Bit]], gates: dict[str, list[str]]) -> set[str]:
+    """The registers whose bits follow one or two of their others.
+
+    A counter's follow more, and data's none.
+    """
+    bits = [bit.name for register in registers.values() for bit in register]
+    own = {name: 1 << number for number, name in enumerate(bits)}
+    follows = dict(own)  # for each wire, a mask of the bits that it depends on
+    for wire in graphlib.TopologicalSorter(gates).static_order():
+        follows[wire] = own.get(wire, 0) | _union(follows[each] for each in gates.get(wire, ()))
+
+    def most_followed(register: list[_Bit]) -> int:
+        mask = _union(own[bit.name] for bit in register)
+        return max((follows.get(bit.next, 0) & mask & ~own[bit.name]).bit_count() for bit in register)
+
+    return {name for name, register in registers.items() if most_followed(register) in (1, 2)}
+
+
+def _union(masks: Iterable[int]) -> int:
+    return functools.reduce(operator.or_, masks, 0)
+
+
+def _latch(side: str, bit: _Bit) -> str:
+    return f".latch {side}{bit.next} {side}{bit.name} {bit.start}"
+
+
+def _same(source: str, target: str) -> str:
+    return f".names {source} {target}\n1 1"
+
+
+def _xor(one: str, other: str, target: str) -> str:
+    return f".names {one} {other} {target}\n01 1\n10 1"
+
+
+def _tool_seconds() -> float:
+    """The CPU time of the programs that this one has run."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _stem(name: str) -> str:
