@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import itertools
 import time
 import warnings
 from collections import Counter
@@ -65,21 +66,17 @@ def _outcomes(
         for series in campaign:
             yield series, _play(Subject.of(series.design, engine, series.netlist), series, WHOLE)
         return
-    count = jobs * _PIECES_PER_JOB
-    # The last piece has the long run. It is begun early, or one process would be left to finish it alone.
-    numbers = list(range(count - 1))
-    numbers.insert(count // 2, count - 1)
+    *pieces, last = (Piece(number, jobs * _PIECES_PER_JOB) for number in range(jobs * _PIECES_PER_JOB))
+    # The last piece has the long run. It is begun second, or one process would be left to finish it alone.
+    order = [pieces[0], last, *pieces[1:]]
     work = functools.partial(_play_elsewhere, engine, campaign[0].design.layer.rule)
-    blank = [series._replace(coverage=_blank(series.coverage)) for series in campaign]
-    tasks = [(series, Piece(number, count)) for series in blank for number in numbers]
-    with contextlib.closing(parallel_map(work, tasks, jobs)) as outcomes:
+    blanks = [series._replace(coverage=_blank(series.coverage)) for series in campaign]
+    with contextlib.closing(parallel_map(work, itertools.product(blanks, order), jobs)) as outcomes:
         for series in campaign:
-            for number, outcome in zip(numbers, outcomes, strict=False):
-                if number == count - 1:
-                    last = outcome
-                else:
-                    yield series, outcome
-            yield series, last
+            yield series, next(outcomes)
+            of_last = next(outcomes)
+            yield from ((series, next(outcomes)) for _ in pieces[1:])
+            yield series, of_last
 
 
 def _blank(coverage: Coverage) -> Coverage:
