@@ -20,6 +20,7 @@ from hwperceptron.hardware.lib.wires import Wire, choose, const, drive, new_bloc
 _MASTERS = Path(__file__).parents[2] / "rtl" / "formal" / "masters.sv"
 _LARGE_MEMORY, _WIDE_PRODUCT = 2048, 20  # bits
 _MEMORIES, _MULTIPLIERS = "m@", "*"  # PyRTL's operators
+_WISHBONE_CYCLE = "wb_cyc_i"
 
 
 def equivalence(design: Design, mutants: Sequence[Mutant], seconds: int) -> Iterator[Proof]:
@@ -96,13 +97,15 @@ def _used_bits(address: Wire, drivers: Mapping[str, pyrtl.LogicNet]) -> int:
 def _among_masters(core: pyrtl.Block) -> str:
     """The module `observed`. A master keeps a valid offer up until it is taken; other pins may do anything.
 
-    The first cycle is a reset, and more may come at any time.
+    The first cycle is a reset, and more may come at any time. A Wishbone master begins no cycle straight
+    after one, by rule 3.20 of its standard.
     """
     inputs, outputs = pins(core, pyrtl.Input), pins(core, pyrtl.Output)
     del inputs[RESET]
     offers = [pin for pin in inputs if pin.endswith("valid") and pin[:-5] + "ready" in outputs]
     channels = {valid: [pin for pin in inputs if valid_of(pin, inputs) == valid] for valid in offers}
     driven = {pin for valid, payload in channels.items() for pin in (valid, *payload)}
+    driven |= {_WISHBONE_CYCLE} & {*inputs}
     ports = [f"input [{bits - 1}:0] {pin}" for pin, bits in inputs.items() if pin not in driven]
     body = [
         f"wire [{bits - 1}:0] {pin};"
@@ -116,6 +119,10 @@ def _among_masters(core: pyrtl.Block) -> str:
             f"any_source #({bits}) {valid}_source "
             f"(aclk, {RESET}, {ready}, any_{valid}, {valid}, {{{', '.join(payload)}}});"
         )
+    if _WISHBONE_CYCLE in inputs:
+        ports.append("input any_cycle")
+        body.append(f"reg was_awake = 0; always @(posedge aclk) was_awake <= {RESET};")
+        body.append(f"assign {_WISHBONE_CYCLE} = was_awake && any_cycle;")
     for pin, bits in outputs.items():
         shown = "1" if pin.startswith("to_part") else f"{RESET} && {valid_of(pin, outputs) or 1}"
         ports.append(f"output [{bits - 1}:0] seen_{pin}")
