@@ -54,6 +54,11 @@ class Cycles:
         awake = self.was["aresetn"] & self.now["aresetn"]
         return self.was[channel + "valid"] & ~self.was[channel + "ready"] & awake
 
+    def changed(self, signal: str) -> Flags:
+        """Any bit of it differs from the cycle before."""
+        words = self.words[signal]
+        return np.asarray((words[1:] != words[:-1]).any(axis=1))
+
     @property
     def reset_begins(self) -> Flags:
         return self.was["aresetn"] & ~self.now["aresetn"]
@@ -81,10 +86,14 @@ class Cycles:
         late: Flags = np.concatenate([[before], self.since(name, start, end)[:-1]]) & self.was["aresetn"]
         return late
 
+    def delayed(self, name: str, flags: Flags) -> Flags:
+        """By one cycle."""
+        return self.until(name, flags, np.ones_like(flags))
+
     def place(self, name: str, counted: Flags, ends: Flags) -> Indices:
         """How many cycles have been `counted` since the last that `ends`, up to and with this one."""
         total = self.level(f"{name} count", counted, np.zeros_like(counted))
-        after_end = self.until(f"{name} ended", ends, np.ones_like(ends))
+        after_end = self.delayed(f"{name} ended", ends)
         place: Indices = total - self.held(f"{name} start", after_end, total - counted)
         return place
 

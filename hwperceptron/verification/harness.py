@@ -32,10 +32,10 @@ from hwperceptron.verification.checker import Checker
 from hwperceptron.verification.coverage import Coverage
 from hwperceptron.verification.cycle_rules import CycleChecker
 from hwperceptron.verification.decode import abandoned
-from hwperceptron.verification.latency import latency
 from hwperceptron.verification.pipeline_rules import PipelineRules
 from hwperceptron.verification.specs import stands_alone
 from hwperceptron.verification.stimulus import Abandon, Access, Drain, Preset, Reset, Scenario, Send, Wait
+from hwperceptron.verification.timed import send_timed
 from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
 
 _NEVER = 1e-9  # rounds to no pause at all, but keeps the bench the same, so that it is compiled once
@@ -175,7 +175,7 @@ def _play(device: CheckedDevice, scenario: Scenario) -> Generator[simpy.Event, A
         match step:
             case Send(timed=True):
                 yield env.all_of(owed)
-                yield from (_timed_network if device.design.stages else _timed_layer)(device, step)
+                yield from send_timed(device, step)
             case Send(packets, order):
                 batched = _in_batches(packets, order) if device.spec.batches else packets
                 owed.append(device.send(batched, order, keep=False))
@@ -226,44 +226,3 @@ def _preset(device: CheckedDevice, value: int) -> Generator[simpy.Event, Any, No
     device.force(PRESET, 0)
     for name in COUNTERS:
         device.scoreboard.layer.counts[COUNTS.index(name.lower())] = value
-
-
-def _timed_layer(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
-    """Send packets to an idle core, and hold the cycle of each result to the datasheet's formulas."""
-    spec, timing = device.spec, device.design.layer.timing
-    yield device.check_state()
-    yield device.env.timeout(_AFTERMATH)
-    start, sent = device.env.now, device.send(send.packets, send.order)
-    if device.design.open_pipeline:  # these accesses promise not to disturb the stream
-        addresses = [device.host.map[name].address for name in ("ERRORS", "CONTROL", "EXEMPLARS")]
-        yield device.host.access(addresses * 4, [True, False, False] * 4)
-    delivery = yield sent
-    frames = len(send.packets.beats) // len(send.packets) // exemplar_layout(spec).framing.beats
-    updated = delivery.results.updated
-    due = timing.latency(frames) + device.design.layer.interval(frames) * np.arange(len(updated))
-    due += timing.update_penalty(frames) * (np.cumsum(updated) - updated)
-    taken = delivery.cycles - start + 1
-    for k in np.flatnonzero(taken != due)[:1]:
-        raise MismatchError(
-            f"cycle {delivery.cycles[k]}: {k + 1} exemplars took {taken[k]} cycles in the hardware "
-            f"but {due[k]} by the datasheet"
-        )
-
-
-def _timed_network(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
-    """Send each packet to an idle network. A good inference must take the cycles that `latency` gives."""
-    design, packets = device.design, send.packets
-    for row in send.order:
-        yield device.check_state()
-        yield device.env.timeout(_AFTERMATH)
-        start, before = device.env.now, device.scoreboard.layer.count("exemplars")
-        delivery = yield device.send(packets, np.array([row]))
-        if packets.exemplars.learn[row] or delivery.results.bad[0]:
-            continue
-        frames = int(np.diff(packets.starts)[row]) // exemplar_layout(design.inlet).framing.beats
-        due = latency(design, frames, visits=device.scoreboard.layer.count("exemplars") - before)
-        if (taken := delivery.cycles[0] - start + 1) != due:
-            raise MismatchError(
-                f"cycle {delivery.cycles[0]}: an inference took {taken} cycles in the hardware "
-                f"but {due} by the network's formula"
-            )

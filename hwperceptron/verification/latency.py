@@ -5,10 +5,12 @@ docs/verification.md has the same formulas.
 """
 
 from hwperceptron.design import Design
+from hwperceptron.design.banked import Madaline, Symmetric
+from hwperceptron.design.fire_bits import Feedback, Hidden
 from hwperceptron.design.learning_hidden import LearningHidden
 from hwperceptron.design.memory import Memory
 from hwperceptron.design.scaler import Scaler
-from hwperceptron.design.stages import STAGES, Feedback, Hidden, Madaline, Symmetric
+from hwperceptron.design.stages import STAGES
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.core import changed
@@ -20,7 +22,7 @@ def has_latency(design: Design) -> bool:
     return design.spec.bus == "axi" and all(type(stage) in STAGES.values() for stage in design.stages)
 
 
-def latency(design: Design, frames: int, visits: int = 1) -> int:
+def latency(design: Design, frames: int, visits: int) -> int:
     """Cycles from a packet's first beat to its result's last, both included.
 
     `visits` is the number of exemplars that the layer answers meanwhile.

@@ -13,7 +13,7 @@ from hwperceptron.verification.directed import at_the_ports
 from hwperceptron.verification.frozen import aim, weight_codes
 from hwperceptron.verification.latency import has_latency
 from hwperceptron.verification.randomised import randomised
-from hwperceptron.verification.script import Script, written
+from hwperceptron.verification.script import Script, possible_faults, written
 from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
 _UNITS_TRIED, _TRIES = 64, 32
@@ -39,11 +39,13 @@ def _directed(design: Design, seed: int) -> Iterator[Scenario]:
 
 
 def _cycle_counts(script: Script) -> None:
-    """Inferences, each alone in the network: the first ones after reset, and more after some learning."""
+    """Packets that are each alone in the network: inferences, more after some learning, and bad ones."""
     rows = min(_TIMED, max(1, _CYCLES // script.design.longest_exemplar))
     for learn in (False, True):  # the first also waits for every store to be filled after reset
         script.send(script.inputs(1), script.inlet.classes - 1, learn)
         script.send(script.inputs(rows), timed=True)
+    faults = possible_faults(script.inlet)
+    script.send(script.inputs(len(faults)), faults=list(enumerate(faults)), timed=True)
 
 
 def whole_name(design: Design) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hwperceptron.hardware.core.sequencer import SLACK
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec.registers import CLEARING, HOLD, register_map
 from hwperceptron.verification.coverage import Coverage
@@ -16,16 +17,18 @@ class PipelineRules:
         self.signals: Sequence[str] = [
             *("commit", "update", "rewind", "fetch", "refetching", "no_room", "unsent_results"),
             *("host_strobe", "host_grant", "busy", "clearing", "control"),
-            "saturations",
+            *("saturations", "in_ready", "buffer_write", "buffer_oldest"),
             *(["restart"] if timing.overlaps else []),
         ]
         self._rows, self._queue = max(1, timing.startup), 1 << timing.queue_bits
+        self._slots = timing.buffered_frames
         self._afterwards = timing.operands + 2  # cycles from an update's last fetch until it is all done
         self._status = register_map(timing.spec)["STATUS"].address
 
     def broken(self, cycles: Cycles) -> Broken:
         cycles.in_flight = cycles.begun | (cycles.level("undecided", cycles.ended, cycles.was["commit"]) > 0)
-        return self._readiness(cycles) | self._sweeps(cycles) | self._waits(cycles) | self._rests(cycles)
+        groups = self._readiness, self._room, self._rests, self._sweeps, self._waits
+        return {rule: broken for group in groups for rule, broken in group(cycles).items()}
 
     def count(self, cycles: Cycles, coverage: Coverage) -> None:
         rewound = cycles.since("replay", cycles.was["rewind"] & cycles.in_flight, cycles.was["commit"])
@@ -53,15 +56,29 @@ class PipelineRules:
             "s_axis_tready is low in an empty core": ~ready & awake & ~(fed & cycles.was["busy"]),
         }
 
+    def _room(self, cycles: Cycles) -> Broken:
+        """Frames are refused when the buffer is nearly full, and only then."""
+        was, ready = cycles.was, cycles.now["in_ready"]
+        used = (cycles.number("buffer_write") - cycles.number("buffer_oldest")) % self._slots
+        full = used >= self._slots - SLACK
+        # An exemplar's slots are kept for a cycle after it commits, and after its refetch.
+        freed = cycles.streak("freed", ~was["commit"] & ~was["refetching"] & was["aresetn"]) > 1
+        return {
+            "the core takes frames, though its buffer is nearly full": full & ready,
+            "the core refuses frames, though its buffer has room": freed & ~full & ~ready,
+        }
+
     def _rests(self, cycles: Cycles) -> Broken:
-        """The core is busy no longer than its work takes, or else until SATURATIONS has changed."""
+        """The core is busy no longer than its work takes, or else until just after SATURATIONS changes."""
         was, now = cycles.was, cycles.now
         working = cycles.unanswered | was["update"] | was["refetching"] | was["clearing"] | was["host_grant"]
         late = cycles.streak("at rest", ~working) > self._afterwards
         ends = was["busy"] & ~now["busy"] & was["aresetn"]
-        count = cycles.words["saturations"]
-        counted = cycles.until("counted", (count[1:] != count[:-1]).any(axis=1), np.ones_like(ends))
-        return {"the core stays busy after its work is done": ends & late & ~counted}
+        counts = cycles.changed("saturations")
+        return {
+            "the core stays busy after its work is done": ends & late & ~cycles.delayed("counted", counts),
+            "the core stops being busy while SATURATIONS changes": ends & counts,
+        }
 
     def _sweeps(self, cycles: Cycles) -> Broken:
         """Clearing takes a cycle for each row, and STATUS shows it as it was when the read took effect."""

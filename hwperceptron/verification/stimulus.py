@@ -12,7 +12,7 @@ class Send:
     """Queue the packets numbered in `order` on the input stream, and go on at once.
 
     A `timed` one has an idle core to itself, and must take the cycles that the datasheet's formulas give.
-    Its packets are all of one length. A network takes them one at a time, and only its inferences are timed.
+    A layer's packets are all of one length. A design with stages gets them one at a time.
     """
 
     packets: Packets

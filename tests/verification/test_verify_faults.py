@@ -141,6 +141,10 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
             | {"s_axil_arready": "00100"},
             "cycle 2: a read is taken when it is a waiting write's turn",
         ),
+        ({"in_ready": "01101"}, "cycle 3: the core refuses frames, though its buffer has room"),
+        ({"buffer_oldest": "00111"}, "cycle 3: the core takes frames, though its buffer is nearly full"),
+        ({"busy": "11110"}, "cycle 4: the core stays busy after its work is done"),
+        ({"busy": "01000", "saturations": "00111"}, "cycle 2: the core stops being busy while SATURATIONS"),
         ({"clearing": "11000"}, "cycle 1: clearing does not take one cycle for each row"),
         ({"clearing": "10000", "fetch": "10000"}, "cycle 0: the core fetches while it clears"),
         ({"update": "01000", "host_grant": "00100"}, "cycle 2: the host is granted a slot while"),
@@ -150,7 +154,7 @@ def test_a_cycle_too_many_is_seen(monkeypatch):
 @pytest.mark.parametrize("burst", [1, 5])
 def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
     probe = CycleChecker([*bus_rules(Design.of(GATE)), PipelineRules(Timing(GATE))], None)
-    waves = {"aresetn": "11111", "s_axis_tready": "01111"} | waves
+    waves = {"aresetn": "11111", "s_axis_tready": "01111", "in_ready": "01111"} | waves
     values = {
         name: np.array([[int(c)] for c in waves.get(name, "00000")], np.uint8) for name in probe.signals
     }

@@ -12,9 +12,12 @@ from hwperceptron import CoreSpec, engines, feed_forward, layer, recurrent, symm
 from hwperceptron.cli.main import main
 from hwperceptron.design import Design
 from hwperceptron.errors import InputError
+from hwperceptron.hardware.lib.state_machine import StateMachine
+from hwperceptron.hardware.stages.symmetric import State
 from hwperceptron.verification import replay, verify
 from hwperceptron.verification.arrays import array_scenarios
 from hwperceptron.verification.harness import Subject, run_scenario
+from hwperceptron.verification.network import network_scenarios
 
 W = np.random.default_rng(0).integers(-7, 8, (4, 6))
 UPPER = np.triu(W[:, :4], 1)
@@ -53,6 +56,24 @@ def test_a_hidden_threshold_that_is_one_step_out_is_seen():
     model, wrong = chain(), chain([1, 1, 1 + 1 / 32, 1])
     failure = verify(model, exemplars=0, netlist=wrong.design.netlist()).failure
     assert (failure.scenario.name, failure.scenario.packets) == ("network: thresholds", 1)
+
+
+@pytest.mark.parametrize(("refusal", "message"), [(False, "an inference took"), (True, "a bad packet took")])
+def test_a_network_that_is_right_but_slow_is_seen(refusal, message, monkeypatch):
+    design, transitions = NETWORKS["symmetric"]().design, StateMachine.transitions
+
+    def slower(machine, table):
+        if refusal:  # a bad packet gets a whole sweep
+            table = [row for row in table if (row[0], row[2]) != (State.WAIT, State.REPLY)]
+        else:  # each answer is copied to the opposite weights, changed or not
+            table = [
+                (a, when, State.READ if (a, b) == (State.WAIT, State.NEXT) else b) for a, when, b in table
+            ]
+        transitions(machine, table)
+
+    scenario = next(s for s in network_scenarios(design, 0, 0) if s.name == "network: cycle counts")
+    monkeypatch.setattr(StateMachine, "transitions", slower)
+    assert message in run_scenario(Subject.of(design, netlist=design.elaborate()), scenario).mismatch
 
 
 def test_a_fault_in_the_glue_is_saved_and_replayed(tmp_path, capsys):

@@ -29,8 +29,7 @@ def handshakes(cycles: Cycles, channels: Channels) -> Broken:
         if waiting.any():
             broken[f"{valid} fell before {prefix}ready rose"] = waiting & ~cycles.now[valid]
             for name in held:
-                words = cycles.words[prefix + name]
-                changed = (words[1:] != words[:-1]).any(axis=1)
+                changed = cycles.changed(prefix + name)
                 broken[f"{prefix}{name} changed while {valid} was waiting"] = waiting & changed
         if prefix.endswith(_FROM_CORE):
             broken[f"{valid} is high after a cycle of reset"] = cycles.now[valid] & ~cycles.was["aresetn"]
