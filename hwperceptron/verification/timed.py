@@ -55,7 +55,8 @@ def _one_at_a_time(device: CheckedDevice, send: Send) -> Generator[simpy.Event, 
         delivery = yield device.send(packets, np.array([row]))
         end, visits = delivery.cycles[0], device.scoreboard.layer.count("exemplars") - before
         beats, taken = int(packets.starts[row + 1] - packets.starts[row]), end - start + 1
-        frames = max(layout.fewest_frames, -(-beats // layout.framing.beats))
+        # A short packet is allowed the time of a whole one, and a long one is refused where it should end.
+        frames = min(max(layout.fewest_frames, -(-beats // layout.framing.beats)), layout.frames)
         if delivery.results.bad[0]:
             if taken > (most := latency(design, frames, visits=1)):
                 raise MismatchError(

@@ -103,6 +103,10 @@ def test_a_core_that_takes_batches_passes(options):
     assert verify(CoreSpec(3, 3, framing="batch", **options), exemplars=100).mismatches == 0
 
 
+def test_a_long_packet_is_timed_by_the_frames_that_a_frozen_core_takes():
+    assert verify(CoreSpec(4, frozen=True, raw_format="u8/0", stream_width=8), exemplars=0).failure is None
+
+
 @pytest.mark.parametrize("value", [0, 1])
 def test_every_bit_of_a_gain_is_seen_though_the_scaled_inputs_are_coarse(value):
     design = Design.of(CoreSpec(3, 1, 2, "s3/1", "s5/1", raw_format="u4/0"))
