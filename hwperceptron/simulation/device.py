@@ -159,9 +159,10 @@ class Device:
             self.expect(total)
             times = self.traffic.arrivals.schedule() if self.traffic and self.traffic.arrivals else None
             under_way: deque[simpy.Event] = deque()
-            rounds = np.resize(np.arange(len(packets)), len(packets) + min(total, _STREAM_CHUNK))
+            laps = np.resize(np.arange(len(packets)), len(packets) + min(total, _STREAM_CHUNK))
+            laps.flags.writeable = False  # so that `send` need not copy it
             for first in range(0, total if len(packets) else 0, _STREAM_CHUNK):
-                order = rounds[first % len(packets) :][: min(total - first, _STREAM_CHUNK)]
+                order = laps[first % len(packets) :][: min(total - first, _STREAM_CHUNK)]
                 under_way.append(self.send(packets, order, times and start + times(len(order)), keep=False))
                 self._transfers[-1].awaited = first + _STREAM_CHUNK >= total
                 if len(under_way) > 2:  # always leave the core something to go on with

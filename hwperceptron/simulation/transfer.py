@@ -67,7 +67,7 @@ class Transfer:
         rows = times = None
         if order is not None:
             given = np.asarray(order)
-            rows = np.array(given, np.int64)
+            rows = given.astype(np.int64, copy=given.flags.writeable)  # the caller may go on to change it
             if rows.ndim != 1 or (  # a negative number is a vast one when it is read as unsigned
                 rows.size and (given.dtype.kind not in "iu" or rows.view(np.uint64).max() >= len(packets))
             ):
@@ -85,8 +85,12 @@ class Transfer:
         return self.consumed == self.count and not self.outstanding
 
     def rows(self, positions: Indices) -> Indices:
-        """The numbers of the packets that are sent at these positions."""
-        return positions if self.order is None else self.order[positions]
+        """The numbers of the packets that are sent at these positions, which rise."""
+        if self.order is None:
+            return positions
+        if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
+            return self.order[positions[0] : positions[-1] + 1]
+        return self.order[positions]
 
     def least_cycles(self, cycle: int, uncollected: int) -> int:
         """A bound on how soon it can finish: a cycle brings at most one arrival and one result."""
