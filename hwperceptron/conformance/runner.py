@@ -1,13 +1,10 @@
-"""`Runner`: one design on an engine or a board, behind calls that return when the work is done and has been
-checked.
-"""
+"""`Runner`: one design on an engine or a board. Each call returns when its work is done and checked."""
 
 import functools
 import itertools
 import time
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +12,8 @@ import simpy
 from numpy.typing import ArrayLike
 
 from hwperceptron.conformance.checked_device import CheckedDevice, CheckedSerialDevice
-from hwperceptron.conformance.tally import Tally
-from hwperceptron.design import Design, Stage
+from hwperceptron.conformance.presentation import Presentation
+from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.golden.sample import Remembered, Sample
 from hwperceptron.packets import Packets
@@ -26,24 +23,11 @@ from hwperceptron.simulation.rounds import Round
 from hwperceptron.simulation.sink import RESULTS_AT_ONCE
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout
-from hwperceptron.uart import Port, Target, on_uart, open_line, target
-from hwperceptron.uart.client import Line, LineUse
-from hwperceptron.values import Indices, Results, Weights
+from hwperceptron.uart import Port, Target, open_line
+from hwperceptron.uart.client import Line
+from hwperceptron.values import Weights
 
-_BURSTS_OF_ROUNDS = 4
-
-
-@dataclass(kw_only=True)
-class Presentation(Tally):
-    """One stream of exemplars through a design."""
-
-    results: Results  # empty if they were not kept, as are `result_cycles`
-    result_cycles: (
-        Indices  # from the first beat offered to each result taken, both included; none on a serial line
-    )
-    cycles: int  # the same for the last result; 0 on a board, which does not tell
-    seconds: float  # spent simulating; checking is left out
-    line: LineUse = field(default_factory=LineUse)
+_BURSTS_OF_ROUNDS = 4  # so that progress is shown, and Ctrl-C keeps its epochs
 
 
 class Runner:
@@ -159,12 +143,8 @@ class Runner:
     def rows_in_rounds(self) -> int:
         """That one `present_rounds` should take at most, so that it is soon over. 0 if it can take none."""
         device, design = self.device, self.design
-        if (
-            not isinstance(device, CheckedDevice)
-            or design.spec.bus != "axi"
-            or design.stages
-            or device.traffic
-        ):
+        layer_alone = design.spec.bus == "axi" and not design.stages
+        if not (isinstance(device, CheckedDevice) and layer_alone and device.traffic is None):
             return 0
         interval = design.layer.interval(exemplar_layout(design.inlet).frames)
         return min(RESULTS_AT_ONCE, _BURSTS_OF_ROUNDS * device.longest_burst // interval)
@@ -178,29 +158,25 @@ class Runner:
         """
         assert isinstance(self.device, CheckedDevice)
         ends = list(itertools.accumulate(len(each.order) for each in rounds))
-        before, notes, origin = self._scoreboard.tally(), self._scoreboard.note_after(ends), self.device.cycle
+        before, origin, notes = self._scoreboard.tally(), self.device.cycle, self._scoreboard.note_after(ends)
         with self.device.rounds(packets, rounds) as running:
             whole = self.present(packets, np.concatenate([each.order for each in rounds]), keep)
         self._registers_unchecked = True
         overhead = whole.seconds - running.reading_seconds - sum(each.seconds for each in running.finished)
-        presented = []
-        for (first, end), done, (tally, golden) in zip(
-            itertools.pairwise([0, *ends]), running.finished, notes, strict=True
-        ):
+        presented, spans = [], itertools.pairwise([0, *ends])
+        for (first, end), done, note in zip(spans, running.finished, notes, strict=True):
             if done.weights:
                 self._held = done.weights.seal()
-                self._scoreboard.check_weights(
-                    done.weights, origin + done.start + done.cycles, (ends[-1] - end, golden)
-                )
+                self._scoreboard.check_weights(done.weights, origin + done.start + done.cycles, note)
             part = Presentation(
-                **vars(tally),
-                results=whole.results[first:end] if keep else whole.results,
-                result_cycles=whole.result_cycles[first:end] - done.start if keep else whole.result_cycles,
+                **vars(note.tally),
+                results=whole.results[first:end],
+                result_cycles=whole.result_cycles[first:end] - done.start,
                 cycles=done.cycles,
                 seconds=done.seconds + overhead * (end - first) / ends[-1],
             )
             part.add(before, times=-1)
-            before = tally
+            before = note.tally
             presented.append((part, done.weights))
         return presented
 
@@ -251,26 +227,3 @@ def _device(
             "leave them out, or simulate another --bus"
         )
     return CheckedSerialDevice(simpy.Environment(), design, line or open_line(design, engine), scoreboard)
-
-
-class CheckedCore(Runner):
-    """A `Runner` for a spec or a model, whose `weights()` may be changed. With a `port`, it is a board."""
-
-    def __init__(
-        self,
-        spec: CoreSpec,
-        engine: str = "jit",
-        weights: Weights | None = None,
-        traffic: Traffic | None = None,
-        *,
-        topology: tuple[Stage, ...] = (),
-        port: str | None = None,
-        baud: int | None = None,
-        timeout: float | None = None,
-        **options: Any,
-    ) -> None:
-        design, where = Design.given(spec, weights, topology), target(engine, port, baud, timeout)
-        super().__init__(on_uart(design) if isinstance(where, Port) else design, where, traffic, **options)
-
-    def weights(self) -> Weights:
-        return super().weights().copy()

@@ -3,21 +3,31 @@
 import time
 from collections import deque
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from hwperceptron.conformance.compare import at_cycle, compare_results, compare_weights
-from hwperceptron.conformance.host_model import Check, HostModel, runs
+from hwperceptron.conformance.host_model import HostModel, runs
+from hwperceptron.conformance.responses import Check
 from hwperceptron.conformance.tally import Tally
 from hwperceptron.design import Design
 from hwperceptron.errors import MismatchError
 from hwperceptron.packets import Packets
-from hwperceptron.simulation.host import Accesses
+from hwperceptron.simulation.accesses import Accesses
 from hwperceptron.simulation.sink import ResultBeats
 from hwperceptron.simulation.transfer import Batch, pop_packets
 from hwperceptron.spec.layout import result_layout
 from hwperceptron.spec.registers import register_map
 from hwperceptron.values import Exemplars, Indices, Results, Weights
+
+
+class Note(NamedTuple):
+    """The golden model at some moment."""
+
+    results: int  # over all resets
+    tally: Tally
+    weights: Weights
 
 
 class Scoreboard:
@@ -30,8 +40,8 @@ class Scoreboard:
         self.design, self._framing = design, result_layout(design.outlet).framing
         self.checked = 0  # results, over all resets
         self.seconds = 0.0
-        self._marks: deque[int] = deque()
-        self._notes: list[tuple[Tally, Weights]] = []
+        self._marks: deque[int] = deque()  # counts of packets at which to take a note
+        self._notes: list[Note] = []
         self.reset()
 
     def reset(self) -> None:
@@ -56,8 +66,8 @@ class Scoreboard:
             tally.weight_writes += writes
         return tally
 
-    def note_after(self, counts: Iterable[int]) -> list[tuple[Tally, Weights]]:
-        """A list that gains the tally and the golden weights after each of so many more packets."""
+    def note_after(self, counts: Iterable[int]) -> list[Note]:
+        """A list that gains a note after each of so many more packets."""
         self._marks, self._notes = deque(self._presented + count for count in counts), []
         return self._notes
 
@@ -116,12 +126,11 @@ class Scoreboard:
         self.checked += count
         self.seconds += time.perf_counter() - started
 
-    def check_weights(self, hardware: Weights, cycle: int, noted: tuple[int, Weights] | None = None) -> None:
-        """Compare an idle core's weights with the golden model's: its present ones, or else those `noted`
-        so many results ago.
-        """
-        started, (ago, golden) = time.perf_counter(), noted or (0, self.layer.weights)
-        compare_weights(hardware, golden, f"after exemplar {self.checked - ago - 1}{at_cycle(cycle)}")
+    def check_weights(self, hardware: Weights, cycle: int, note: Note | None = None) -> None:
+        """Compare an idle core's weights with the golden model's, as they are now or were at a `note`."""
+        started = time.perf_counter()
+        results, golden = (note.results, note.weights) if note else (self.checked, self.layer.weights)
+        compare_weights(hardware, golden, f"after exemplar {results - 1}{at_cycle(cycle)}")
         self.seconds += time.perf_counter() - started
 
     def _present(self, exemplars: Exemplars, rows: Indices, numbers: Indices) -> Results:
@@ -138,7 +147,8 @@ class Scoreboard:
             self._predict(batch.transfer.packets, batch.transfer.rows(batch.positions))
             if self._marks and self._marks[0] == self._presented:
                 self._marks.popleft()
-                self._notes.append((self.tally(), self.layer.weights.copy()))
+                results = self.checked - self._answered + self._presented
+                self._notes.append(Note(results, self.tally(), self.layer.weights.copy()))
 
     def _predict(self, packets: Packets, rows: Indices) -> None:
         """Work out the results that the next packets must get."""

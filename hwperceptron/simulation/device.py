@@ -16,10 +16,11 @@ from hwperceptron import engines
 from hwperceptron.design import Design, Stage
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets
+from hwperceptron.simulation.accesses import AccessQueue, Job
 from hwperceptron.simulation.bench import PAUSE_BITS, build_bench
 from hwperceptron.simulation.clock_process import ClockProcess
 from hwperceptron.simulation.forecast import forecast
-from hwperceptron.simulation.host import AccessQueue, Host, Job, required_host
+from hwperceptron.simulation.host import Host, required_host
 from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.monitor import Backlog, Monitor

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
 from hwperceptron._support.parallel import cores
-from hwperceptron.simulation.host import Accesses
+from hwperceptron.simulation.accesses import Accesses
 from hwperceptron.simulation.sink import ResultBeats
 from hwperceptron.simulation.transfer import Batch
 

@@ -37,9 +37,8 @@ class Transfer:
     count: int
     drops: bool = False
     keep: bool = True
-    awaited: bool = (
-        True  # by a process that may look at the monitor, which must by then have seen its results
-    )
+    awaited: bool = True
+    """By a process that may look at the monitor, which must by then have seen its results."""
     loaded: int = 0  # packets handed to the bench
     consumed: int = 0  # packets that went in or were dropped
     outstanding: int = 0  # results still to come for those

@@ -2,7 +2,7 @@
 
 from hwperceptron.engines.base import Engine
 from hwperceptron.errors import HangError
-from hwperceptron.simulation.host import AccessQueue
+from hwperceptron.simulation.accesses import AccessQueue
 from hwperceptron.simulation.sink import Sink
 
 

@@ -19,13 +19,11 @@ class StreamRecord(Tally):
     seconds: float = 0.0  # spent simulating those cycles
     latency: int = 0  # of the first exemplar, which found the core idle
     intervals: Histogram = field(default_factory=Histogram)  # cycles from each result to the next
-    snapshots: dict[int, Weights] = field(
-        default_factory=dict
-    )  # read from the circuit after so many exemplars
+    snapshots: dict[int, Weights] = field(default_factory=dict)
+    """Read from the circuit after so many exemplars."""
     weight_bits: int | None = None  # the fewest that would not have saturated, if that was measured
-    right: Flags | None = (
-        None  # in the last epoch, which exemplars were answered rightly before they were learnt
-    )
+    right: Flags | None = None
+    """In the last epoch, which exemplars were answered rightly before they were learnt."""
     statistics: Statistics | None = None  # for a run under traffic
     line: LineUse = field(default_factory=LineUse)  # with the bus uart
 

@@ -15,7 +15,8 @@ from hwperceptron._support.words import counted
 from hwperceptron.design import Design, Layer
 from hwperceptron.errors import InputError
 from hwperceptron.packets import Packets, result_bytes
-from hwperceptron.simulation.host import Host, Job, required_host
+from hwperceptron.simulation.accesses import Job
+from hwperceptron.simulation.host import Host, required_host
 from hwperceptron.simulation.monitor import Monitor
 from hwperceptron.simulation.sink import UNKNOWN_CYCLE, ResultBeats
 from hwperceptron.simulation.transfer import Batch, Delivery, Transfer
