@@ -35,6 +35,7 @@ def core_tile(spec: CoreSpec, topic: str = "Core") -> Tile:
         f"{spec.weight_format} weights",
         counted(spec.units, "unit"),
         spec.describe_intake(),
+        *[f"{spec.passes:,} passes"] * (spec.passes > 1),
         *[counted(spec.banks, "bank")] * (spec.banks > 1),
         spec.describe_learning(),
     ]
