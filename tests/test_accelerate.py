@@ -5,11 +5,12 @@ import sys
 from hwperceptron._support.cache import cached
 
 PROGRAM = """
-import numpy as np
-from hwperceptron import CoreSpec, Exemplars
-from hwperceptron.design import Design
-spec = CoreSpec(1, input_format="u8/0")
-print(Design.of(spec).golden().present(Exemplars.quantise(spec, np.full((100_000, 1), 200), 0)).z[-1, 0])
+from hwperceptron._support.accelerate import fastest
+def square(number):
+    return number * number
+def total(term, count):
+    return term(count) + term(count + 1)
+print(fastest(total, square, seconds=60)(3))
 """
 
 
@@ -18,11 +19,11 @@ def test_a_damaged_cache_is_rebuilt(tmp_path):
         environment = os.environ | {"HWPERCEPTRON_CACHE": str(tmp_path)}
         return float(subprocess.check_output([sys.executable, "-c", PROGRAM], env=environment))
 
-    assert run() == -200 * 200 - 1
+    assert run() == 25
     for suffix in ("nbc", "nbi"):
         (entry,) = tmp_path.rglob(f"*.{suffix}")
         entry.write_bytes(b"damaged")
-        assert run() == -200 * 200 - 1
+        assert run() == 25
         assert entry.read_bytes() != b"damaged"
 
 

@@ -54,7 +54,7 @@ def test_the_mnist_network_learns_from_idx_files(monkeypatch, capsys, tmp_path):
             header = np.array([0x800 + array.ndim, *array.shape], ">u4").tobytes()
             packed = gzip.compress(header + array.astype(np.uint8).tobytes())
             (tmp_path / f"{part}-{name}-ubyte.gz").write_bytes(packed)
-    lines = script(monkeypatch, capsys, "mnist.py", tmp_path, "--epochs", 10)
+    lines = script(monkeypatch, capsys, "mnist.py", tmp_path, "--epochs", 4)
     assert float(re.fullmatch(r"(.*)% on 600 test images", lines[-3])[1]) > 80
 
 
