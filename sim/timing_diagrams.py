@@ -10,7 +10,7 @@ import schemdraw
 from schemdraw import logic
 
 from hwperceptron import CheckedCore, CoreSpec, Exemplars, Traffic, pack
-from hwperceptron.engines.wiring import from_words
+from hwperceptron.engines.words import from_words
 from hwperceptron.spec.core import REFERENCE_CORES
 
 

@@ -86,25 +86,27 @@ class _Compiled:
             [_fingerprint(_stand_ins.get(each, each)) for each in functions]
         )
         self._lock = threading.Lock()
-        self._known: Any = None  # Numba's dispatcher, which refuses types that it has not been given
+        self._dispatcher: Any = None  # Numba's, which picks machine code by the arguments' types
 
     def __call__(self, *arguments: Any) -> Any:
-        try:
-            return self._known(arguments)
-        except TypeError:
+        if self._dispatcher is None:
             self._compile(arguments)
-        return self._known(arguments)
+        try:
+            return self._dispatcher(arguments)
+        except TypeError:  # it refuses types that it has not been given
+            self._compile(arguments)
+        return self._dispatcher(arguments)
 
     def _compile(self, arguments: tuple[Any, ...]) -> None:
         import numba
 
         signature = (numba.typeof(arguments),)
         with self._lock:
-            known: Any = self._known or numba.njit(self._function, **_OPTIONS)
-            if signature not in known.overloads:
-                known.add_overload(_cached(self._function, signature).overloads[signature])
-                known.disable_compile()
-            self._known = known
+            dispatcher: Any = self._dispatcher or numba.njit(self._function, **_OPTIONS)
+            if signature not in dispatcher.overloads:
+                dispatcher.add_overload(_cached(self._function, signature).overloads[signature])
+                dispatcher.disable_compile()
+            self._dispatcher = dispatcher
 
 
 _compiled = functools.cache(_Compiled)

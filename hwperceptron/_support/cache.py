@@ -1,6 +1,6 @@
-"""Compiled code kept on disk between runs. The cache may be missing, read-only, damaged or in use by others.
+"""What is kept on disk between runs. The cache may be missing, read-only, damaged or in use by others.
 
-Entries are machine code that will be run, so only their owner may read or write them, whatever the umask.
+Most entries are machine code that will be run, so only their owner may use them, whatever the umask.
 """
 
 import contextlib

@@ -76,7 +76,7 @@ def publish(
                     _write_to_disk(source, switch.staged(folder, name))
             switch.switch(folder, [*(BACKUP / name for name in kept), *names])
             switch.settle(folder)
-        except BaseException:
+        except BaseException:  # `settle` itself may have been interrupted, so this is no `finally`
             switch.settle(folder)
             raise
     return [*(folder / name for name in drafts), *(folder / BACKUP / name for name in kept)]

@@ -1,7 +1,7 @@
 """Files that have no room for our mark, such as plain CSV.
 
-The cache notes the place and the checksum of each. If it is lost, the file is the user's, and is not
-replaced. Nor is a file of ours of another kind, such as a model.
+The cache notes the place and the checksum of each, and only a file that it has a note of is replaced.
+So an edited file is kept, as is a model of ours, and every file once the cache is lost.
 """
 
 import contextlib

@@ -39,6 +39,7 @@ def start(name: str, blocks: Sequence[pyrtl.Block]) -> Engine:
 
 def link(blocks: Sequence[pyrtl.Block]) -> pyrtl.Block:
     """A new block that holds a copy of each of `blocks`, wired together by name."""
+    from hwperceptron.engines.merge import merged
     from hwperceptron.engines.wiring import Wiring
 
-    return Wiring(blocks).merged()
+    return merged(Wiring(blocks))

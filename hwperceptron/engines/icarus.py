@@ -5,6 +5,7 @@ from pathlib import Path
 from hwperceptron._support import tools
 from hwperceptron.engines.piped import PipedEngine
 from hwperceptron.engines.shell import TOP
+from hwperceptron.engines.verilog_shell import VerilogShell
 
 _MAIN = f"""
 module main;
@@ -16,6 +17,8 @@ endmodule
 
 
 class IcarusEngine(PipedEngine):
+    _shell_type = VerilogShell
+
     def _build(self, source: str, folder: Path) -> list[str]:
         (folder / "design.v").write_text(source + _MAIN, encoding="utf-8")
         tools.run(["iverilog", "-g2005", "-s", "main", "-o", "design.vvp", "design.v"], folder)

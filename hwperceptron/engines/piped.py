@@ -12,8 +12,9 @@ import numpy as np
 import pyrtl
 
 from hwperceptron.engines.base import Forecast, Words, word_bytes
-from hwperceptron.engines.shell import Command, Shell, Targets, limbs
-from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words, from_words, to_words
+from hwperceptron.engines.shell import Command, Shell, limbs
+from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words
+from hwperceptron.engines.words import from_words, to_words
 from hwperceptron.errors import InputError, MismatchError
 
 _MAX_CYCLES = 1 << 62
@@ -21,7 +22,7 @@ _LIMB_LINE = 17  # 16 hexadecimal digits and a newline
 
 
 class PipedEngine(ABC):
-    _shell_type: type[Targets] = Shell
+    _shell_type: type[Shell]
 
     def __init__(self, blocks: Sequence[pyrtl.Block]) -> None:
         self._wiring = Wiring(blocks)

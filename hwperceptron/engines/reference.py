@@ -6,13 +6,15 @@ from typing import Any
 import pyrtl
 
 from hwperceptron.engines.base import HALT, Forecast, Words
-from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words, from_words, to_words
+from hwperceptron.engines.merge import merged
+from hwperceptron.engines.wiring import Wiring, check_span, check_value, check_words
+from hwperceptron.engines.words import from_words, to_words
 
 
 class PyrtlEngine:
     def __init__(self, blocks: Sequence[pyrtl.Block]) -> None:
         self._wiring = Wiring(blocks)
-        self._block = self._wiring.merged()
+        self._block = merged(self._wiring)
         self._simulation = _simulation(self._block)
         self._inputs = dict.fromkeys(self._wiring.inputs, 0)
 
@@ -50,7 +52,7 @@ class PyrtlEngine:
         return max(cycles, 0)
 
     def close(self) -> None:
-        pass
+        """It holds nothing outside Python."""
 
     def _contents(self, memory: str) -> dict[int, int]:
         contents: dict[int, int] = self._simulation.inspect_mem(self._block.memblock_by_name[memory])

@@ -6,6 +6,7 @@ from typing import Any
 import pyrtl
 
 from hwperceptron.engines.base import Engine
+from hwperceptron.engines.merge import merged
 from hwperceptron.engines.wiring import Wiring
 from hwperceptron.hdl import missing_words
 
@@ -15,7 +16,7 @@ def start_checked(blocks: Sequence[pyrtl.Block], start: Callable[[Sequence[pyrtl
     memories = (memory for block in blocks for memory in block.memblock_by_name.values())
     if not any(missing_words(memory) for memory in memories if isinstance(memory, pyrtl.RomBlock)):
         return start(blocks)
-    block = Wiring(blocks).merged()
+    block = merged(Wiring(blocks))
     with pyrtl.set_working_block(block, no_sanity_check=True):
         ports = [net for net in block.logic if net.op == "m" and isinstance(net.op_param[1], pyrtl.RomBlock)]
         monitors = {_monitor(port): port.op_param[1] for port in ports}

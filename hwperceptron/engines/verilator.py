@@ -6,6 +6,7 @@ from pathlib import Path
 from hwperceptron._support import cache, tools
 from hwperceptron.engines.piped import PipedEngine
 from hwperceptron.engines.shell import TOP
+from hwperceptron.engines.verilog_shell import VerilogShell
 
 _MAIN = f"""\
 #include "V{TOP}.h"
@@ -41,6 +42,8 @@ simulator: $(VK_OBJS)
 
 
 class VerilatorEngine(PipedEngine):
+    _shell_type = VerilogShell
+
     def _build(self, source: str, folder: Path) -> list[str]:
         toolchain = (tools.run(["verilator", "--version"]).stdout, platform.platform())
         key = (*toolchain, *_VERILATE, _MAKEFILE, _MAIN, source)

@@ -1,4 +1,4 @@
-"""A VHDL entity that wires exported blocks together and takes the commands of `shell` on standard input.
+"""The shell as a VHDL entity.
 
 GHDL before version 4 cannot name a signal inside another entity. So each architecture gets statements that
 show its signals to a package, and each RAM's architecture is replaced by one whose words commands can reach.
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import pyrtl
 
-from hwperceptron.engines.shell import TOP, Command, Targets, has_ports
+from hwperceptron.engines.shell import TOP, Command, Shell, has_ports
 from hwperceptron.engines.wiring import Wiring, input_ports
 from hwperceptron.hdl import Hierarchy
 from hwperceptron.hdl.expressions import READ
@@ -128,7 +128,7 @@ end architecture;
 """
 
 
-class VhdlShell(Targets):
+class VhdlShell(Shell):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._wiring = wiring

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hwperceptron.design import Design
-from hwperceptron.engines.wiring import from_words
+from hwperceptron.engines.words import from_words
 from hwperceptron.export.tables import table
 from hwperceptron.packets import Bytes, pack, pack_results
 from hwperceptron.spec.layout import exemplar_layout, result_layout

@@ -9,7 +9,7 @@ import numpy as np
 from hwperceptron._support.checks import whole
 from hwperceptron._support.files import MARK
 from hwperceptron.design import Design, Layer
-from hwperceptron.engines.wiring import from_words, to_words
+from hwperceptron.engines.words import from_words, to_words
 from hwperceptron.errors import InputError
 from hwperceptron.model import Model
 from hwperceptron.model.saved import stages_from_json, stages_json

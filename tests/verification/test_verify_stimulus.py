@@ -3,7 +3,7 @@ import pytest
 from evidence.random_cores import random_core
 
 from hwperceptron.design import Design
-from hwperceptron.engines.wiring import to_words
+from hwperceptron.engines.words import to_words
 from hwperceptron.packets import pack
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.registers import Fault
