@@ -9,8 +9,12 @@ run: .venv/installed-test
 	$(BIN)/hwperceptron run breast_cancer --out out
 
 # The tests start Python hundreds of times, so it keeps its bytecode whatever the environment says.
+# There is a worker for each core, so NumPy starts no threads of its own.
+test: export PYTHONDONTWRITEBYTECODE =
+test: export OMP_NUM_THREADS = 1
+test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/installed-test
-	PATH="$(CURDIR)/$(BIN):$$PATH" PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -19,7 +23,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Every optional Python package, so that no test skips for want of one.
-tools: .venv/installed-dev .venv/installed-board .venv/installed-dask
+tools: .venv/installed-test .venv/installed-dev .venv/installed-board .venv/installed-dask
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later was not found; try: make PYTHON=/path/to/python"; exit 2; }
