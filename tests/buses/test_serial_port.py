@@ -115,9 +115,11 @@ def test_the_stages_of_a_design_are_loaded_and_read_too():
     assert there.model.text() == here.model.with_core(bus="uart").text()
 
 
-def test_verify_passes_on_a_board_that_holds_other_weights():
+def test_verify_passes_on_a_board_that_holds_other_weights(monkeypatch):
+    for module in ("client", "port"):  # each request that it spoils waits for one attempt's share of the time
+        monkeypatch.setattr(f"hwperceptron.uart.{module}.ATTEMPTS", 1000)
     with SimulatedBoard(Design.of(SPEC, Weights.of(SPEC, 1.5, 2.0))) as board:
-        report = verify(SPEC, exemplars=100, port=board.port)
+        report = verify(SPEC, exemplars=100, port=board.port, **PATIENT)
     assert (report.failure, report.coverage.missed) == (None, [])
     assert (report.to_json()["cycles"], report.to_json()["engine"]) == (None, None)
     assert report.coverage.to_json()["bins"]["bus_request_byte_lost"]
