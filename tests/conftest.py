@@ -11,6 +11,14 @@ def pytest_configure(config):
         os.environ.setdefault("HWPERCEPTRON_CACHE", str(config.cache.mkdir("compiled")))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """No test cuts the power. Commands that run in their own process still sync their files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)  # which also refuses a closed file
+        yield
+
+
 @pytest.fixture(scope="session")
 def need():
     """Ask for programs or a module: one that is missing fails in CI and skips the test elsewhere."""

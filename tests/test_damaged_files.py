@@ -27,6 +27,7 @@ def refusals(whole, path, read, tries=200):
                 chance.choice([b"", b"\0", b"\xff", *b'9 - , " x \n'.split(b" ")]),
             )
             raw[at : at + chance.choice([0, 1, 1, 1, 20])] = junk
+        path.unlink(missing_ok=True)  # overwriting would wait for the disk
         path.write_bytes(raw)
         try:
             read(path)

@@ -53,6 +53,7 @@ def test_any_damage_gives_a_clear_error_or_a_whole_model(model, tmp_path):
         parts = copy.deepcopy(whole)
         node, key = choose(list(places(parts)))
         node[key] = choose(junk)
+        path.unlink(missing_ok=True)  # overwriting would wait for the disk
         path.write_text(json.dumps(parts))
         try:
             assert Model.load(path).text()
