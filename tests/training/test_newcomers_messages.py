@@ -55,7 +55,7 @@ def test_weights_too_narrow_for_the_margin_are_pointed_out():
 
 
 def test_a_search_gives_the_accuracy_at_each_weight_width():
-    found = explore("and", lanes=2)
+    found = explore("and", lanes=2, jobs=1)
     narrowest = min(core.spec.weight_format.bits for core in found.candidates)
     best = max(core.accuracy for core in found.candidates if core.spec.weight_format.bits == narrowest)
     assert f"Best accuracy by weight bits: {best:.1%} at {narrowest}," in str(found)
