@@ -56,9 +56,9 @@ def test_a_forecast_variant_runs_the_epochs_and_gives_the_same_run(options, monk
     assert 2 * executable.WARM_UP - code.shared[0] < expected[0] / 10  # cycles of the general code
 
 
-@pytest.mark.parametrize("lanes", [24, 5, 1])
-def test_a_sampled_variant_has_several_paths_and_gives_the_same_stream(lanes, monkeypatch):
-    spec = CoreSpec(24, lanes=lanes)
+@pytest.mark.parametrize(("units", "lanes"), [(1, 24), (1, 5), (60, 1)])
+def test_a_sampled_variant_has_several_paths_and_gives_the_same_stream(units, lanes, monkeypatch):
+    spec = CoreSpec(24, units, lanes)
     packets, order = pack(spec, Exemplars.quantise(spec, X, Y)), np.arange(60_000 // spec.rows) % len(X)
 
     def stream():
@@ -74,6 +74,7 @@ def test_a_sampled_variant_has_several_paths_and_gives_the_same_stream(lanes, mo
         monkeypatch.setattr(executable, name, value)
     assert stream() == expected
     assert len(paths) > 1
+    assert max(len(path.assumed) for path in paths) < 40  # and so not something for each unit
 
 
 class Spy(Scoreboard):

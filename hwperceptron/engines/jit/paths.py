@@ -5,6 +5,7 @@ known values, so most of its control logic folds away. Which path a cycle takes 
 a poor choice of paths costs time and never changes a result.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -12,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hwperceptron.engines.jit.graph import DagNode, reachable
-from hwperceptron.engines.jit.layout import StateLayout, Store
+from hwperceptron.engines.jit.layout import MIN_LANES, StateLayout, Store
 from hwperceptron.engines.jit.profile import Profile, is_cheap_comparison, is_scalar_register
 from hwperceptron.engines.jit.specialise import assuming
 
 MAX_PATHS = 12
 MAX_NODES = 40_000
 """In all paths together. A larger netlist spends its time on data, and gains little from more paths."""
+MAX_CONTROLS = 128
+"""Choosing among them takes quadratic time."""
 LEAST_SHARE = 0.04
 """Of the samples, for a path."""
 _COMMON = 0.4
@@ -52,7 +55,7 @@ def sampled_paths(layout: StateLayout, stores: list[Store], profile: Profile) ->
     """Each is for the commonest control state of the samples that no earlier path takes."""
     values = [
         (control, value)
-        for control in _controls(layout, stores, profile)
+        for control in _controls(layout, stores, profile)[:MAX_CONTROLS]
         for value, share in profile.shares(control).items()
         if share >= LEAST_SHARE
     ]
@@ -85,7 +88,7 @@ def _controls(layout: StateLayout, stores: list[Store], profile: Profile) -> lis
     loads, seen, found = _by_register(layout, stores), set[DagNode](), []
     logic = reachable((node for store in stores for node in store.values), set())
     roots = [node for store in stores for node in store.guard]
-    roots += [node for node in logic if is_cheap_comparison(node) and len(profile.shares(node)) == 1]
+    roots += [node for node in _lone_comparisons(logic) if len(profile.shares(node)) == 1]
     while roots:
         nodes, roots = reachable(roots, seen), []
         for node in nodes:
@@ -98,6 +101,13 @@ def _controls(layout: StateLayout, stores: list[Store], profile: Profile) -> lis
                 found.append(node)
                 roots += [value for store in own for value in store.values]
     return found
+
+
+def _lone_comparisons(nodes: list[DagNode]) -> list[DagNode]:
+    """The cheap ones, but for decoders: a value that is compared with each unit's number is data."""
+    comparisons = [node for node in nodes if is_cheap_comparison(node)]
+    uses = Counter(node.args[0] for node in comparisons)
+    return [node for node in comparisons if uses[node.args[0]] < MIN_LANES]
 
 
 def _commonest_state(holds: Chosen) -> list[int]:
