@@ -21,14 +21,17 @@ from evidence.prover import Proof, abc, decide, verdict
 _OUTPUTS = "outputs"
 _SOUND, _FAULTY = "sound.", "faulty."
 _MOST_COPIED = 12  # registers; a fault that spreads further is seldom contained
-_WIDEST = (4, 9, math.inf)  # bits, for each attempt; a wider register's value is taken not to matter
 
 # ABC's commands.
 _MERGE = "scleanup; lcorr; scorr; iprove"  # proves the two copies' registers equal by induction
 _SEARCH = "scleanup; pdr -t"
+_CAREFUL_SEARCH = "scleanup; dc2; pdr -n -y -c"  # works harder to generalise what it learns
 _WHOLE_SEARCH = "scleanup; scorr; dc2; pdr -t"
-_PRUNED_SEARCH = "orpos; scleanup; dc2; &get; &gla -F 50 -R 0; &gla_derive; &put; scorr; pdr"
+_PRUNED_SEARCH = "scleanup; dc2; &get; &gla -F 50 -R 0; &gla_derive; &put; scorr; pdr"
 """Keeps only the gates that a proof for 50 cycles needs, and frees the rest. It may raise a false alarm."""
+
+_CONTAINMENTS = ((4, _CAREFUL_SEARCH), (4, _SEARCH), (9, _SEARCH), (math.inf, _SEARCH))
+"""For each attempt: the bits beyond which a register's value is taken not to matter, and the method."""
 
 
 class _Bit(NamedTuple):
@@ -67,25 +70,27 @@ class Miter:
     def decide(self, fault: int, seconds: int) -> Proof:
         """Whether the outputs with the switch at `fault` always equal those with it at 0.
 
-        Each of six attempts may take so many `seconds` of CPU time.
+        Each of eight attempts may take so many `seconds` of CPU time.
         """
         whole = self._two_copies(fault)
         if (proof := decide(self._folder, whole, _MERGE, seconds)) is not Proof.UNDECIDED:
             return proof
-        for widest in _WIDEST:
-            proved, copied = self._contain(fault, widest, seconds)
+        for widest, method in _CONTAINMENTS:
+            proved, copied = self._contain(fault, widest, method, seconds)
             if proved:
                 return Proof.HOLDS
-        if decide(self._folder, self._shared(fault, copied)[0], _PRUNED_SEARCH, seconds) is Proof.HOLDS:
-            return Proof.HOLDS
+        shared, _ = self._shared(fault, copied)
+        for method in (_CAREFUL_SEARCH, _PRUNED_SEARCH):
+            if decide(self._folder, shared, f"orpos; {method}", seconds) is Proof.HOLDS:
+                return Proof.HOLDS
         return decide(self._folder, whole, _WHOLE_SEARCH, seconds)
 
-    def _contain(self, fault: int, widest: float, seconds: int) -> tuple[bool, set[str]]:
+    def _contain(self, fault: int, widest: float, method: str, seconds: int) -> tuple[bool, set[str]]:
         """Whether the fault is proved to stay within some registers, and those it was found to disturb."""
         copied, deadline = set[str](), _tool_seconds() + seconds
         while len(copied) <= _MOST_COPIED and (left := deadline - _tool_seconds()) > 0:
             blif, claims = self._shared(fault, copied, widest)
-            said = abc(self._folder, blif, _SEARCH, math.ceil(left))
+            said = abc(self._folder, blif, method, math.ceil(left))
             broken = re.search(r"Output (\d+) of miter .* asserted", said)
             if not broken or claims[int(broken[1])] == _OUTPUTS:
                 return verdict(said) is Proof.HOLDS, copied
@@ -144,10 +149,7 @@ def _with_difference(bit: _Bit) -> Iterator[str]:
 
 
 def _delay_lines(registers: dict[str, list[_Bit]], gates: dict[str, list[str]]) -> set[str]:
-    """The registers whose bits follow one or two of their others.
-
-    A counter's follow more, and data's none.
-    """
+    """The registers whose bits follow one or two of their others. A counter's follow more, data's none."""
     bits = [bit.name for register in registers.values() for bit in register]
     own = {name: 1 << number for number, name in enumerate(bits)}
     follows = dict(own)  # for each wire, a mask of the bits that it depends on
