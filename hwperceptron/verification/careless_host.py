@@ -74,6 +74,8 @@ def careless_host(device: SerialDevice, line: CheckedLine) -> None:
         if not result[0] & result_layout(design.outlet).bad.mask:
             raise MismatchError("half a packet is not refused after a flush")
         line.count(host_flush_in_mid_packet=True)
+    # If a bit of its count is lost, the rest of its bytes are taken for unknown commands.
+    expect("the longest SEND", [Order(bytes([uart.SEND_LAST.code, 255, *[255] * 255]))], Ending.DONE)
     packets = [*client.send(b"\0")] * (2 * design.capacity)
     if Ending.STALLED not in (asker.request(some)[1] for some in client.requests(packets)):
         raise MismatchError("the core goes on taking packets, though no result is fetched")

@@ -1,8 +1,8 @@
 """A probe that holds a design's wires to rules in every cycle, a burst of cycles at a time."""
 
+import abc
 import math
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -115,13 +115,16 @@ class Cycles:
         return held
 
 
-class Rules(Protocol):
+class Rules(abc.ABC):
+    """Some rules, and the `signals` that they read."""
+
     signals: Sequence[str]
 
+    @abc.abstractmethod
     def broken(self, cycles: Cycles) -> Broken: ...
 
-    def count(self, cycles: Cycles, coverage: Coverage) -> None:
-        """Count the bins that depend on timing."""
+    def count(self, cycles: Cycles, coverage: Coverage) -> None:  # noqa: B027
+        """Count any bins that depend on timing."""
 
 
 class CycleChecker:

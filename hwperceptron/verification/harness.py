@@ -34,6 +34,7 @@ from hwperceptron.verification.cycle_rules import CycleChecker
 from hwperceptron.verification.decode import abandoned
 from hwperceptron.verification.pipeline_rules import PipelineRules
 from hwperceptron.verification.specs import stands_alone
+from hwperceptron.verification.stage_rules import stage_rules
 from hwperceptron.verification.stimulus import Abandon, Access, Drain, Preset, Reset, Scenario, Send, Wait
 from hwperceptron.verification.timed import send_timed
 from hwperceptron.verification.watch import PRESET, WeightWatch, tapped
@@ -84,7 +85,7 @@ def run_scenario(
     if subject.design.spec.bus == "uart":
         return _run_on_line(subject, scenario, coverage, vcd, vcd_end, probes)
     design, pauses, watched = subject.design, scenario.pauses, scenario.watched
-    rules, watch = bus_rules(design), None
+    rules, watch = [*bus_rules(design), *stage_rules(design)], None
     if pipeline := design.open_pipeline:
         rules.append(PipelineRules(pipeline))
     if _shows_weights(design):

@@ -8,10 +8,10 @@ from hwperceptron.hardware.core.sequencer import SLACK
 from hwperceptron.hardware.core.timing import Timing
 from hwperceptron.spec.registers import CLEARING, HOLD, register_map
 from hwperceptron.verification.coverage import Coverage
-from hwperceptron.verification.cycle_rules import Broken, Cycles
+from hwperceptron.verification.cycle_rules import Broken, Cycles, Rules
 
 
-class PipelineRules:
+class PipelineRules(Rules):
     def __init__(self, timing: Timing) -> None:
         self._overlaps = timing.overlaps
         self.signals: Sequence[str] = [

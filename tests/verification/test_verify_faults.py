@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from evidence.mutants import STUCK, Mutant, mutate
+from evidence.targets import TARGETS
 
 from hwperceptron.cli.main import main
 from hwperceptron.design import Design
@@ -24,6 +25,7 @@ from hwperceptron.verification.randomised import long_run, randomised
 from hwperceptron.verification.saved import read_scenario, scenario_text
 from hwperceptron.verification.script import Script
 from hwperceptron.verification.specs import random_weights
+from hwperceptron.verification.stage_rules import stage_rules
 
 GATE = REFERENCE_CORES["gate"]
 ASKED = {"s_axis_tvalid": "01000", "trace_busy": "00111"}  # a packet has begun
@@ -162,6 +164,24 @@ def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
         for first in range(0, 5, burst):
             probe.record(first, {name: rows[first : first + burst] for name, rows in values.items()})
             probe.check()
+
+
+@pytest.mark.parametrize(
+    ("wire", "value", "message"),
+    [
+        ("gate_ready", 0, "the gate refuses frames"),
+        ("gate_ready", 1, "the gate takes frames"),
+        ("hidden_second_pass", 1, "the hidden layer's update"),
+    ],
+)
+def test_each_rule_of_the_stages_is_enforced(wire, value, message):
+    probe = CycleChecker(stage_rules(TARGETS["hidden"].design), None)
+    values = {name: np.zeros((3, 1), np.uint8) for name in probe.signals}
+    values["aresetn"][:] = values["gate_ready"][1:] = 1
+    values[wire][:] = value
+    with pytest.raises(MismatchError, match=message):
+        probe.record(0, values)
+        probe.check()
 
 
 def test_a_failure_is_shrunk_saved_and_replayed(tmp_path, monkeypatch, capsys):

@@ -7,7 +7,7 @@ import numpy as np
 from hwperceptron.spec.registers import FLUSH, RegisterMap
 from hwperceptron.values import Flags
 from hwperceptron.verification.coverage import Coverage
-from hwperceptron.verification.cycle_rules import Broken, Cycles
+from hwperceptron.verification.cycle_rules import Broken, Cycles, Rules
 
 Channels = Mapping[str, Sequence[str]]
 """Each channel's prefix, and what must hold still while it waits."""
@@ -41,7 +41,7 @@ def packet_ends(cycles: Cycles, stream: str) -> Flags:
     return cycles.taken(stream) & cycles.was[stream + "last"]
 
 
-class StreamRules:
+class StreamRules(Rules):
     """Those of the two streams. With a `window`, a write of CONTROL.flush also ends a packet.
 
     They set the flags of the `Cycles` that follow packets, for the rules that come after them.
@@ -83,7 +83,7 @@ class StreamRules:
         return flushed
 
 
-class LiteRules:
+class LiteRules(Rules):
     """Those of any AXI4-Lite slave of ours, whose pins begin with `port`."""
 
     def __init__(self, port: str) -> None:
@@ -102,9 +102,6 @@ class LiteRules:
             "a write is taken when it is a waiting read's turn": both & wrote & now[port + "awready"],
             "a read is taken when it is a waiting write's turn": both & ~wrote & now[port + "arready"],
         }
-
-    def count(self, cycles: Cycles, coverage: Coverage) -> None:
-        pass
 
 
 class HostRules(LiteRules):
@@ -127,7 +124,7 @@ class HostRules(LiteRules):
         )
 
 
-class BusyRules:
+class BusyRules(Rules):
     """The scoreboard takes STATUS.busy from a wire, which is held here to what has crossed the streams."""
 
     signals: Sequence[str] = ["trace_busy"]
@@ -139,9 +136,6 @@ class BusyRules:
             "the core owes a result but is not busy": (owed > 0) & idle,
             "the core has half a packet but is not busy": cycles.begun & idle,
         }
-
-    def count(self, cycles: Cycles, coverage: Coverage) -> None:
-        pass
 
 
 def _both_wait(wires: Mapping[str, Flags], port: str) -> Flags:

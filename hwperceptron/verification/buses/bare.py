@@ -26,7 +26,7 @@ def rules(design: Design) -> list[Rules]:
     return [BareRules(design)]
 
 
-class BareRules:
+class BareRules(Rules):
     """The sender is held to nothing: only what it offers in a cycle of `packet_ready` counts."""
 
     def __init__(self, design: Design) -> None:

@@ -12,7 +12,7 @@ from hwperceptron.spec.layout import Field
 from hwperceptron.spec.mailbox import Mailbox, Slot
 from hwperceptron.values import Flags, Indices
 from hwperceptron.verification.coverage import Coverage
-from hwperceptron.verification.cycle_rules import Broken, Cycles
+from hwperceptron.verification.cycle_rules import Broken, Cycles, Rules
 
 BINS = ("send_with_no_room", "receive_with_no_result", "stray_access", "interrupt", "missed_flag_cleared")
 
@@ -32,7 +32,7 @@ class Transfers(NamedTuple):
     begins: Flags  # an access was first offered in the cycle before
 
 
-class MailboxRules:
+class MailboxRules(Rules):
     def __init__(self, design: Design, pins: Sequence[str], transfers: Callable[[Cycles], Transfers]) -> None:
         self.signals: Sequence[str] = [*pins, INTERRUPT, "trace_busy"]
         self._place, self._transfers = Mailbox.above(design.registers), transfers

@@ -16,7 +16,7 @@ def rules(design: Design) -> list[Rules]:
     return [WishboneRules(), MailboxRules(design, WishboneRules.signals, _transfers)]
 
 
-class WishboneRules:
+class WishboneRules(Rules):
     signals: Sequence[str] = [f"wb_{pin}" for pin in Wishbone._fields]
 
     def broken(self, cycles: Cycles) -> Broken:
