@@ -127,7 +127,7 @@ def hidden_edges(script: Script) -> None:
         script.access(window.weight_address(units, spec.units - 1), True, error)
         script.access(biases.address_of(units), True, bias)
         script.access([each.address for each in settings], True, [window_code, dead_zone])
-        script.set_margin((1 << spec.z_bits) - 1)
+        script.set_margin(script.widest_margin)
         script.drain()
         script.send(x, spec.classes - 1, True)
         script.drain()

@@ -97,7 +97,7 @@ def saturation(script: Script) -> None:
                 for step in (abs(code) * spec.gain, spec.bias_gain)
             )
             for label in (0, 1):
-                place(script, w, bias, (1 << spec.z_bits) - 1)
+                place(script, w, bias, script.widest_margin)
                 _teach(script, code, label)
 
 

@@ -91,6 +91,7 @@ class Coverage:
         spec: CoreSpec,
         z_range: tuple[int, int] | None = None,
         unreachable: Mapping[str, str] | None = None,
+        *,
         inlet: CoreSpec | None = None,
         stage_bins: Sequence[str] = (),
         bus_bins: Sequence[str] = (),

@@ -59,7 +59,7 @@ def _thresholds(script: Script, first: GoldenLayer) -> None:
     Only fire bits leave a hidden layer, so a small error in a sum shows nowhere else. A recurrent layer is
     aimed at as though no unit had fired.
     """
-    spec, form, random = script.spec, script.inlet.input_format, script.random
+    form, random = script.inlet.input_format, script.random
     w, bias = weight_codes(first.spec, first.weights)
     active = script.columns[: script.inlet.terms]  # an event core takes only so many
     w, rows = w[:, active], [[form.min_code], [form.max_code]]
@@ -75,6 +75,6 @@ def _thresholds(script: Script, first: GoldenLayer) -> None:
     script.send(x)
     # An update shows a fire bit even if the next layer has no weight on it.
     script.drain()
-    script.set_margin((1 << spec.z_bits) - 1)
+    script.set_margin(script.widest_margin)
     script.drain()
     script.send(x, random.integers(script.inlet.classes, size=len(x)), True)

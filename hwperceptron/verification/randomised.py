@@ -57,7 +57,7 @@ def long_run(design: Design, seed: int, exemplars: int) -> Iterator[Scenario]:
     spec = design.spec
     script, pool = Script(design, np.random.default_rng([seed, 8])), min(16, _most_rows(design.inlet))
     count = min(exemplars, _MOST_VALUES)
-    script.set_margin((1 << spec.z_bits) - 1)
+    script.set_margin(script.widest_margin)
     for part, order in enumerate(np.array_split(np.arange(count) % pool, min(count, 2 * _PHASES))):
         script.drain()
         labels = 0 if part % 2 else script.random.integers(spec.classes, size=pool)  # one label saturates

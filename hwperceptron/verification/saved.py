@@ -122,7 +122,7 @@ def _step(design: Design, plain: dict[str, Any]) -> Step:
     layout = exemplar_layout(inlet)
     bits = layout.framing.tdata_bits
     if kind == "timed" and not (stands_alone(design) or has_latency(design)):
-        raise ValueError("'timed' is not a step for this bus")
+        raise ValueError("'timed' is not a step for this bus, or for a stage of your own")
     if kind in ("send", "timed"):
         if not value:
             raise ValueError("a step sends no packet")

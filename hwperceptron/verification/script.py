@@ -55,6 +55,7 @@ class Script:
         self.steps: list[Step] = []
         self.layout = exemplar_layout(self.inlet)
         self.slow_to_clear = spec.rows * spec.banks > _QUICK_ROWS  # then resets and clears are kept rare
+        self.widest_margin = (1 << spec.z_bits) - 1  # a code, with which every exemplar that may learn does
         columns = {each: self._some_columns(each) for each in dict.fromkeys([self.inlet, spec])}
         self.columns, self.layer_columns = columns[self.inlet], columns[spec]
 

@@ -173,10 +173,10 @@ def verify(
 
 def _whole_coverage(design: Design, engine: Target) -> Coverage:
     """Empty coverage for a design with stages or another bus."""
-    spec, inlet = design.spec, design.inlet
-    if spec.bus == "uart":
-        return Coverage(spec, None, serial.unreachable(engine), inlet, stage_bins(design), serial.BINS)
-    return Coverage(spec, None, None, inlet, stage_bins(design), CHECKS[spec.bus].bins)
+    blank = partial(Coverage, design.spec, inlet=design.inlet, stage_bins=stage_bins(design))
+    if design.spec.bus == "uart":
+        return blank(unreachable=serial.unreachable(engine), bus_bins=serial.BINS)
+    return blank(bus_bins=CHECKS[design.spec.bus].bins)
 
 
 def plan(
