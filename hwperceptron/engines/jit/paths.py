@@ -22,11 +22,11 @@ MAX_NODES = 40_000
 """In all paths together. A larger netlist spends its time on data, and gains little from more paths."""
 MAX_CONTROLS = 128
 """Choosing among them takes quadratic time."""
-LEAST_SHARE = 0.04
+LEAST_SHARE = 0.02
 """Of the samples, for a path."""
 _COMMON = 0.4
 """A control has one value in at least this share of the samples. Data seldom does."""
-_TOGETHER = 0.85
+_TOGETHER = 0.75
 """A value joins a control state if it holds in this share of that state's samples."""
 
 Values = dict[DagNode, int]
