@@ -1,4 +1,4 @@
-"""The cycles that an idle network takes over one inference, added up from what each stage promises.
+"""The cycles that a network takes over inferences, added up from what each stage promises.
 
 A design's *delay* runs from the cycle in which its last frame comes in to that in which its result is valid.
 docs/verification.md has the same formulas.
@@ -31,6 +31,22 @@ def latency(design: Design, frames: int, visits: int) -> int:
     if design.gated:
         gate = frames + 4 if design.inlet.folded else 3
     return _beats(design.inlet, design.outlet, frames) + gate + _delay(design, frames, visits)
+
+
+def interval(design: Design, frames: int) -> int | None:
+    """The most cycles between inferences that come back to back, if all its stages are frozen layers.
+
+    A layer of the other kind sums an exemplar again if its result must wait, which no formula here covers.
+    """
+    slowest = [frames * exemplar_layout(design.inlet).framing.beats]
+    for stage in design.stages:
+        if not isinstance(stage, Hidden) or stage.design.stages or not stage.design.spec.frozen:
+            return None
+        slowest.append(stage.design.layer.interval(frames))
+        assert design.behind is not None
+        design = design.behind
+        frames = _frames(design.inlet)
+    return max(*slowest, design.layer.interval(frames))
 
 
 def _beats(inlet: CoreSpec, outlet: CoreSpec, frames: int) -> int:

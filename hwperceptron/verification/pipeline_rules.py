@@ -18,10 +18,12 @@ class PipelineRules(Rules):
             *("commit", "update", "rewind", "fetch", "refetching", "no_room", "unsent_results"),
             *("host_strobe", "host_grant", "busy", "clearing", "control"),
             *("saturations", "in_ready", "buffer_write", "buffer_oldest"),
+            *("host_write", "host_weight", "host_bias"),
             *(["restart"] if timing.overlaps else []),
         ]
         self._rows, self._queue = max(1, timing.startup), 1 << timing.queue_bits
         self._slots = timing.buffered_frames
+        self._storing = timing.operands - 1  # cycles after the host's slot in which a fetch is too soon
         self._afterwards = timing.operands + 2  # cycles from an update's last fetch until it is all done
         self._status = register_map(timing.spec)["STATUS"].address
 
@@ -102,7 +104,11 @@ class PipelineRules(Rules):
         waits = cycles.since("refused", was["no_room"], cycles.words["unsent_results"][:-1, 0] < self._queue)
         changing = was["update"] | was["refetching"] | was["clearing"] | now["update"] & self._overlaps
         held = cycles.words["control"][1:, 0] & HOLD.mask != 0
+        stores = was["host_grant"] & was["host_write"] & (was["host_weight"] | was["host_bias"])
+        stored = cycles.since("stored", stores, np.zeros_like(stores))
+        storing = stored & (cycles.streak("since a store", ~stores) < self._storing)
         return {
+            "the core fetches before the host's weight is stored": storing & now["fetch"],
             "the core fetches while the host holds it": held & now["fetch"],
             "the core fetches while it waits for the sink": waits & now["fetch"],
             "the core fetches while it clears the weights": now["clearing"] & now["fetch"],

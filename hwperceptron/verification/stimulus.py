@@ -12,7 +12,8 @@ class Send:
     """Queue the packets numbered in `order` on the input stream, and go on at once.
 
     A `timed` one has an idle core to itself, and must take the cycles that the datasheet's formulas give.
-    A layer's packets are all of one length. A design with stages gets them one at a time.
+    A layer's packets are all of one length. A design with stages gets them one at a time, and
+    a feed-forward network then gets its inferences back to back too.
     """
 
     packets: Packets

@@ -9,15 +9,21 @@ import simpy
 from hwperceptron.conformance import CheckedDevice
 from hwperceptron.errors import MismatchError
 from hwperceptron.spec.layout import exemplar_layout
-from hwperceptron.verification.latency import latency
+from hwperceptron.verification.latency import interval, latency
 from hwperceptron.verification.stimulus import Send
 
 _SETTLING = 64  # idle cycles before a packet is timed
+_IN_A_ROW = 12  # inferences
 
 
 def send_timed(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
     """Nothing may be owed when it starts."""
-    return _one_at_a_time(device, send) if device.design.stages else _back_to_back(device, send)
+    if not device.design.stages:
+        yield from _layer_stream(device, send)
+        return
+    yield from _one_at_a_time(device, send)
+    if send.packets.faults is None and not send.packets.exemplars.learn.any():
+        yield from _network_stream(device, send)
 
 
 def _until_idle(device: CheckedDevice) -> Generator[simpy.Event, Any, None]:
@@ -25,7 +31,7 @@ def _until_idle(device: CheckedDevice) -> Generator[simpy.Event, Any, None]:
     yield device.env.timeout(_SETTLING)
 
 
-def _back_to_back(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
+def _layer_stream(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
     """A layer alone must keep to the datasheet's latency, interval and update penalty."""
     spec, timing = device.spec, device.design.layer.timing
     yield from _until_idle(device)
@@ -67,3 +73,17 @@ def _one_at_a_time(device: CheckedDevice, send: Send) -> Generator[simpy.Event, 
             raise MismatchError(
                 f"cycle {end}: an inference took {taken} cycles in the hardware but {due} by the formula"
             )
+
+
+def _network_stream(device: CheckedDevice, send: Send) -> Generator[simpy.Event, Any, None]:
+    """If a network has an `interval`, it must keep up with it when these inferences come again and again."""
+    frames = exemplar_layout(device.design.inlet).frames
+    if (most := interval(device.design, frames)) is None:
+        return
+    delivery = yield device.send(send.packets, np.resize(send.order, _IN_A_ROW))
+    gaps = np.diff(delivery.cycles)
+    for k in np.flatnonzero(gaps > most)[:1]:
+        raise MismatchError(
+            f"cycle {delivery.cycles[k + 1]}: results are {gaps[k]} cycles apart in the hardware "
+            f"but at most {most} by the formula"
+        )

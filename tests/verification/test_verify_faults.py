@@ -167,19 +167,32 @@ def test_each_handshake_rule_is_enforced_across_bursts(waves, message, burst):
 
 
 @pytest.mark.parametrize(
-    ("wire", "value", "message"),
+    ("design", "wire", "value", "message"),
     [
-        ("gate_ready", 0, "the gate refuses frames"),
-        ("gate_ready", 1, "the gate takes frames"),
-        ("hidden_second_pass", 1, "the hidden layer's update"),
+        ("hidden", "gate_ready", 0, "the gate refuses frames"),
+        ("hidden", "gate_ready", 1, "the gate takes frames"),
+        ("hidden", "hidden_second_pass", 1, "the hidden layer's update"),
+        ("hidden", "hidden_undecided", 1, "the hidden layer waits"),
+        ("memory", "memory_state_header", 1, "a rehearsal waits"),
+        ("scaler", "scaler_sweeping", 1, "cycle 3: loading the scaler"),  # which has 2 rows
     ],
 )
-def test_each_rule_of_the_stages_is_enforced(wire, value, message):
-    probe = CycleChecker(stage_rules(TARGETS["hidden"].design), None)
-    values = {name: np.zeros((3, 1), np.uint8) for name in probe.signals}
+def test_each_rule_of_the_stages_is_enforced(design, wire, value, message):
+    probe = CycleChecker(stage_rules(TARGETS[design].design), None)
+    values = {name: np.zeros((4, 1), np.uint8) for name in probe.signals}
     values["aresetn"][:] = values["gate_ready"][1:] = 1
     values[wire][:] = value
     with pytest.raises(MismatchError, match=message):
+        probe.record(0, values)
+        probe.check()
+
+
+def test_a_fetch_straight_after_a_write_to_the_weight_ram_is_seen():
+    probe = CycleChecker([*bus_rules(Design.of(GATE)), PipelineRules(Timing(CoreSpec(2, 1, 1)))], None)
+    values = {name: np.zeros((3, 1), np.uint8) for name in probe.signals}
+    values["aresetn"][:] = values["s_axis_tready"][1:] = values["in_ready"][1:] = 1
+    values["host_write"][:] = values["host_weight"][:] = values["host_grant"][1] = values["fetch"][2] = 1
+    with pytest.raises(MismatchError, match="cycle 2: the core fetches before the host's weight is stored"):
         probe.record(0, values)
         probe.check()
 

@@ -14,9 +14,10 @@ from hwperceptron.design import Design
 from hwperceptron.errors import InputError
 from hwperceptron.hardware.lib.state_machine import StateMachine
 from hwperceptron.hardware.stages.symmetric import State
-from hwperceptron.verification import replay, verify
+from hwperceptron.verification import replay, timed, verify
 from hwperceptron.verification.arrays import array_scenarios
 from hwperceptron.verification.harness import Subject, run_scenario
+from hwperceptron.verification.latency import interval
 from hwperceptron.verification.network import network_scenarios
 
 W = np.random.default_rng(0).integers(-7, 8, (4, 6))
@@ -74,6 +75,15 @@ def test_a_network_that_is_right_but_slow_is_seen(refusal, message, monkeypatch)
     scenario = next(s for s in network_scenarios(design, 0, 0) if s.name == "network: cycle counts")
     monkeypatch.setattr(StateMachine, "transitions", slower)
     assert message in run_scenario(Subject.of(design, netlist=design.elaborate()), scenario).mismatch
+
+
+def test_a_network_that_falls_behind_its_interval_is_seen(monkeypatch):
+    design = chain(lanes=2).design  # whose last layer takes three frames
+    scenario = next(s for s in network_scenarios(design, 0, 0) if s.name == "network: cycle counts")
+    monkeypatch.setattr(timed, "interval", lambda design, frames: interval(design, frames) - 1)
+    assert (
+        "3 cycles apart in the hardware but at most 2" in run_scenario(Subject.of(design), scenario).mismatch
+    )
 
 
 def test_a_fault_in_the_glue_is_saved_and_replayed(tmp_path, capsys):
