@@ -7,6 +7,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import next_character
 import numpy as np
 from sklearn.datasets import load_digits
 
@@ -60,9 +61,10 @@ def test_the_mnist_network_learns_from_idx_files(monkeypatch, capsys, tmp_path):
 
 def test_the_recurrent_network_learns_what_the_last_character_does_not_tell(monkeypatch, capsys, tmp_path):
     (tmp_path / "text").write_text("abacad" * 500)
-    lines = script(
-        monkeypatch, capsys, "next_character.py", tmp_path / "text", "--learn", 2000, "--test", 601
-    )
+    monkeypatch.setitem(next_character.NETWORK, "hidden", 64)  # its own 256 take long to load and read back
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "text"), "--learn", "2000", "--test", "601"])
+    next_character.main()
+    lines = capsys.readouterr().out.splitlines()
     network, table = (float(line.partition("%")[0]) for line in lines[1:3])
     assert table == 66.7 and network > 90
 
