@@ -164,9 +164,28 @@ def memory_turnover(script: Script) -> None:
             script.access(held.addresses, True, 0)
 
 
+def memory_draws(script: Script) -> None:
+    """A full memory draws each power of two as an exemplar's place. If that bit is lost, slot 0 changes."""
+    seen, generator = script.map.array(memory.SEEN), script.map.array(memory.GENERATOR)
+    script.access(script.map.array(memory.REHEARSALS).address, True, 0)
+    script.drain()
+    script.send(script.inputs(min(_MOST_FILLED * 4, script.spec.memory or 0)), 0, True)
+    script.drain()
+    script.access(seen.addresses, True, seen.max_code)
+    for bit in range(seen.max_code.bit_length()):
+        script.access(generator.address, True, 1 << bit)
+        script.drain()
+        script.send(script.inputs(1), 0, True)
+        script.drain()
+    read_arrays(script)
+
+
 def array_scenarios(design: Design, seed: int) -> Iterator[Scenario]:
     """For a design whose host can reach register arrays."""
-    own = {scaling.GAINS: scaler_edges, hidden.BIASES: hidden_edges, memory.HELD: memory_turnover}
-    writers: list[Writer] = [array_addresses]
-    writers += [own[array.name] for array in design.arrays if array.name in own]
+    own: dict[str, list[Writer]] = {
+        scaling.GAINS: [scaler_edges],
+        hidden.BIASES: [hidden_edges],
+        memory.HELD: [memory_turnover, memory_draws],
+    }
+    writers = [array_addresses, *(write for array in design.arrays for write in own.get(array.name, ()))]
     return written(design, [seed, 11], writers)

@@ -13,10 +13,11 @@ from hwperceptron.verification.directed import at_the_ports
 from hwperceptron.verification.frozen import aim, weight_codes
 from hwperceptron.verification.latency import has_latency
 from hwperceptron.verification.randomised import randomised
-from hwperceptron.verification.script import Script, possible_faults, written
+from hwperceptron.verification.script import Script, has_registers, possible_faults, written
 from hwperceptron.verification.stimulus import WHOLE, Piece, Scenario
 
 _UNITS_TRIED, _TRIES = 64, 32
+_FEW = 4  # units, inputs and classes
 _TIMED = 3  # exemplars in a row
 _CYCLES = 1 << 20  # that the exemplars of a scenario may take at the worst
 
@@ -34,8 +35,24 @@ def _directed(design: Design, seed: int) -> Iterator[Scenario]:
     if design.gated:
         yield from array_scenarios(design, seed)
     yield from at_the_ports(design, seed)
+    if design.is_network and has_registers(design):
+        yield from written(design, [seed, 16], [_saturation])
     if has_latency(design):
         yield from written(design, [seed, 15], [_cycle_counts])
+
+
+def _saturation(script: Script) -> None:
+    """The last layer learns each of a few classes with weights at an end of their range."""
+    form, units = script.spec.weight_format, np.arange(min(script.spec.units, _FEW))
+    weights = script.map.weight_address(script.layer_columns[:_FEW, None], units).ravel()
+    places = np.append(weights, script.map.bias_address(units))
+    script.set_margin(script.widest_margin)
+    for limit, label in itertools.product((form.max_code, form.min_code), range(script.inlet.classes)[:_FEW]):
+        script.access(places, True, limit)
+        script.drain()
+        script.send(script.inputs(1), label, True)
+        script.drain()
+        script.access(places)
 
 
 def _cycle_counts(script: Script) -> None:

@@ -133,12 +133,12 @@ def overlaps(script: Script) -> Pauses:
 
 
 def flags(script: Script) -> None:
-    """A bad packet raises its flag in each cycle of a register access."""
+    """A bad packet raises its flag in each cycle of a read of STATUS."""
     fault = possible_faults(script.inlet)[0]
     random_exemplars(script, 1, faults=[(0, fault)])
     bad_packet = script.steps.pop()  # the same each time, so that only the delay moves its fault
     for delay in range(1, ACCESS_CYCLES + 1):
-        script.read(*["ID"] * 8)
+        script.read(*["STATUS"] * 8)
         script.steps += [Wait(delay), bad_packet]
         script.drain()
         script.access(script.map["ERRORS"].address, [False, True], fault)
