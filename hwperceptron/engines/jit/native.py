@@ -1,6 +1,7 @@
 """LLVM: from assembly text to object code for this processor, and from object code to a function."""
 
 import functools
+import weakref
 from typing import Any
 
 import llvmlite
@@ -44,6 +45,8 @@ class Library:
         self._linker = llvm.create_mcjit_compiler(
             llvm.parse_assembly("", llvm.create_context()), target_machine()
         )
+        # Left to the cycle collector, the linker's context could be freed before it, which crashes LLVM.
+        weakref.finalize(self, self._linker.close).atexit = False
         self._linker.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._linker.finalize_object()
 
