@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import shutil
@@ -17,6 +18,12 @@ def no_waiting_for_the_disk():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "fsync", os.fstat)  # which also refuses a closed file
         yield
+
+
+def pytest_collection_finish():
+    """Imported modules and cached netlists are millions of objects: search them for cycles seldom."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 30)
 
 
 @pytest.fixture(scope="session")
