@@ -33,6 +33,8 @@ class Forecast(NamedTuple):
     """Values that some registers will have, all at once, in most cycles. -1 is all ones."""
     constant: Mapping[str, int] = {}
     """Values that some registers will soon have, and keep in all but a few cycles."""
+    urgent: bool = False
+    """Someone waits for each run with a time limit, so none may pause to make later ones quicker."""
 
 
 class Engine(Protocol):

@@ -30,7 +30,10 @@ class SimulatedBoard:
 
         self.design = on_uart(Design.given(core))
         self.design.layer.check_buildable()
-        self._line = SimulatedLine(pins or EnginePins(self.design.netlist(), engine))
+        if pins is None:
+            pins = EnginePins(self.design.netlist(), engine)
+            pins.never_pause()
+        self._line = SimulatedLine(pins)
         self._ours, self._theirs = os.openpty()  # with both held open, it outlasts each host
         tty.setraw(self._theirs)
         os.set_blocking(self._ours, False)

@@ -8,7 +8,7 @@ import numpy as np
 import pyrtl
 
 from hwperceptron import engines
-from hwperceptron.engines.base import HALT
+from hwperceptron.engines.base import HALT, Forecast
 from hwperceptron.errors import HangError, MismatchError
 from hwperceptron.hardware.buses.uart import CYCLES_PER_BIT, RX, TX
 from hwperceptron.hardware.lib.clock import Clock, memory
@@ -57,6 +57,10 @@ class EnginePins:
     def force(self, name: str, value: int) -> None:
         """From now on, hold at this value an input that a test has added to the netlist."""
         self._engine.set(name, value)
+
+    def never_pause(self) -> None:
+        """For a host that keeps real time, and would take a pause to compile for silence."""
+        self._engine.expect(Forecast(0, urgent=True))
 
     def set_cycles_per_bit(self, cycles: int) -> None:
         self.cycles_per_bit = cycles

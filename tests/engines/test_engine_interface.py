@@ -15,6 +15,7 @@ from random_netlists import arbitrary
 from hwperceptron._support import cache, tools
 from hwperceptron._support.collector import uncollected
 from hwperceptron.engines import link, start
+from hwperceptron.engines.base import Forecast
 from hwperceptron.engines.jit import executable, native
 from hwperceptron.errors import InputError
 
@@ -123,6 +124,18 @@ def test_blocks_that_disagree_on_a_width_are_refused():
     pyrtl.Input(15, "count", block=other)
     with pytest.raises(ValueError, match="count has 16 bits in one block and 15"):
         start("jit", [*counter_and_logger(), other])
+
+
+@pytest.mark.parametrize("urgent", [False, True])
+def test_an_urgent_run_never_stops_to_compile(urgent, monkeypatch):
+    monkeypatch.setattr(executable, "WARM_UP", 1000)
+    monkeypatch.setattr(executable, "SNAPSHOTS", 50)
+    blocks = counter_and_logger()
+    engine = start("jit", blocks)
+    engine.expect(Forecast(0, urgent=urgent))
+    engine.set("step", 8)
+    assert engine.run(30_000) == 30_000
+    assert bool(executable.executable(tuple(blocks)).variants) != urgent
 
 
 def test_jit_engines_share_code_but_not_state_across_threads_and_variants(monkeypatch):

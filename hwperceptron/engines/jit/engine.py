@@ -21,6 +21,7 @@ class JitEngine:
     def __init__(self, blocks: Sequence[pyrtl.Block]) -> None:
         self._code = executable(tuple(blocks))
         self._map = self._code.map
+        self._urgent = False
         # Fresh pages are aligned and zero, and cost nothing until they are touched.
         try:
             self._state = mmap.mmap(-1, self._map.size, access=mmap.ACCESS_COPY)
@@ -61,13 +62,16 @@ class JitEngine:
         return None if self._map.memories[memory].fields else self._rows[memory]
 
     def expect(self, forecast: Forecast) -> None:
+        self._urgent = forecast.urgent
         self._code.expect(self._state, forecast)
 
     def run(self, cycles: int) -> int:
         code, done = self._code, 0
         while done < cycles:
             done += code.run(self._address, min(cycles - done, _MAX_CYCLES), code.shared_address)
-            if code.shared[0] <= 0:
+            if code.shared[0] <= 0 and self._urgent:
+                code.postpone()
+            elif code.shared[0] <= 0:
                 code.observe(self._state)
             if self._state[HALTED]:
                 break

@@ -81,7 +81,7 @@ class Executable:
         If later jobs differ, samples will bring variants for them.
         """
         cycles = forecast.cycles // self._size_factor
-        if cycles < SHORT_JOB and self.shared[0] > self._warm_up // 2:
+        if forecast.urgent or (cycles < SHORT_JOB and self.shared[0] > self._warm_up // 2):
             return
         with _COMPILING:
             if self._awaits_forecast and not self.variants and cycles < LONG_JOB:
@@ -91,6 +91,10 @@ class Executable:
                     basis, lambda: _compiler().forecast_variant(self._netlist, snapshot, forecast)
                 )
             self._awaits_forecast = False
+
+    def postpone(self) -> None:
+        """In place of `observe`, which may stop to compile."""
+        self.shared[0] = self._warm_up
 
     def observe(self, state: mmap.mmap) -> None:
         with _COMPILING:
