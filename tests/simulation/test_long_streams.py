@@ -27,7 +27,7 @@ def test_a_forecast_names_only_what_the_cores_have():
     kinds = pyrtl.Register, pyrtl.Input
     known = {wire.name for design in designs for wire in design.netlist().wirevector_subset(kinds)}
     for design in designs:
-        _, steady, usual, constant = forecast(design, None, 1)
+        _, steady, usual, constant, _ = forecast(design, None, 1)
         assert {*steady, *usual, *constant} - known == {"request_limit", "commit_limit"}  # the bench's
 
 

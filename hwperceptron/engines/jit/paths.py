@@ -5,6 +5,7 @@ known values, so most of its control logic folds away. Which path a cycle takes 
 a poor choice of paths costs time and never changes a result.
 """
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -21,16 +22,19 @@ MAX_PATHS = 12
 MAX_NODES = 40_000
 """In all paths together. A larger netlist spends its time on data, and gains little from more paths."""
 MAX_CONTROLS = 128
-"""Choosing among them takes quadratic time."""
+"""Each that a path assumes may cost a test in every cycle."""
 LEAST_SHARE = 0.02
 """Of the samples, for a path."""
 _COMMON = 0.4
 """A control has one value in at least this share of the samples. Data seldom does."""
 _TOGETHER = 0.75
 """A value joins a control state if it holds in this share of that state's samples."""
+_SEEDS = 24
+"""Values around which a control state is sought, for each path."""
 
 Values = dict[DagNode, int]
-Chosen = NDArray[np.bool_]
+SampleSet = int
+"""Some of the samples, as a bit for each."""
 
 
 class Path(NamedTuple):
@@ -59,12 +63,14 @@ def sampled_paths(layout: StateLayout, stores: list[Store], profile: Profile) ->
         for value, share in profile.shares(control).items()
         if share >= LEAST_SHARE
     ]
-    holds = np.array([profile.equal(*pair) for pair in values])
+    holds = [_as_samples(profile.equal(*pair)) for pair in values]
     size = len(reachable((node for store in stores for node in store.values), set()))
     paths: list[Path] = []
     left = np.ones(len(profile), bool)
     while values and len(paths) < min(MAX_PATHS, 1 + MAX_NODES // size) and left.mean() >= LEAST_SHARE:
-        live, assumed = assuming(layout, dict(values[k] for k in _commonest_state(holds[:, left])), stores)
+        untaken = _as_samples(left)
+        state = _commonest_state([samples & untaken for samples in holds])
+        live, assumed = assuming(layout, dict(values[k] for k in state), stores)
         taken = np.all([left, *(profile.equal(*pair) for pair in assumed.items())], axis=0)
         if not assumed or taken.mean() < LEAST_SHARE:
             break
@@ -110,21 +116,35 @@ def _lone_comparisons(nodes: list[DagNode]) -> list[DagNode]:
     return [node for node in comparisons if uses[node.args[0]] < MIN_LANES]
 
 
-def _commonest_state(holds: Chosen) -> list[int]:
-    """Rows of `holds`, which has a column for each sample, that are many and often all true at once."""
+def _commonest_state(holds: list[SampleSet]) -> list[int]:
+    """Values that are many and often hold all at once, by number. Each of `holds` says when one does."""
+    best, best_score, tried = [], 0, set[int]()
+    commonest_first = sorted(range(len(holds)), key=lambda value: -holds[value].bit_count())
+    seeds = (value for value in commonest_first if holds[value] and value not in tried)
+    for seed in itertools.islice(seeds, _SEEDS):
+        state, samples = _state_around(seed, holds)
+        tried.update(state)
+        if (score := samples.bit_count() * len(state) ** 2) > best_score:
+            best, best_score = state, score
+    return best
 
-    def grown(seed: int) -> tuple[int, list[int]]:
-        rows, samples = [seed], holds[:, holds[seed]]
-        while samples.size:
-            counts = samples.sum(axis=1)
-            counts[rows] = 0
-            if counts.max() < _TOGETHER * samples.shape[1]:
-                break
-            rows += np.flatnonzero(counts == samples.shape[1]).tolist() or [int(counts.argmax())]
-            samples = samples[:, samples[rows[-1]]]
-        return samples.shape[1] * len(rows) ** 2, rows
 
-    return max(map(grown, range(len(holds))))[1]
+def _state_around(seed: int, holds: list[SampleSet]) -> tuple[list[int], SampleSet]:
+    """A value and those that mostly come with it, and the samples in which they all hold."""
+    state, samples, others = list[int](), holds[seed], list(range(len(holds)))
+    while True:
+        counts = {value: (holds[value] & samples).bit_count() for value in others}
+        total = samples.bit_count()
+        state += [value for value, count in counts.items() if count == total]
+        others = [value for value, count in counts.items() if 0 < count < total]
+        likeliest = max(others, key=counts.__getitem__, default=None)
+        if likeliest is None or counts[likeliest] < _TOGETHER * total:
+            return state, samples
+        samples &= holds[likeliest]
+
+
+def _as_samples(chosen: NDArray[np.bool_]) -> SampleSet:
+    return int.from_bytes(np.packbits(chosen).tobytes())
 
 
 def _by_register(layout: StateLayout, stores: list[Store]) -> dict[DagNode, list[Store]]:
