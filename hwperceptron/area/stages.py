@@ -49,13 +49,13 @@ def _scaler(stage: Scaler, rest: Design) -> Iterator[Parts]:
     raw_bits, gain = raw.input_format.bits, gain_format(raw.input_format)
     row_bits, each = raw.lanes * (raw_bits + gain.bits), dsps(raw_bits + 1, gain.bits + 1)
     arithmetic = {"scaled_bits": raw.lanes * (raw_bits + rest.inlet.input_format.bits)}
-    if rest.registers is None:  # a constant gain that is a power of two is a shift
+    if rest.registers is None and raw.rows == 1:  # a constant gain that is a power of two is a shift
         gains = stage.initial_codes(rest)[GAINS]
         yield Parts("added", dict(arithmetic), each * int(np.count_nonzero(np.bitwise_count(gains) > 1)))
         return
     yield Parts("added", {**arithmetic, "held_bits": row_bits}, each * raw.lanes)
     yield rom(row_bits, raw.rows)
-    if raw.rows > 1:
+    if rest.registers and raw.rows > 1:
         yield ram(row_bits, 1 << raw.row_bits)
 
 

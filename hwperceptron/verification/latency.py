@@ -67,7 +67,7 @@ def _delay(design: Design, frames: int, visits: int) -> int:
             case Memory():
                 onward = frames
             case Scaler():
-                total += 5 if design.registers and design.inlet.rows > 1 else 3
+                total += 5 if design.inlet.rows > 1 else 3
                 onward = frames
             case Hidden(own):
                 total += _delay(own, frames, 1) + onward - 1

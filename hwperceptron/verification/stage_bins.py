@@ -29,8 +29,12 @@ def stage_bins(design: Design) -> list[str]:
 
 
 def _can_clip(design: Design) -> bool:
-    """Few raw bits may not leave a wide input format, even at the largest gain."""
+    """Few raw bits may not leave a wide input format, even at the largest gain. A frozen core has its own."""
     raw, form = design.inlet.input_format, design.without_scaler.inlet.input_format
+    if not design.registers:
+        arrays = design.weights.arrays
+        ends = (np.array([[raw.min], [raw.max]]) - arrays[scaling.OFFSETS]) * arrays[scaling.GAINS]
+        return bool(ends.min() < form.min or ends.max() > form.max)
     reach = (raw.max - raw.min) * scaling.gain_format(raw).max
     return reach > min(form.max, -form.min)
 

@@ -71,6 +71,18 @@ def test_the_core_scales_raw_codes_in_integers(options, tmp_path):
     assert run.scores.train.accuracy > train(CODES, Y).scores.train.accuracy - 0.02
 
 
+@pytest.mark.parametrize("options", [{"lanes": 2}, {"events": True}])
+def test_a_frozen_network_scales_row_by_row(options):
+    """Even codes fill their range, so no gain makes them clip."""
+    codes = np.random.default_rng(1).integers(4096, size=(200, 5))
+    model = train(
+        codes, codes[:, 0] > codes[:, 1], hidden=3, frozen=True, raw_format="u12/0", **options
+    ).model
+    assert model.design.inlet.rows > 1
+    report = verify(model, exemplars=100)
+    assert report.failure is None and "scaler_clips" not in report.coverage.missed
+
+
 def test_a_model_that_the_host_scaled_can_get_a_scaler():
     model = train(CODES, Y).model
     assert np.mean(model.with_core(raw_format="u12/0").predict(CODES) == model.predict(CODES)) > 0.98

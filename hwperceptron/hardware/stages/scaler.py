@@ -7,7 +7,7 @@ import numpy as np
 import pyrtl
 
 from hwperceptron.hardware.core.summed_input import product
-from hwperceptron.hardware.core.weight_store import WeightStore
+from hwperceptron.hardware.core.weight_store import WeightStore, read_only
 from hwperceptron.hardware.interfaces import Frames
 from hwperceptron.hardware.lib.clock import Clock
 from hwperceptron.hardware.lib.idioms import fits_signed, zero_if
@@ -60,12 +60,9 @@ def scaler(
     outer, inner = exemplar_layout(raw), exemplar_layout(scaled)
     advance, ready = Wire(1), Wire(1)
     moving = clock.when(advance)  # the whole pipeline moves together
-    if access:
-        operands = _stored(moving, raw, initial, frames, access)
-    else:
-        offsets = [const(code, raw.input_format.bits) for code in initial[OFFSETS]]
-        gains = [const(code, gain_format(raw.input_format).bits) for code in initial[GAINS]]
-        operands = _Operands(offsets, gains, 0, const(0))
+    operands = (
+        _stored(moving, raw, initial, frames, access) if access else _fixed(moving, raw, initial, frames)
+    )
     latency = operands.latency + _ARITHMETIC_CYCLES
     valid = moving.delay("valid", frames.valid & ~operands.loading, latency, reset=0)
     drive(advance, ~valid[-1] | ready)
@@ -115,6 +112,20 @@ def _clipped(value: Wire, form: Format) -> Wire:
     return choose(fits, value[: form.bits], end)
 
 
+def _fixed(clock: Clock, raw: CoreSpec, initial: Mapping[str, Codes], frames: Frames) -> _Operands:
+    """Offsets and gains that never change: constants, or ROMs if a packet has several rows."""
+    address = _row(clock, raw, frames) if raw.rows > 1 else None
+
+    def read(name: str, form: Format) -> list[Wire]:
+        return [
+            value
+            for (value,) in read_only(clock, name.lower(), form.bits, address, _by_row(raw, initial[name]))
+        ]
+
+    offsets, gains = read(OFFSETS, raw.input_format), read(GAINS, gain_format(raw.input_format))
+    return _Operands(offsets, gains, 0 if address is None else _STORE_CYCLES, const(0))
+
+
 def _stored(
     clock: Clock, raw: CoreSpec, initial: Mapping[str, Codes], frames: Frames, access: ArrayAccess
 ) -> _Operands:
@@ -131,10 +142,8 @@ def _stored(
     writing = host_slot & access.write | loading[latency]
 
     def store(name: str, form: Format) -> list[Wire]:
-        rows = np.zeros((1 << raw.row_bits) * raw.lanes, np.int64)
-        rows[: raw.inputs] = initial[name]
         held = WeightStore(
-            clock, name.lower(), (raw.lanes, 1), form.bits, address, rows.reshape(-1, raw.lanes, 1)
+            clock, name.lower(), (raw.lanes, 1), form.bits, address, _by_row(raw, initial[name])
         )
         chosen = host_slot & access.write & access.chosen(name)
         enables = [[chosen & equals(lane, number) | loading[latency]] for number in range(raw.lanes)]
@@ -144,6 +153,13 @@ def _stored(
     offsets, gains = store(OFFSETS, raw.input_format), store(GAINS, gain_format(raw.input_format))
     access.answer({OFFSETS: pick(lane, offsets), GAINS: pick(lane, gains)}, host_slot)
     return _Operands(offsets, gains, latency, any_of(loading))
+
+
+def _by_row(raw: CoreSpec, codes: Codes) -> Codes:
+    """A code for each input, as a store holds them: by row and lane, with zeros to fill it."""
+    rows = np.zeros((1 << raw.row_bits) * raw.lanes, np.int64)
+    rows[: raw.inputs] = codes
+    return rows.reshape(-1, raw.lanes, 1)
 
 
 def _row(clock: Clock, raw: CoreSpec, frames: Frames) -> Wire:
