@@ -21,9 +21,11 @@ from hwperceptron.engines.jit.specialise import assuming
 MAX_PATHS = 12
 MAX_NODES = 40_000
 """In all paths together. A larger netlist spends its time on data, and gains little from more paths."""
+MAX_ASSUMED = 80
+"""Once the paths assume so many values in all, testing for another costs as much as it saves."""
 MAX_CONTROLS = 128
-"""Each that a path assumes may cost a test in every cycle."""
-LEAST_SHARE = 0.02
+"""From which those values are chosen."""
+LEAST_SHARE = 0.01
 """Of the samples, for a path."""
 _COMMON = 0.4
 """A control has one value in at least this share of the samples. Data seldom does."""
@@ -76,6 +78,8 @@ def sampled_paths(layout: StateLayout, stores: list[Store], profile: Profile) ->
             break
         paths.append(Path(assumed, live, float(taken.mean()), profile.among(taken)))
         left &= ~taken
+        if sum(len(path.assumed) for path in paths) >= MAX_ASSUMED:
+            break
     return paths
 
 
