@@ -232,7 +232,9 @@ def fit(_):
         times = {"`fit`": f"{ours * 1e3:.1f} ms", "scikit-learn": f"{theirs * 1e3:.1f} ms"}
         return {"A new": what, **times, "Ratio": f"{ours / theirs:.1f}x"}
 
-    row("", "random_state", range(100, 110))  # by which time the golden model is machine code
+    for options in ({}, {"margin": 1}, {"input_format": "s16/8"}):  # each rule, and 8-bit and 16-bit codes
+        for seed in range(100, 110):  # by which time their golden model is machine code
+            seconds(HardwarePerceptron(random_state=seed, **options))
     rows = [("seed", "random_state", range(15)), ("margin", "margin", range(10, 160, 10))]
     rows += [("rate", "rate", [0.5, 0.25, 0.125, 0.75, 2.0])]
     rows += [("format", "input_format", ["s6/3", "s7/4", "s9/6", "s10/6", "s12/8"])]
