@@ -60,12 +60,12 @@ class Checksum:
     def reset(self): ...
 
 
-def simpy_lap(course, count, engine="jit", checked=False, traffic=None, clock=time.process_time):
+def simpy_lap(course, count, engine="jit", checked=False, summed=True, traffic=None, clock=time.process_time):
     env, summer = simpy.Environment(), Checksum(course)
     if checked:
         device = CheckedDevice(env, course.spec, engine, traffic=traffic)
     else:
-        device = Device(env, course.spec, engine, monitor=summer)
+        device = Device(env, course.spec, engine, monitor=summer if summed else None)
     with device:
         env.run(device.host.access(device.host.map.bias_address()))
         cycle, start = env.now, clock()
@@ -194,7 +194,7 @@ def two_cores(args):
     def row(name):
         course = Course(CORES[name])
         lap = functools.partial(simpy_lap, course, 4 * course.long_count, clock=time.perf_counter)
-        laps = [(lap().seconds, lap(checked=True).seconds) for _ in range(3)]
+        laps = [(lap(summed=False).seconds, lap(checked=True).seconds) for _ in range(3)]
         unchecked, checked = map(min, zip(*laps, strict=True))
         times = {"Unchecked": f"{unchecked:.2f} s", "Checked": f"{checked:.2f} s"}
         return {"Core": name, **times, "Ratio": checked / unchecked}
