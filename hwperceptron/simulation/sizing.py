@@ -11,6 +11,7 @@ from hwperceptron.spec.formats import index_bits
 from hwperceptron.spec.layout import exemplar_layout, result_layout
 
 _WINDOW_BYTES = 1 << 21  # stays in the processor's cache
+_ENOUGH_BEATS = 1 << 14  # for Python's share of a burst to be small, which is worth a window 4 times as large
 MAX_FIFO_BYTES = 1 << 28
 _NO_FIFO = 2  # one exemplar going in and the next waiting, so that there is no gap between them
 
@@ -38,7 +39,8 @@ def bench_shape(design: Design, netlist: pyrtl.Block, traffic: Traffic | None) -
 
 def _ring_bits(beat_bits: int, beats: int) -> int:
     """Of the address of a ring that holds so many `beats` several times over."""
-    roomy = min(1 << 17, 8 * _WINDOW_BYTES // beat_bits)
+    cached = 8 * _WINDOW_BYTES // beat_bits
+    roomy = min(1 << 17, max(cached, min(_ENOUGH_BEATS, 4 * cached)))
     return max(index_bits(4 * beats), roomy.bit_length() - 1)
 
 
