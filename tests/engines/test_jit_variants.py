@@ -43,3 +43,17 @@ def test_variants_keep_the_state_of_the_general_code(name, monkeypatch):
     assert general.get("updates")
     assert executable.executable((blocks[1],)).variants
     assert not executable.executable((blocks[0],)).variants
+
+
+def test_a_variant_outlasts_the_growth_of_a_count(monkeypatch):
+    for name, value in {"WARM_UP": 1000, "SNAPSHOTS": 200, "MAX_GAP": 3}.items():
+        monkeypatch.setattr(executable, name, value)
+    block = pyrtl.Block()
+    with pyrtl.set_working_block(block):
+        count, total = pyrtl.Register(32, "count"), pyrtl.Register(32, "total")
+        count.next <<= count + 1
+        total.next <<= pyrtl.select(count[12:] == 0, total + 1, total + 3)
+    engine = start("jit", [block])
+    engine.run(50_000)
+    assert engine.get("total") == 4096 + 3 * (50_000 - 4096)
+    assert executable.executable((block,)).variants == 1
