@@ -31,6 +31,14 @@ def test_a_forecast_names_only_what_the_cores_have():
         assert {*steady, *usual, *constant} - known == {"request_limit", "commit_limit"}  # the bench's
 
 
+@pytest.mark.parametrize("bus", ["axi", "axi-lite", "wishbone", "bare"])
+def test_a_forecast_has_the_cycles_of_a_stream_with_no_updates(bus):
+    spec = CoreSpec(24, bus=bus)
+    with CheckedDevice(simpy.Environment(), spec) as core:
+        cycles = core.env.run(core.send(pack(spec, Exemplars.quantise(spec, X)))).cycles
+    assert forecast(Design.of(spec), None, 200).cycles == cycles[250] - cycles[50]
+
+
 @pytest.mark.parametrize(
     "options", [{"lanes": 24}, {"lanes": 2, "margin": 3}, {"lanes": 7, "weight_format": "s7/5"}]
 )
