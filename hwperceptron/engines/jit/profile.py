@@ -14,8 +14,6 @@ Samples = NDArray[np.uint64]
 
 _CHEAP = 3
 """Operations in a comparison that is worth checking in every cycle."""
-_FEW_HIGHS = 24
-"""Times that a word passes all its earlier samples. In 2,000, random data does so about 8 times."""
 
 
 class Profile:
@@ -37,7 +35,7 @@ class Profile:
         is_flag = node.op in ("eq", "ult") or (
             node.op == "slice" and node.width == 1 and node.args[0].op == "field"
         )
-        is_simple = node.op in ("field", "input") or (is_flag and all(map(self._is_steady, node.args)))
+        is_simple = node.op in ("field", "input") or (is_flag and all(map(self._never_changed, node.args)))
         if not is_simple or _cost(node, _CHEAP) > _CHEAP:
             return None
         samples = self._evaluate(node)
@@ -65,16 +63,10 @@ class Profile:
     def among(self, chosen: NDArray[np.bool_]) -> "Profile":
         return Profile(self._layout, list(self._rows[chosen]), self._unknown)
 
-    def _is_steady(self, node: DagNode) -> bool:
-        """It never changed, and is not the upper bits of a count, which will."""
-        if node.op == "slice" and self._keeps_growing(node.args[0]):
-            return False
-        samples = self._evaluate(node)
+    def _never_changed(self, node: DagNode) -> bool:
+        """A slice goes by its whole word, since the upper bits of a count stay still only for a time."""
+        samples = self._evaluate(node.args[0] if node.op == "slice" else node)
         return samples is not None and bool((samples == samples[0]).all())
-
-    def _keeps_growing(self, node: DagNode) -> bool:
-        samples = self._evaluate(node)
-        return samples is not None and len(np.unique(np.maximum.accumulate(samples))) > _FEW_HIGHS
 
     def _evaluate(self, node: DagNode) -> Samples | None:
         """None for what the snapshots do not show: memories and wide values."""
