@@ -42,7 +42,8 @@ from hwperceptron.spec.corefile import core_text
 CORES = REFERENCE_CORES | {"events4m": CoreSpec(1 << 22, events=True, max_events=100)}
 ROWS, EPOCHS, RANDOM_CORES = 5000, 100, 6
 LONGER = 8  # our long laps, against the peers'
-VERIFY = "verify --core digits --exemplars 300000 --json --jobs"
+VERIFY = "verify --core digits --exemplars 300000 --json"
+VERIFY_SEEDS = (1, 2, 3)  # each compiles variants of its own, as a first run does
 
 
 class Checksum:
@@ -204,10 +205,18 @@ def two_cores(args):
         timed(sys.executable, "-m", "hwperceptron", *words.split())
         return time.perf_counter() - start
 
+    def jobs_row(seed):
+        one, two = (verify(f"{VERIFY} --seed {seed} --jobs {jobs}") for jobs in (1, 2))
+        return {
+            "`verify`'s seed": str(seed),
+            "One job": f"{one:.1f} s",
+            "Two": f"{two:.1f} s",
+            "Ratio": one / two,
+        }
+
     print_table(map(row, args.cores or REFERENCE_CORES))
     verify("verify --core digits")  # or the first would compile for the second
-    one, two = verify(f"{VERIFY} 1"), verify(f"{VERIFY} 2")
-    print(f"\n{VERIFY} 1: {one:.1f} s; 2: {two:.1f} s; {one / two:.2f} times as fast")
+    print_table(map(jobs_row, VERIFY_SEEDS))
 
 
 def fit(_):
