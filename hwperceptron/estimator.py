@@ -259,11 +259,13 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _seed(self) -> int:
         if isinstance(self.random_state, numbers.Integral):
             return whole("random_state", self.random_state)
-        if self.random_state is not None and not isinstance(self.random_state, np.random.RandomState):
+        try:
+            random = check_random_state(self.random_state)
+        except ValueError:
             raise InputError(
                 f"random_state cannot be {self.random_state!r}; use a whole number, a RandomState or None"
-            )
-        return int(check_random_state(self.random_state).randint(2**31))
+            ) from None
+        return int(random.randint(2**31))
 
 
 def _stacked(parts: list[Any]) -> Any:
