@@ -106,7 +106,10 @@ class TestOptions(NamedTuple):
         count = _rows_before(table, share)
         if count < recorded.learnt and share > recorded.share:
             raise InputError(f"--holdout-last {share:g} would test on some of {learnt}; leave it out")
-        return _in_order(table, share, max(count, recorded.learnt))
+        split = _in_order(table, share, max(count, recorded.learnt))
+        if split.held is None:
+            return split._replace(warning=f"no row follows {learnt}; give rows to test on with --test")
+        return split
 
     def read(self, model: Model, reading: DataOptions) -> Table:
         """The rows of `test`, read as the model's training rows were."""

@@ -143,6 +143,8 @@ def train(
         model, rows = resumed_model(before, split.training, core)
     model, test_table, test_rows = _with_test_rows(model, testing, split, reading, core, warnings)
     if before is None:
+        if split.held is not None:
+            warnings += model.encoder.warnings(split.held)
         if details and scale == "auto":
             warnings += _outlier_warnings(table, model, rows, test_rows if split.held else None)
         model = _with_rule_and_hidden_units(model, rows, units, seed, core, given)

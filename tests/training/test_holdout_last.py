@@ -48,7 +48,16 @@ def test_two_runs_of_the_command_write_the_model_of_one(tmp_path, monkeypatch, c
 def test_a_log_may_grow_or_lose_test_rows(model, rows, share, first_tested):
     run = train(X[:rows], Y[:rows], resume=model, holdout_last=share, epochs=1)
     assert rows_tested(run) == list(range(first_tested, rows))
+    assert any("no row follows the 40 rows" in warning for warning in run.warnings) == (rows == 40)
     assert run.model.origin.holdout_last.learnt == first_tested
+
+
+def test_a_category_that_first_comes_in_the_test_rows_is_pointed_out(tmp_path):
+    valves = ["ab"[n % 2] for n in range(93)] + ["c"] * 7
+    rows = (f"{a},{valve},{label}\n" for (a, _), valve, label in zip(X, valves, Y, strict=True))
+    (tmp_path / "log.csv").write_text("level,valve,fault\n" + "".join(rows))
+    run = train(tmp_path / "log.csv", holdout_last=0.2, epochs=1)
+    assert "categories that training never saw set no input: 7 cells, in valve" in run.warnings
 
 
 def test_rows_that_a_resumed_run_learnt_are_not_tested_later(model):
