@@ -12,7 +12,7 @@ import numpy as np
 from hwperceptron.errors import MismatchError
 from hwperceptron.spec.uart import CHARACTER_BITS, CRC_BYTES, MESSAGE_BYTES
 from hwperceptron.uart.client import Line
-from hwperceptron.uart.messages import ESCAPE, Deframer, framed
+from hwperceptron.uart.messages import ESCAPE, FLAG, Deframer, framed
 from hwperceptron.uart.simulated_line import EnginePins, SimulatedLine, characters, levels
 from hwperceptron.values import Flags
 from hwperceptron.verification.coverage import Coverage
@@ -64,7 +64,8 @@ _PIN_FAULTS: dict[str, tuple[Callable[[Flags, Random], Flags], bool]] = {
 PIN_BINS = tuple(_PIN_FAULTS)
 _REQUEST_FAULTS = tuple(f"request_{fault}" for fault in _BYTE_FAULTS)
 _ANSWER_FAULTS = (*(f"answer_{fault}" for fault in _BYTE_FAULTS), "answer_lost")
-FAULTS = (*_REQUEST_FAULTS, *_ANSWER_FAULTS, *PIN_BINS)
+_FLAG_LOST = "opening_flag_lost"  # it comes first, while the receiver is still as reset left it
+FAULTS = (_FLAG_LOST, *_REQUEST_FAULTS, *_ANSWER_FAULTS, *PIN_BINS)
 BINS = (
     *FAULTS,
     "request_dropped",
@@ -87,8 +88,8 @@ class CheckedLine:
         self._line, self._chance, self._coverage, self.name = line, pauses.gaps, coverage, line.name
         self._simulated = line if isinstance(line, SimulatedLine) else None
         self._random = np.random.default_rng(pauses.seed)
-        kinds = [fault for fault in FAULTS if self._simulated or fault not in PIN_BINS]
-        self._faults: Iterator[str] = itertools.cycle(self._random.permutation(kinds).tolist())
+        first, *others = (fault for fault in FAULTS if self._simulated or fault not in PIN_BINS)
+        self._faults: Iterator[str] = itertools.cycle([first, *self._random.permutation(others).tolist()])
         self._theirs = Deframer()  # gets the bytes that the design's own gets
         self._attempted = self._last_answer = b""
 
@@ -108,7 +109,9 @@ class CheckedLine:
 
     def checked(self, sent: bytes, replies: int, cycles: int, fault: str = "") -> bytes:
         """One exchange, with the fault if it is one of a request."""
-        if fault in _REQUEST_FAULTS:
+        if fault == _FLAG_LOST:
+            sent = sent.removeprefix(FLAG)
+        elif fault in _REQUEST_FAULTS:
             sent = self._spoilt(sent, fault)
         request = next(iter(self._theirs.feed(sent)), None)
         if self._simulated and fault in _PIN_FAULTS:
