@@ -95,7 +95,9 @@ def main() -> int:
     parser.add_argument("--mutants", type=int, default=10, help="in each design")
     parser.add_argument("--designs", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--seed", type=int, default=0, help="chooses the mutants")
-    parser.add_argument("--seconds", type=int, default=8, help="of CPU time, for each attempt at a proof")
+    parser.add_argument(
+        "--seconds", type=int, default=40, help="of CPU time, for each long attempt at a proof"
+    )
     parser.add_argument("--jobs", type=int, help="local processes (default: one per core)")
     parser.add_argument("--scheduler", help="a Dask scheduler's address, in place of local processes")
     parser.add_argument("--verbose", action="store_true", help="also list the harmless survivors")

@@ -1,4 +1,4 @@
-"""Whether faults are harmless: a design of any bus is put among legal masters, and given to a `Miter`."""
+"""Whether faults are harmless: a design of any bus is put among legal masters, and turned into gates."""
 
 import functools
 import shutil
@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pyrtl
 
-from evidence.miter import Miter
+from evidence.circuit import Circuit
+from evidence.containment import decide
 from evidence.mutants import SELECT, Mutant, mutate
 from evidence.ports import RESET, pins, valid_of
 from evidence.prover import Proof, to_gates
@@ -31,19 +32,19 @@ def equivalence(design: Design, mutants: Sequence[Mutant], seconds: int) -> Iter
     with tempfile.TemporaryDirectory() as scratch:
 
         @functools.cache
-        def miter(cut: str) -> tuple[Miter, str]:
-            return _miter(Path(tempfile.mkdtemp(dir=scratch)), design, mutants, cut)
+        def gates(cut: str) -> tuple[Circuit, str]:
+            return _gates(Path(tempfile.mkdtemp(dir=scratch)), design, mutants, cut)
 
         for number in range(1, len(mutants) + 1):
-            circuit, cut = miter(_MEMORIES + _MULTIPLIERS)
-            proof = circuit.decide(number, seconds)
+            circuit, cut = gates(_MEMORIES + _MULTIPLIERS)
+            proof = decide(Path(scratch), circuit, number, seconds)
             if proof is Proof.FAILS and _MULTIPLIERS in cut:
-                circuit, cut = miter(_MEMORIES)
-                proof = circuit.decide(number, seconds)
+                circuit, cut = gates(_MEMORIES)
+                proof = decide(Path(scratch), circuit, number, seconds)
             yield Proof.UNDECIDED if cut and proof is Proof.FAILS else proof
 
 
-def _miter(folder: Path, design: Design, mutants: Sequence[Mutant], ops: str) -> tuple[Miter, str]:
+def _gates(folder: Path, design: Design, mutants: Sequence[Mutant], ops: str) -> tuple[Circuit, str]:
     """Without the large parts that have these operators. Also gives the operators of those that it found."""
     core = engines.link([mutate(design.netlist(), mutants)])  # which frees the names of temporary wires
     drivers = {net.dests[0].name: net for net in core.logic if net.dests}
@@ -54,7 +55,7 @@ def _miter(folder: Path, design: Design, mutants: Sequence[Mutant], ops: str) ->
     (folder / "observed.sv").write_text(_among_masters(core), encoding="utf-8")
     reads = ["read_verilog core.v", f"read_verilog -sv {_MASTERS.name} observed.sv"]
     blif = to_gates(folder, reads, "observed", zeroed=True)
-    return Miter(folder, blif, SELECT), "".join({net.op for net in large})
+    return Circuit(folder, blif, SELECT), "".join({net.op for net in large})
 
 
 def _cut_out(core: pyrtl.Block, parts: list[pyrtl.LogicNet]) -> None:

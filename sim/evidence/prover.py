@@ -1,6 +1,9 @@
 """Unbounded proofs of safety properties: Yosys turns Verilog into gates, and its ABC searches every state."""
 
 import enum
+import math
+import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -58,15 +61,20 @@ def to_gates(folder: Path, commands: Sequence[str], top: str, zeroed: bool = Fal
     return (folder / f"{top}.blif").read_text(encoding="utf-8")
 
 
-def decide(folder: Path, blif: str, method: str, cpu_seconds: int | None = None) -> Proof:
+def decide(folder: Path, circuit: str | bytes, method: str, cpu_seconds: int | None = None) -> Proof:
     """Whether the output stays low for ever, by these ABC commands."""
-    return verdict(abc(folder, blif, method, cpu_seconds))
+    return verdict(abc(folder, circuit, method, cpu_seconds))
 
 
-def abc(folder: Path, blif: str, method: str, cpu_seconds: int | None = None) -> str:
-    """What ABC says when it runs these commands on a circuit. Some have no time limit of their own."""
-    (folder / "problem.blif").write_text(blif, encoding="utf-8")
-    commands = f"read_blif problem.blif; undc; strash; zero; {method}; print_status"
+def abc(folder: Path, circuit: str | bytes, method: str, cpu_seconds: int | None = None) -> str:
+    """What ABC says when it runs these commands on BLIF text or AIGER bytes. Some have no time limit."""
+    if isinstance(circuit, str):
+        (folder / "problem.blif").write_text(circuit, encoding="utf-8")
+        read = "read_blif problem.blif; undc; strash; zero"
+    else:
+        (folder / "problem.aig").write_bytes(circuit)
+        read = "read_aiger problem.aig"
+    commands = f"{read}; {method}; print_status"
     command = [tools.find("yosys-abc"), "-c", commands]
     if cpu_seconds is None:
         return tools.run(command, cwd=folder).stdout
@@ -74,6 +82,33 @@ def abc(folder: Path, blif: str, method: str, cpu_seconds: int | None = None) ->
     return tools.run(["sh", "-c", limited, "sh", *command], cwd=folder, check=False).stdout
 
 
+class OutOfTime(Exception):
+    pass
+
+
+class Session:
+    """Runs of ABC that share so many seconds of CPU time with the work between them."""
+
+    def __init__(self, folder: Path, cpu_seconds: float) -> None:
+        self._folder, self._deadline = folder, _cpu_seconds() + cpu_seconds
+
+    def run(self, circuit: bytes, method: str) -> str:
+        if (left := self._deadline - _cpu_seconds()) <= 0:
+            raise OutOfTime
+        return abc(self._folder, circuit, method, math.ceil(left))
+
+
+def _cpu_seconds() -> float:
+    """Of this process, and of the programs that it has run."""
+    return sum(os.times()[:4])
+
+
 def verdict(said: str) -> Proof:
     status = said.rpartition("Status = ")[2].split()[:1]
     return {"1": Proof.HOLDS, "0": Proof.FAILS}.get("".join(status), Proof.UNDECIDED)
+
+
+def failed_output(said: str) -> int | None:
+    """The number of the output that ABC found to go high."""
+    found = re.search(r"Output +(\d+) of miter .* was asserted", said)
+    return int(found[1]) if found else None

@@ -7,7 +7,9 @@ import numpy as np
 from hwperceptron.design import Design, Layer, LearningHidden, Madaline
 from hwperceptron.design.buses import BUSES
 from hwperceptron.spec import REFERENCE_CORES, CoreSpec
+from hwperceptron.spec.scaling import GAINS, OFFSETS
 from hwperceptron.training import feed_forward, layer, recurrent, symmetric
+from hwperceptron.values import Weights
 from hwperceptron.verification.specs import design_to_test
 
 
@@ -22,6 +24,17 @@ def _whole(spec: CoreSpec) -> Target:
 
 def _option(spec: CoreSpec, **options: Any) -> Target:
     return Target(Design.of(spec.replace(**options)), spec)
+
+
+def _scaling(spec: CoreSpec, **options: Any) -> Target:
+    """With other offsets and gains for each input, as in a model. Equal ones hide a wrong address."""
+    design, random = Design.of(spec.replace(**options)), np.random.default_rng(spec.inputs)
+    arrays = {
+        each.name: each.form.real(random.integers(each.max_code + 1, size=each.shape))
+        for each in design.arrays
+        if each.name in (OFFSETS, GAINS)
+    }
+    return Target(design.with_weights(Weights.zeros(design.spec).with_arrays(arrays)), spec)
 
 
 def _network(design: Design) -> Target:
@@ -53,7 +66,7 @@ SMALL = {
     **{bus: _option(_PLAIN, bus=bus) for bus in BUSES if bus != _PLAIN.bus},
     "winner": _option(CoreSpec(2, 3, 2, "s3/1", "s7/3", margin=1), rule="winner", halvings=2),
     "memory": _option(_PLAIN, memory=6, rehearse=2, balance=True, horizon=12),
-    "scaler": _option(_PLAIN, raw_format="u4/0"),
+    "scaler": _scaling(_PLAIN, raw_format="u4/0"),
     "hidden": _learning(_BEHIND_HIDDEN, CoreSpec(3, 2, 2, "s3/1", "s5/1")),
     "recurrent": _learning(_BEHIND_HIDDEN, CoreSpec(5, 2, 2, "u1/0", "s4/0"), recurrent=True),
     "fixed": _network(feed_forward(_fixed(3, 3, input_format="s3/1"), _fixed(1, 3, lanes=3)).design),
@@ -67,7 +80,7 @@ LARGE = {
     "digits": _whole(REFERENCE_CORES["digits"].replace(passes=2, rule="winner", margin=64)),
     "events4096": _whole(CoreSpec(4096, 1, 1, "u1/0", "s16/0", events=True, max_events=64, banks=2)),
     "frozen30": _whole(CoreSpec(30, 1, 30, "s8/5", "s8/5", frozen=True)),
-    "sensor": _option(CoreSpec(5, 1, 1, "s8/5", "s16/5"), raw_format="u12/0", memory=256, rehearse=8),
+    "sensor": _scaling(CoreSpec(5, 1, 1, "s8/5", "s16/5"), raw_format="u12/0", memory=256, rehearse=8),
     "hidden32": _learning(
         CoreSpec(32, 4, 2, "bipolar", "s8/0", margin=16, rule="winner"), CoreSpec(16, 8, 2, "s8/5", "s16/5")
     ),

@@ -1,8 +1,13 @@
-"""Proofs about faults, on circuits small enough to judge by eye."""
+"""Proofs about faults, on circuits small enough to judge by eye or by visiting every state."""
+
+import itertools
+import random
 
 import pytest
-from evidence import miter
-from evidence.prover import Proof
+from evidence.aig import Aig
+from evidence.circuit import Circuit
+from evidence.containment import contain, decide
+from evidence.prover import Proof, Session
 
 # `held` takes `data` a cycle late, and `shown` takes `held` if `valid` says that it was loaded.
 # Fault 1 inverts `held` when it is not loaded, fault 2 when it is, and fault 3 does both.
@@ -25,14 +30,82 @@ PIPE = """.model pipe
 .end
 """
 
+INPUTS = ("x", "y")
+LATCHES = ("a[0]", "a[1]", "b[0]", "b[1]", "c")
 
-@pytest.mark.parametrize("only_containment", [False, True])
-def test_a_fault_is_harmless_only_if_it_never_reaches_an_output(
-    only_containment, tmp_path, monkeypatch, need
-):
+
+@pytest.fixture(autouse=True)
+def abc(need):
     need("yosys-abc")
-    if only_containment:
-        monkeypatch.setattr(miter, "decide", lambda *_: Proof.UNDECIDED)
-    circuit = miter.Miter(tmp_path, PIPE, "fault")
-    harmful = Proof.UNDECIDED if only_containment else Proof.FAILS
-    assert [circuit.decide(fault, 60) for fault in (1, 2, 3)] == [Proof.HOLDS, harmful, harmful]
+
+
+def test_a_fault_is_harmless_only_if_it_never_reaches_an_output(tmp_path):
+    circuit = Circuit(tmp_path, PIPE, "fault")
+    proofs = [decide(tmp_path, circuit, fault, 60) for fault in (1, 2, 3)]
+    assert proofs == [Proof.HOLDS, Proof.FAILS, Proof.FAILS]
+
+
+@pytest.mark.parametrize(("tainted", "harmful"), [(False, Proof.FAILS), (True, Proof.UNDECIDED)])
+def test_containment_alone_proves_a_fault_harmless_and_a_taint_convicts_none(tainted, harmful, tmp_path):
+    circuit = Circuit(tmp_path, PIPE, "fault")
+    proofs = [contain(Session(tmp_path, 60), circuit, fault, tainted) for fault in (1, 2, 3)]
+    assert proofs == [Proof.HOLDS, harmful, harmful]
+
+
+def random_gates(draw):
+    """Each gate's two operands, and the pairs of their values that make it high. One gate reads `fault`."""
+    gates, wires = {}, [*INPUTS, *LATCHES]
+    for name in ("faulty", "g0", "g1", "g2", *(f"next_{latch}" for latch in LATCHES), "out"):
+        operands = draw.sample(wires, 2) if gates else ["fault", draw.choice(wires)]
+        gates[name] = operands, draw.sample(["00", "01", "10", "11"], draw.randint(1, 3))
+        wires.append(name)
+    return gates
+
+
+def blif(gates):
+    lines = [".model random", f".inputs {' '.join(INPUTS)} fault", ".outputs out"]
+    lines += [f".latch next_{latch} {latch} 0" for latch in LATCHES]
+    for name, (operands, high) in gates.items():
+        lines += [f".names {' '.join(operands)} {name}", *(f"{pair} 1" for pair in high)]
+    return "\n".join([*lines, ".end\n"])
+
+
+def cycle(gates, state, inputs, fault):
+    values = dict(zip((*LATCHES, *INPUTS, "fault"), (*state, *inputs, fault), strict=True))
+    for name, ((one, other), high) in gates.items():
+        values[name] = "01"[values[one] + values[other] in high]
+    return values["out"], tuple(values[f"next_{latch}"] for latch in LATCHES)
+
+
+def by_every_state(gates):
+    seen, waiting = set(), [(("0",) * len(LATCHES),) * 2]
+    while waiting:
+        if (states := waiting.pop()) in seen:
+            continue
+        seen.add(states)
+        for inputs in itertools.product("01", repeat=len(INPUTS)):
+            sound, faulty = cycle(gates, states[0], inputs, "0"), cycle(gates, states[1], inputs, "1")
+            if sound[0] != faulty[0]:
+                return Proof.FAILS
+            waiting.append((sound[1], faulty[1]))
+    return Proof.HOLDS
+
+
+def test_containment_never_contradicts_a_visit_to_every_state(tmp_path):
+    decided = set()
+    for seed in range(12):
+        gates = random_gates(random.Random(seed))
+        circuit, truth = Circuit(tmp_path, blif(gates), "fault"), by_every_state(gates)
+        for tainted in (False, True):
+            proof = contain(Session(tmp_path, 60), circuit, 1, tainted)
+            assert proof in (truth, Proof.UNDECIDED), seed
+            decided.add(proof)
+    assert {Proof.HOLDS, Proof.FAILS} <= decided
+
+
+def test_a_graph_is_written_in_the_aiger_format():
+    graph = Aig()
+    enable, toggle, _unused = graph.node(), graph.node(), graph.node()
+    graph.latches[toggle] = graph.both(enable, toggle ^ 1)
+    # Gate 6 is 5 and 2, which the format stores as the differences 6 - 5 and 5 - 2.
+    assert graph.write([toggle]) == b"aig 3 1 1 1 1\n6\n4\n\x01\x03"
