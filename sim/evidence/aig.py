@@ -12,11 +12,12 @@ from typing import BinaryIO, Self
 class Aig:
     """A node is a gate, a latch that starts at 0, or else an input. Equal gates are made only once."""
 
-    def __init__(self) -> None:
+    def __init__(self, given: Iterable[int] = ()) -> None:
+        """It starts with the `given` nodes as inputs, and numbers new ones after them."""
         self.gates: dict[int, tuple[int, int]] = {}  # each comes after its operands
         self.latches: dict[int, int] = {}  # with their next values
         self._made: dict[tuple[int, int], int] = {}
-        self._last = 0
+        self._last = max(given, default=0)
 
     @classmethod
     def read(cls, data: bytes) -> tuple[Self, dict[int, str], list[int]]:
@@ -45,7 +46,7 @@ class Aig:
         literals = [mapped(new, each) for each in (*(self.latches[latch] for latch in latches), *outputs)]
         data = bytearray("\n".join([header, *map(str, literals), ""]).encode())
         for gate in gates:
-            low, high = sorted(new[operand & ~1] ^ operand & 1 for operand in self.gates[gate])
+            low, high = sorted(mapped(new, operand) for operand in self.gates[gate])
             for number in (new[gate] - high, high - low):
                 while number > 127:
                     data.append(number & 127 | 128)

@@ -25,13 +25,13 @@ def miter(circuit: Circuit, fault: int, copied: Sequence[Sequence[int]], tainted
 
     If they are `tainted`, each word gets only one, which says that it may differ. That may be a false alarm.
     """
-    graph, nexts = Aig(), circuit.graph.latches
-    state = {node: graph.node() for node in (*circuit.inputs, *nexts)}
+    nexts = circuit.graph.latches
+    graph = Aig([*circuit.inputs, *nexts])
     flags: dict[int, int] = {}
     for word in copied:
         flags |= dict.fromkeys(word, graph.node()) if tainted else {bit: graph.node() for bit in word}
     own = {} if tainted else {bit: graph.xor(bit, flag) for bit, flag in flags.items()}
-    sound, faulty = _copy(circuit, graph, state, 0), _copy(circuit, graph, state | own, fault)
+    sound, faulty = _copy(circuit, graph, {}, 0), _copy(circuit, graph, own, fault)
     taints = _spread(graph, flags) if tainted else {}
 
     def differs(literal: int) -> int:
@@ -45,11 +45,11 @@ def miter(circuit: Circuit, fault: int, copied: Sequence[Sequence[int]], tainted
     return Miter(graph, graph.any_of(map(differs, circuit.outputs)), will_differ)
 
 
-def _copy(circuit: Circuit, graph: Aig, state: dict[int, int], fault: int) -> dict[int, int]:
-    """Add the circuit's gates to the graph. Gives each of its nodes' literals there."""
-    nodes = {0: 0} | state | {pin: fault >> bit & 1 for pin, bit in circuit.switch.items()}
+def _copy(circuit: Circuit, graph: Aig, own: dict[int, int], fault: int) -> dict[int, int]:
+    """Add the circuit's gates to the graph, with `own` for some latches. Gives what replaces each node."""
+    nodes = own | {pin: fault >> bit & 1 for pin, bit in circuit.switch.items()}
     for gate, (one, other) in circuit.graph.gates.items():
-        nodes[gate] = graph.both(nodes[one & ~1] ^ one & 1, nodes[other & ~1] ^ other & 1)
+        nodes[gate] = graph.both(mapped(nodes, one), mapped(nodes, other))
     return nodes
 
 
