@@ -37,22 +37,6 @@ class Packets:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def inferring(self) -> "Packets":
-        """The same packets with every learn flag off."""
-        layout, beats = exemplar_layout(self.spec), self.beats.copy()
-        beat, bit = divmod(layout.learn.low, layout.framing.tdata_bits)
-        beats[self.starts[:-1] + beat, bit // 8] &= 0xFF ^ (1 << (bit % 8))
-        return dataclasses.replace(self, exemplars=self.exemplars.inferring(), beats=beats)
-
-    def with_inferences(self) -> "Packets":
-        """These good packets, and after them the same with every learn flag off."""
-        count, beats = len(self), np.concatenate([self.beats, self.inferring().beats])
-        twice = self.exemplars.take(np.tile(np.arange(count), 2))
-        twice.learn[count:] = False
-        return Packets(
-            self.spec, twice, beats, np.concatenate([self.starts, self.starts[1:] + len(self.beats)])
-        )
-
     def beats_in(self, rows: Indices) -> int:
         """Of these packets together."""
         if self.alike:

@@ -157,11 +157,3 @@ def test_codes_pack_end_to_end(bits):
     words = [sum(code % 2**bits << k * bits for k, code in enumerate(row)) for row in codes.tolist()]
     assert [int.from_bytes(row.tobytes(), "little") for row in raw] == words
     assert np.array_equal(from_bytes(raw, bits, 5), codes)
-
-
-@pytest.mark.parametrize("shape", [{}, {"stream_width": 8, "units": 200}, {"lanes": 6}, {"events": True}])
-def test_turning_off_learning_in_packets_is_packing_them_without_it(shape):
-    spec, random = CoreSpec(**{"inputs": 6, "units": 3} | shape), np.random.default_rng(5)
-    x, y = random.normal(size=(40, 6)), random.integers(3, size=40)
-    expected = pack(spec, Exemplars.quantise(spec, x, y, learn=False))
-    assert np.array_equal(pack(spec, Exemplars.quantise(spec, x, y)).inferring().beats, expected.beats)

@@ -19,13 +19,12 @@ from hwperceptron.golden.sample import Remembered, Sample
 from hwperceptron.packets import Packets
 from hwperceptron.simulation import Statistics, Traffic
 from hwperceptron.simulation.memory_driver import clear_memory, load_memory, read_memory
-from hwperceptron.simulation.rounds import Round
 from hwperceptron.simulation.sink import RESULTS_AT_ONCE
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.layout import exemplar_layout
 from hwperceptron.uart import Port, Target, open_line
 from hwperceptron.uart.client import Line
-from hwperceptron.values import Weights
+from hwperceptron.values import Indices, Weights
 
 _BURSTS_OF_ROUNDS = 4  # so that progress is shown, and Ctrl-C keeps its epochs
 
@@ -150,24 +149,23 @@ class Runner:
         return min(RESULTS_AT_ONCE, _BURSTS_OF_ROUNDS * device.longest_burst // interval)
 
     def present_rounds(
-        self, packets: Packets, rounds: Sequence[Round], keep: bool = True
-    ) -> list[tuple[Presentation, Weights | None]]:
-        """What `present` would give for each round, and `weights` after each that learns, but far sooner.
+        self, packets: Packets, orders: Sequence[Indices], keep: bool = True
+    ) -> list[tuple[Presentation, Weights]]:
+        """What `present` would give for each order, and `weights` after it, but far sooner.
 
         The registers are left for `check_registers`.
         """
         assert isinstance(self.device, CheckedDevice)
-        ends = list(itertools.accumulate(len(each.order) for each in rounds))
+        ends = list(itertools.accumulate(map(len, orders)))
         before, origin, notes = self._scoreboard.tally(), self.device.cycle, self._scoreboard.note_after(ends)
-        with self.device.rounds(packets, rounds) as running:
-            whole = self.present(packets, np.concatenate([each.order for each in rounds]), keep)
+        with self.device.rounds(packets, orders) as running:
+            whole = self.present(packets, np.concatenate(orders), keep)
         self._registers_unchecked = True
         overhead = whole.seconds - running.reading_seconds - sum(each.seconds for each in running.finished)
         presented, spans = [], itertools.pairwise([0, *ends])
         for (first, end), done, note in zip(spans, running.finished, notes, strict=True):
-            if done.weights:
-                self._held = done.weights.seal()
-                self._scoreboard.check_weights(done.weights, origin + done.start + done.cycles, note)
+            self._held = done.weights.seal()
+            self._scoreboard.check_weights(done.weights, origin + done.start + done.cycles, note)
             part = Presentation(
                 **vars(note.tally),
                 results=whole.results[first:end],

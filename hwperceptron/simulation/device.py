@@ -25,7 +25,7 @@ from hwperceptron.simulation.masters import master_blocks
 from hwperceptron.simulation.meters import Meters
 from hwperceptron.simulation.monitor import Backlog, Monitor
 from hwperceptron.simulation.recorder import Probe, Recorder, recorder_block
-from hwperceptron.simulation.rounds import Round, Rounds
+from hwperceptron.simulation.rounds import Rounds
 from hwperceptron.simulation.sink import Sink
 from hwperceptron.simulation.sizing import bench_shape, timeout
 from hwperceptron.simulation.snapshots import Snapshots
@@ -35,7 +35,7 @@ from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.simulation.transfer import Batch, Transfer
 from hwperceptron.simulation.watchdog import Watchdog
 from hwperceptron.spec import CoreSpec
-from hwperceptron.values import Weights
+from hwperceptron.values import Indices, Weights
 
 # Short enough to notice Ctrl-C or a hang at once, and long enough that Python's share is small.
 _LONGEST_BURST = {"jit": 1 << 18, "verilator": 1 << 16}
@@ -173,10 +173,10 @@ class Device:
         return self.env.process(source())
 
     @contextlib.contextmanager
-    def rounds(self, packets: Packets, rounds: Sequence[Round]) -> Iterator[Rounds]:
-        """Meanwhile, send these rounds' packets as one transfer, and do nothing else."""
+    def rounds(self, packets: Packets, orders: Sequence[Indices]) -> Iterator[Rounds]:
+        """Meanwhile, send the packets in all these orders as one transfer, and do nothing else."""
         self._catch_up()
-        self._rounds = Rounds(self._engine, self._source, self._sink, self.design, packets, rounds)
+        self._rounds = Rounds(self._engine, self._source, self._sink, self.design, packets, orders)
         try:
             yield self._rounds
         finally:

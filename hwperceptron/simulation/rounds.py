@@ -17,17 +17,11 @@ from hwperceptron.spec.layout import result_layout
 from hwperceptron.values import Indices, Weights
 
 
-class Round(NamedTuple):
-    order: Indices
-    learns: bool
-    """If so, the core is given time to finish its last update, and its weight stores are read."""
-
-
 class Finished(NamedTuple):
     start: int  # cycles after the first round's
     cycles: int  # to its last result
     seconds: float  # of the engine, for those cycles
-    weights: Weights | None
+    weights: Weights  # in the stores, once the last update is done
 
 
 class Rounds:
@@ -43,15 +37,15 @@ class Rounds:
         sink: Sink,
         design: Design,
         packets: Packets,
-        rounds: Sequence[Round],
+        orders: Sequence[Indices],
     ) -> None:
         self._engine, self._source, self._sink, self._design = engine, source, sink, design
-        self._ends: deque[tuple[int, int, bool]] = deque()
+        self._ends: deque[tuple[int, int]] = deque()
         beats, results = engine.get("beats_sent"), engine.get("results_taken")
         beats_each = result_layout(design.outlet).framing.beats
-        for order, learns in rounds:
+        for order in orders:
             beats, results = beats + packets.beats_in(order), results + beats_each * len(order)
-            self._ends.append((beats, results, learns))
+            self._ends.append((beats, results))
         self.finished: list[Finished] = []
         self.reading_seconds = 0.0  # between the rounds
         self._start = self._cycle = 0
@@ -61,7 +55,7 @@ class Rounds:
         """As the engine's `run`, but a wait for the last update may go beyond `cycles`."""
         engine, first = self._engine, self._cycle
         while self._ends and self._cycle - first < cycles:
-            beats, results, learns = self._ends[0]
+            beats, results = self._ends[0]
             engine.set("beat_limit", min(beats, self._source.limit))
             engine.set("result_limit", min(results, self._sink.limit))
             started = time.perf_counter()
@@ -69,18 +63,16 @@ class Rounds:
             self._seconds += time.perf_counter() - started
             if engine.get("results_taken") < results:
                 break
-            self._finish(learns)
+            self._finish()
             if results == self._sink.limit:
                 break
         return self._cycle - first
 
-    def _finish(self, learns: bool) -> None:
-        cycles, weights = self._cycle - self._start, None
-        if learns:
-            started = time.perf_counter()
-            self._cycle += self._engine.run(self._design.longest_exemplar)
-            weights = self._design.layer.stored_weights(self._engine)
-            self.reading_seconds += time.perf_counter() - started
+    def _finish(self) -> None:
+        cycles, started = self._cycle - self._start, time.perf_counter()
+        self._cycle += self._engine.run(self._design.longest_exemplar)
+        weights = self._design.layer.stored_weights(self._engine)
+        self.reading_seconds += time.perf_counter() - started
         self.finished.append(Finished(self._start, cycles, self._seconds, weights))
         self._ends.popleft()
         self._start, self._seconds = self._cycle, 0.0

@@ -8,11 +8,11 @@ import numpy as np
 
 from hwperceptron.conformance import Presentation, Runner, Tally
 from hwperceptron.design import Design
+from hwperceptron.golden import GoldenModel
 from hwperceptron.golden.memory import GoldenMemory
 from hwperceptron.golden.sample import Remembered
 from hwperceptron.model import Rows, Score, formats
-from hwperceptron.packets import Packets, pack
-from hwperceptron.simulation.rounds import Round
+from hwperceptron.packets import pack
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Codes, Format
 from hwperceptron.training.loop import FEW_WEIGHTS, Learnt
@@ -31,14 +31,11 @@ class Saturated(Exception):
 class CoreLearner:
     """Learns on `runner`, and reads every epoch's weights from its circuit.
 
-    `scorer` scores them. Under traffic it is a second runner, which keeps the statistics clean. With
-    `details`, the stream's pace, the weights' first moves and the bits that they need are recorded too.
+    With `details`, the stream's pace, the weights' first moves and the bits that they need are recorded too.
     """
 
-    def __init__(
-        self, runner: Runner, scorer: Runner, exemplars: Exemplars, may_widen: bool, details: bool
-    ) -> None:
-        self._runner, self._scorer, self._design = runner, scorer, runner.design
+    def __init__(self, runner: Runner, exemplars: Exemplars, may_widen: bool, details: bool) -> None:
+        self._runner, self._design = runner, runner.design
         self._exemplars, self._may_widen, self._details = exemplars, may_widen, details
         self._packets, self._weights = pack(self._design.inlet, exemplars), self._design.weights
         self.labels, self.stream, spec = exemplars.labels, StreamRecord(), self._design.spec
@@ -50,11 +47,11 @@ class CoreLearner:
             one_by_one = len(exemplars) <= _FEW_ROWS and spec.inputs <= _FEW_INPUTS
             self._snapshots = [*range(1, _FEW_ROWS)] if one_by_one else _SNAPSHOTS
 
-    def learn(self, orders: Iterator[Indices], score: bool) -> Iterator[Learnt]:
+    def learn(self, orders: Iterator[Indices]) -> Iterator[Learnt]:
         """Short epochs go in together. Those after the one that converges are wasted, so few go at first."""
         epochs, likely = 0, 2
-        while ahead := list(itertools.islice(orders, self._most_at_once(likely, score))):
-            for learnt in self._together(ahead, score) if len(ahead) > 1 else [self._alone(ahead[0], score)]:
+        while ahead := list(itertools.islice(orders, self._most_at_once(likely))):
+            for learnt in self._together(ahead) if len(ahead) > 1 else [self._alone(ahead[0])]:
                 yield learnt
             epochs += len(ahead)
             likely = max(epochs, learnt.done.updates // 2) if epochs > 1 else 1
@@ -63,17 +60,14 @@ class CoreLearner:
         return self._runner.memory(read=False)
 
     def accuracy(self, weights: Weights) -> float:
-        self._scorer.load(weights)
-        predicted = self._scorer.present(self._inferences).results.predicted
-        self._runner.load(self._weights)
-        return Score(self.labels, predicted).accuracy
+        return golden_accuracy(self._design.with_weights(weights).golden(), self._exemplars)
 
-    def _most_at_once(self, likely: int, score: bool) -> int:
+    def _most_at_once(self, likely: int) -> int:
         self._snapshots = [count for count in self._snapshots if count > self.stream.exemplars]
-        fit = self._runner.rows_in_rounds // (len(self.labels) * (1 + score))
+        fit = self._runner.rows_in_rounds // len(self.labels)
         return 1 if self._snapshots else max(1, min(likely, fit, _WEIGHTS_AT_ONCE // self._weights.size))
 
-    def _alone(self, order: Indices, score: bool) -> Learnt:
+    def _alone(self, order: Indices) -> Learnt:
         runner, done = self._runner, self.stream.exemplars
         with runner.device.snapshots(count - done for count in self._snapshots) as taken:
             presented = runner.present(
@@ -84,20 +78,13 @@ class CoreLearner:
         if self._snapshots:
             taken[presented.exemplars] = weights
             self.stream.snapshots |= {done + count: each for count, each in taken.items()}
-        return Learnt(presented, len(order), weights, self.accuracy(weights) if score else None)
+        return Learnt(presented, len(order), weights)
 
-    def _together(self, orders: list[Indices], score: bool) -> Iterator[Learnt]:
-        """With `score`, each epoch is followed by a round of the same rows as inferences."""
-        rows, packets = len(self.labels), self._with_inferences if score else self._packets
-        scoring = [Round(np.arange(rows, 2 * rows), learns=False)] * score
-        rounds = [each for order in orders for each in (Round(order, learns=True), *scoring)]
-        parts = iter(self._runner.present_rounds(packets, rounds, keep=self._details or score))
-        for order in orders:
-            presented, weights = next(parts)
-            assert weights is not None
+    def _together(self, orders: list[Indices]) -> Iterator[Learnt]:
+        rounds = self._runner.present_rounds(self._packets, orders, self._details)
+        for order, (presented, weights) in zip(orders, rounds, strict=True):
             self._record(order, presented, weights)
-            accuracy = Score(self.labels, next(parts)[0].results.predicted).accuracy if score else None
-            yield Learnt(presented, len(order), weights, accuracy)
+            yield Learnt(presented, len(order), weights)
 
     def _record(self, order: Indices, presented: Presentation, weights: Weights) -> None:
         if self._may_widen and presented.saturations and formats.wider(self._design.spec):
@@ -108,14 +95,6 @@ class CoreLearner:
             self.stream.right = presented.results.predicted == self.labels[order]
         if self.stream.weight_bits and presented.updates:
             self.stream.weight_bits = self._bits_needed(self.stream.weight_bits, before, order, presented)
-
-    @functools.cached_property
-    def _with_inferences(self) -> Packets:
-        return self._packets.with_inferences()
-
-    @functools.cached_property
-    def _inferences(self) -> Packets:
-        return self._packets.inferring()
 
     def _bits_needed(
         self, least: int, before: Weights, order: Indices, presented: Presentation
@@ -148,29 +127,29 @@ class FloatLearner:
     """The same rule on the inputs as they were before rounding, with weights that have no bounds."""
 
     def __init__(self, design: Design, rows: Rows, remembered: Remembered | None = None) -> None:
-        self._design, self._rows, self._exemplars = design, rows, _unrounded(rows, learn=True)
+        self._design, self._exemplars = design, _unrounded(rows, learn=True)
         self._golden, self.labels = design.golden(bounded=False), self._exemplars.labels
         if remembered and isinstance(self._golden, GoldenMemory):
             self._golden.restore(remembered)
 
-    def learn(self, orders: Iterator[Indices], score: bool) -> Iterator[Learnt]:
+    def learn(self, orders: Iterator[Indices]) -> Iterator[Learnt]:
         layer, names = self._golden.layers[-1], ("updates", "mistakes", "rehearsal_updates")
         for order in orders:
             before = [layer.count(name) for name in names]
             self._golden.present(self._exemplars, order)
             counts = {name: layer.count(name) - was for name, was in zip(names, before, strict=True)}
-            weights = layer.weights.copy()
-            yield Learnt(
-                Tally(len(order), **counts), len(order), weights, self.accuracy(weights) if score else None
-            )
+            yield Learnt(Tally(len(order), **counts), len(order), layer.weights.copy())
 
     def memory(self) -> None:
         """No run carries on from this one."""
 
     def accuracy(self, weights: Weights) -> float:
-        return Score(
-            self._exemplars.labels, float_classes(self._design.with_weights(weights), self._rows)
-        ).accuracy
+        return golden_accuracy(self._design.with_weights(weights).golden(bounded=False), self._exemplars)
+
+
+def golden_accuracy(golden: GoldenModel, exemplars: Exemplars) -> float:
+    """With no learning. It only chooses between epochs: a run's scores are those of the circuit."""
+    return Score(exemplars.labels, golden.present(exemplars.inferring()).predicted).accuracy
 
 
 def float_classes(design: Design, rows: Rows) -> Codes:

@@ -24,7 +24,6 @@ class Learnt(NamedTuple):
     done: Tally
     rows: int  # that were offered
     weights: Weights  # after it
-    accuracy: float | None  # of those on the training rows, if it was asked for
 
 
 class Learner(Protocol):
@@ -32,7 +31,7 @@ class Learner(Protocol):
 
     labels: Codes
 
-    def learn(self, orders: Iterator[Indices], score: bool) -> Iterator[Learnt]:
+    def learn(self, orders: Iterator[Indices]) -> Iterator[Learnt]:
         """Present the rows in each of these orders. It may work ahead of the epochs that are taken."""
 
     def memory(self) -> Remembered | None:
@@ -63,12 +62,12 @@ def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> I
     size, first = state.last.size, state.epochs + 1
     best = -1.0 if state.best is None or not epochs else learner.accuracy(state.best)
     orders = map(functools.partial(epoch_order, learner.labels, state), range(first, first + epochs))
-    learnt = learner.learn(orders, score or state.keep == "best")
-    for number, (done, rows, last, accuracy) in enumerate(learnt, first):
+    for number, (done, rows, last) in enumerate(learner.learn(orders), first):
         converged = not done.updates + done.rehearsal_updates and done.exemplars == rows
         if converged and state.converged:
             return  # a run that had never been stopped would not have begun this epoch
         state = state.replace(last=last, epochs=number, converged=converged, memory=learner.memory())
+        accuracy = learner.accuracy(last) if score or state.keep == "best" else None
         if state.keep == "best" and accuracy is not None and (accuracy > best or converged):
             best, state = accuracy, state.replace(best=last, best_epoch=number)
         elif state.keep == "mean":

@@ -38,12 +38,10 @@ def learn_on_core(
     score = details and cheap and not run.model.design.keeps_state
     may_widen = start.weights_widen and not isinstance(run.engine, Port)
     while run.epoch_limit:
-        design = run.first_design
-        scorer = runners.take(run.resumed or run, design, run.engine)
-        with Runner(design, run.engine, traffic) if traffic else contextlib.nullcontext(scorer) as runner:
+        with _runner(run, traffic) as runner:
             runner.load_memory(start.memory)
             runner.expect(len(exemplars) * run.epoch_limit, at_most=True)
-            learner = CoreLearner(runner, scorer, exemplars, may_widen, details)
+            learner = CoreLearner(runner, exemplars, may_widen, details)
             run.stream = learner.stream
             try:
                 for epoch, state in learn(learner, start, run.epoch_limit, score):
@@ -58,10 +56,16 @@ def learn_on_core(
                 continue
             finally:
                 run.charge(runner)
-                run.charge(scorer)
             runner.check_registers()
             if details:
                 runner.memory()  # which checks it
             run.stream.statistics = runner.statistics() if traffic else None
-        return scorer
+        return None if traffic else runner
     return None
+
+
+def _runner(run: Run, traffic: Traffic | None) -> contextlib.AbstractContextManager[Runner]:
+    """One with traffic serves this run alone, and is closed after it."""
+    if traffic:
+        return Runner(run.first_design, run.engine, traffic)
+    return contextlib.nullcontext(runners.take(run.resumed or run, run.first_design, run.engine))

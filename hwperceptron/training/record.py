@@ -20,7 +20,7 @@ from hwperceptron.model.columns import Columns
 from hwperceptron.packets import pack
 from hwperceptron.spec import CoreSpec
 from hwperceptron.training.holdout import repeats
-from hwperceptron.training.learners import FloatLearner, float_classes
+from hwperceptron.training.learners import FloatLearner, float_classes, golden_accuracy
 from hwperceptron.training.loop import Epoch, kept, learn
 from hwperceptron.training.outliers import clip_outliers
 from hwperceptron.training.stream import StreamRecord
@@ -96,15 +96,14 @@ class Run(Shown):
         )
 
     def _epoch_accuracies(self) -> Iterator[float | None]:
-        """The golden model scores the epochs that the run had no need to."""
+        """With those of the epochs that the run had no need to score."""
         design = self.first_design
-        exemplars = self.model.exemplars(self.rows, design=design)
+        exemplars = self.model.exemplars(self.rows, learn=True, design=design)
         for epoch in self.history:
             if epoch.accuracy is not None or epoch.weights is None or not design.classifies:
                 yield epoch.accuracy
             else:
-                results = design.with_weights(epoch.weights).golden().present(exemplars)
-                yield float(np.mean(results.predicted == self.rows.labels))
+                yield golden_accuracy(design.with_weights(epoch.weights).golden(), exemplars)
 
     def measure(self) -> None:
         """Score the model, and time its core."""

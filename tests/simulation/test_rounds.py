@@ -9,7 +9,6 @@ from hwperceptron.conformance import Runner
 from hwperceptron.design import Design
 from hwperceptron.packets import pack
 from hwperceptron.simulation import sizing
-from hwperceptron.simulation.rounds import Round
 from hwperceptron.values import Exemplars
 
 ROWS = 300
@@ -26,13 +25,12 @@ CORES = {
 
 def packets_for(spec):
     x = csr_array((X > 0.5).astype(float)) if spec.events else X
-    return pack(spec, Exemplars.quantise(spec, x, Y)).with_inferences()
+    return pack(spec, Exemplars.quantise(spec, x, Y))
 
 
 def some_rounds():
     random = np.random.default_rng(1)
-    learning = [Round(random.permutation(ROWS)[:count], learns=True) for count in (ROWS, 1, 77, ROWS)]
-    return [*learning[:2], Round(np.arange(ROWS, 2 * ROWS), learns=False), *learning[2:]]
+    return [random.permutation(ROWS)[:count] for count in (ROWS, 1, 77, ROWS)]
 
 
 @pytest.mark.parametrize("name", CORES)
@@ -40,17 +38,17 @@ def some_rounds():
 def test_rounds_give_the_results_cycles_and_weights_of_separate_transfers(name, cramped, monkeypatch):
     design, packets = Design.of(CORES[name]), packets_for(CORES[name])
     with Runner(design) as alone:
-        expected = [(alone.present(packets, each.order), alone.weights()) for each in some_rounds()]
+        expected = [(alone.present(packets, order), alone.weights()) for order in some_rounds()]
     if cramped:
         monkeypatch.setattr(sizing, "_WINDOW_BYTES", 512)
     with Runner(design, burst=101 if cramped else None) as together:
         rounds = together.present_rounds(packets, some_rounds())
         together.check_registers()
-    for (done, weights), (wanted, wanted_weights), each in zip(rounds, expected, some_rounds(), strict=True):
+    for (done, weights), (wanted, wanted_weights) in zip(rounds, expected, strict=True):
         assert done.results == wanted.results
         assert done.result_cycles.tolist() == wanted.result_cycles.tolist()
         assert (done.cycles, done.updates, done.mistakes) == (wanted.cycles, wanted.updates, wanted.mistakes)
-        assert weights == wanted_weights if each.learns else weights is None
+        assert weights == wanted_weights
     assert sum(done.updates for done, _ in rounds) > 100
 
 
