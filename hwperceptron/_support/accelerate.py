@@ -15,7 +15,7 @@ from hwperceptron._support.cache import private_folder
 
 Function = Callable[..., Any]
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
 _CONFIG_LOCK = threading.Lock()
 _LOAD_SECONDS = 0.3  # what importing Numba and loading cached code takes
 _interpreted_seconds: dict[Any, float] = collections.defaultdict(float)  # for each piece of machine code

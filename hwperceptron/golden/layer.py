@@ -17,6 +17,7 @@ COUNTS = (
     *("rehearsals", "rehearsal_updates"),  # which the first three leave out
 )
 _EXEMPLARS, _MISTAKES, _UPDATES, _SATURATIONS, _SUMMED, _UPDATED = range(6)
+_FEW_VALUES = 1 << 17
 
 
 class Units(NamedTuple):
@@ -50,9 +51,9 @@ def present(
     Each unit that steps adds its weights from before the step, times its direction, to any `errors`.
     """
     x, columns, scale, label, learn, bank = exemplar
+    sum_inputs(units, bank, x, columns, scale, z)
     winner, updated = 0, False
-    for unit in range(len(z)):
-        z[unit] = units.bias[bank, unit] + _dot(units.w[bank, unit], x, columns) * scale
+    for unit in range(1, len(z)):
         if z[unit] > z[winner]:
             winner = unit
     if learn and units.learning:
@@ -67,10 +68,16 @@ def present(
     predicted = int(z[0] >= 0) if len(z) == 1 else winner
     units.counts[_EXEMPLARS] += 1
     units.counts[_MISTAKES] += learn and predicted != label
-    count_sums(units, len(x))
     if updated:
         count_update(units, len(x))
     return winner, updated
+
+
+def sum_inputs(units: Units, bank: int, x: Any, columns: Any, scale: float, z: Reals) -> None:
+    """z = bias + w . x, for each unit."""
+    for unit in range(len(z)):
+        z[unit] = units.bias[bank, unit] + _dot(units.w[bank, unit], x, columns) * scale
+    count_sums(units, len(x))
 
 
 def count_sums(units: Units, inputs: int) -> None:
@@ -120,6 +127,11 @@ def _present_sparse(rule: GoldenRule, units: Units, rows: Any, order: Indices, r
         first, end = starts[row], starts[row + 1]
         exemplar = Exemplar(values[first:end], columns[first:end], scale, labels[row], learn[row], banks[row])
         winner[k], updated[k] = present(rule, units, exemplar, z[k])
+
+
+def _usual_type(values: Any) -> Any:
+    """Few values go as floats, whatever their format. Each other type takes seconds to compile for."""
+    return values.astype(np.float64, order="C", copy=False) if values.size <= _FEW_VALUES else values
 
 
 class GoldenModel(Protocol):
@@ -183,8 +195,10 @@ class GoldenLayer:
         order = np.arange(len(exemplars)) if order is None else np.ascontiguousarray(order, np.int64)
         if len(order) and order.view(np.uint64).max() >= len(exemplars):  # a negative row is then huge
             raise IndexError("the order names a row outside the exemplars")
+        order = order.view()
+        order.flags.writeable = False  # as some are, so that one piece of machine code serves all
         x = exemplars.x
-        arrays = x if isinstance(x, np.ndarray) else (x.data, x.indices, x.indptr)
+        arrays = _usual_type(x) if isinstance(x, np.ndarray) else (_usual_type(x.data), x.indices, x.indptr)
         rows = arrays, float(exemplars.step), exemplars.labels, exemplars.learn, exemplars.banks
         results = Results.zeros(len(order), outputs)
         seconds = self._interpreted_seconds(visits * len(order), x.size // max(1, len(exemplars)))

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hwperceptron.golden.feedback import FedBack, keep_fire_bits, take_inputs
-from hwperceptron.golden.layer import Exemplar, GoldenLayer, Units, count_sums, count_update, present, step
+from hwperceptron.golden.layer import (
+    Exemplar,
+    GoldenLayer,
+    Units,
+    count_sums,
+    count_update,
+    present,
+    step,
+    sum_inputs,
+)
 from hwperceptron.golden.rules import GoldenRule
 from hwperceptron.spec import CoreSpec
 from hwperceptron.spec.formats import Reals
@@ -46,7 +55,7 @@ def _through(
 def _dense(rule: GoldenRule, last: Units, rows: Any, order: Indices, results: Any, hidden: _Hidden) -> None:
     (x, scale, labels, learn, _), (z, winner, updated) = rows, results
     for k, row in enumerate(order):
-        present(rule, hidden.units, Exemplar(x[row], None, scale, 0, False, 0), hidden.z)
+        sum_inputs(hidden.units, 0, x[row], None, scale, hidden.z)
         exemplar = Exemplar(x[row], None, scale, labels[row], learn[row], 0)
         winner[k], updated[k] = _through(rule, last, hidden, exemplar, z[k])
 
@@ -75,7 +84,7 @@ def _in_sequence(
     (x, scale, labels, learn, _), (z, winner, updated) = rows, results
     for k, row in enumerate(order):
         take_inputs(state, x[row], scale)
-        present(rule, hidden.units, Exemplar(state.inputs, None, 1.0, 0, False, 0), hidden.z)
+        sum_inputs(hidden.units, 0, state.inputs, None, 1.0, hidden.z)
         exemplar = Exemplar(state.inputs, None, 1.0, labels[row], learn[row], 0)
         winner[k], updated[k] = _through(rule, last, hidden, exemplar, z[k])
         keep_fire_bits(state, hidden.z)
