@@ -147,13 +147,11 @@ class HardwarePerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _start_again(self, calls: list[tuple[Any, ArrayLike]]) -> None:
-        """Fit the scaling on the rows of all these calls, and then learn them call by call as before."""
+        """As if the first call had brought the rows of all these."""
         every, labels = _stacked([X for X, _ in calls]), np.concatenate([np.ravel(y) for _, y in calls])
         assert self.model_.state is not None
         seed, classes = self.model_.state.seed, self.classes_
-        self._learn(every, labels, None, epochs=0, keep="last", classes=classes, seed=seed)
-        for X, y in calls:
-            self._learn(X, y, self.model_, epochs=1, keep="last", seed=seed)
+        self._learn(every, labels, None, epochs=1, keep="last", classes=classes, seed=seed)
         self.classes_, self._opening = classes, calls if len(labels) < _ENOUGH_ROWS else []
 
     def decision_function(self, X: Any) -> Reals:

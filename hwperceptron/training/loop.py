@@ -64,9 +64,10 @@ def learn(learner: Learner, state: State, epochs: int, score: bool = False) -> I
     orders = map(functools.partial(epoch_order, learner.labels, state), range(first, first + epochs))
     for number, (done, rows, last) in enumerate(learner.learn(orders), first):
         converged = not done.updates + done.rehearsal_updates and done.exemplars == rows
-        if converged and state.converged:
+        memory = learner.memory()  # which takes in new rows, even if they cause no update
+        if converged and state.converged and memory is None:
             return  # a run that had never been stopped would not have begun this epoch
-        state = state.replace(last=last, epochs=number, converged=converged, memory=learner.memory())
+        state = state.replace(last=last, epochs=number, converged=converged, memory=memory)
         accuracy = learner.accuracy(last) if score or state.keep == "best" else None
         if state.keep == "best" and accuracy is not None and (accuracy > best or converged):
             best, state = accuracy, state.replace(best=last, best_epoch=number)

@@ -1,5 +1,6 @@
 """The memory of exemplars, balance, and online runs."""
 
+import itertools
 import json
 
 import numpy as np
@@ -148,6 +149,18 @@ def test_a_stream_in_two_runs_is_the_stream_in_one(sparse, tmp_path):
     both, whole = train(x[70:], y[70:], resume=tmp_path, online=True), train(x, y, **options)
     assert both.model.weights == whole.model.weights != train(x, y, **options | {"seed": 5}).model.weights
     assert Model.load(tmp_path).text() == first.text()
+
+
+def test_a_memory_takes_in_the_rows_of_calls_that_make_no_update():
+    x, y = two_clouds(120, 0.5)
+    single, together = (
+        HardwarePerceptron(memory=16, rehearse=1, shuffle=False).partial_fit(x[:60], y[:60]) for _ in range(2)
+    )
+    quiet = [single.partial_fit(x[[row]], y[[row]]).converged_ for row in range(60, 120)]
+    together.partial_fit(x[60:], y[60:])
+    assert (True, True) in itertools.pairwise(quiet)
+    assert single.model_.state.memory.seen.sum() == 120
+    assert single.model_.weights == together.model_.weights
 
 
 def test_online_accuracy_predicts_each_row_before_it_is_learnt():
