@@ -29,7 +29,7 @@ from hwperceptron.simulation.rounds import Rounds
 from hwperceptron.simulation.sink import Sink
 from hwperceptron.simulation.sizing import bench_shape, timeout
 from hwperceptron.simulation.snapshots import Snapshots
-from hwperceptron.simulation.source import Source, TimedSource
+from hwperceptron.simulation.source import Source, TimedSource, whole_laps
 from hwperceptron.simulation.statistics import Statistics
 from hwperceptron.simulation.traffic import Traffic
 from hwperceptron.simulation.transfer import Batch, Transfer
@@ -160,12 +160,13 @@ class Device:
             self.expect(total)
             times = self.traffic.arrivals.schedule() if self.traffic and self.traffic.arrivals else None
             under_way: deque[simpy.Event] = deque()
-            laps = np.resize(np.arange(len(packets)), len(packets) + min(total, _STREAM_CHUNK))
+            chunk = whole_laps(_STREAM_CHUNK, packets)
+            laps = np.resize(np.arange(len(packets)), len(packets) + min(total, chunk))
             laps.flags.writeable = False  # so that `send` need not copy it
-            for first in range(0, total if len(packets) else 0, _STREAM_CHUNK):
-                order = laps[first % len(packets) :][: min(total - first, _STREAM_CHUNK)]
+            for first in range(0, total if len(packets) else 0, chunk):
+                order = laps[first % len(packets) :][: min(total - first, chunk)]
                 under_way.append(self.send(packets, order, times and start + times(len(order)), keep=False))
-                self._transfers[-1].awaited = first + _STREAM_CHUNK >= total
+                self._transfers[-1].awaited = first + chunk >= total
                 if len(under_way) > 2:  # always leave the core something to go on with
                     yield under_way.popleft()
             yield self.env.all_of(under_way)

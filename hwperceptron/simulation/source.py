@@ -7,7 +7,7 @@ import numpy as np
 
 from hwperceptron.engines.base import Engine
 from hwperceptron.errors import InputError
-from hwperceptron.packets import Bytes
+from hwperceptron.packets import Bytes, Packets
 from hwperceptron.simulation.bench import BenchShape
 from hwperceptron.simulation.ring import Ring
 from hwperceptron.simulation.transfer import Batch, Transfer
@@ -26,6 +26,7 @@ class Source:
         self._beats = Ring(engine, "beats", shape.window_bits)
         self.waiting: deque[Transfer] = deque()  # those with packets not yet loaded
         self._window: tuple[Transfer, int, Starts] | None = None  # its first position, and packet starts
+        self._gathered: tuple[Packets, Indices] | None = None  # the rows with which the window begins
         self.limit = 0  # all that has been loaded, as the bench counts it
         self.dropped = 0
 
@@ -74,7 +75,7 @@ class Source:
     def forget(self, transfer: Transfer) -> None:
         """Let go of a finished transfer, whose packets may be large."""
         if self._window and self._window[0] is transfer:
-            self._window = None
+            self._window = self._gathered = None
 
     def _fill(self, transfer: Transfer) -> Starts:
         """Put as many of its next packets in the window as fit."""
@@ -82,11 +83,20 @@ class Source:
         if transfer.order is None or not packets.alike:
             beats, starts = _next_beats(transfer, self._beats.size)
             self._beats.write(0, beats)
+            self._gathered = None
             return starts
         each = len(packets.beats) // len(packets)
-        rows = transfer.order[first : first + self._beats.size // each]
-        self._beats.gather(packets.beats.reshape(len(packets), each, -1), rows)
+        rows = transfer.order[first : first + whole_laps(self._beats.size // each, packets)]
+        if not self._has_gathered(packets, rows):
+            self._beats.gather(packets.beats.reshape(len(packets), each, -1), rows)
+            self._gathered = packets, rows
         return range(0, len(rows) * each + 1, each)
+
+    def _has_gathered(self, packets: Packets, rows: Indices) -> bool:
+        """Packets that come round and round in one order need be put in the window only once."""
+        if self._gathered is None or self._gathered[0] is not packets:
+            return False
+        return np.array_equal(rows, self._gathered[1][: len(rows)])
 
     def _loaded(self, transfer: Transfer, starts: Starts) -> Indices:
         """Note that its next packets are in the window, and return their positions."""
@@ -172,6 +182,11 @@ class TimedSource(Source):
 
     def reset(self) -> None:
         """The bench empties the FIFO by itself."""
+
+
+def whole_laps(most: int, packets: Packets) -> int:
+    """A count of up to `most` that goes round all the packets a whole number of times, if any does."""
+    return most - most % len(packets) if 0 < len(packets) <= most else most
 
 
 def _next_beats(transfer: Transfer, room: int) -> tuple[Bytes, Indices]:

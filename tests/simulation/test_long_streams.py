@@ -15,6 +15,7 @@ from hwperceptron.engines.jit import compiler, executable
 from hwperceptron.packets import pack
 from hwperceptron.simulation import device, monitor
 from hwperceptron.simulation.forecast import forecast
+from hwperceptron.simulation.ring import Ring
 from hwperceptron.spec import REFERENCE_CORES
 from hwperceptron.values import Exemplars
 
@@ -135,3 +136,15 @@ def test_a_host_that_comes_between_bursts_is_checked_in_its_place(stream):
     core.env.run(core.host.clear())
     core.env.run(streaming)
     assert not core.env.run(core.check_state()).any()
+
+
+def test_the_window_is_filled_again_only_for_other_rows_or_packets(monkeypatch):
+    spec, fills, gather = CoreSpec(24, lanes=24), [], Ring.gather
+    monkeypatch.setattr(Ring, "gather", lambda *given: fills.append(len(given[2])) or gather(*given))
+    first, other = (pack(spec, Exemplars.quantise(spec, x, Y)) for x in (X, -X))
+    up, down = np.arange(300), np.arange(300)[::-1]
+    sends = [(first, up), (first, up[:90]), (first, up), (first, down), (other, down), (first, None)]
+    with CheckedDevice(env := simpy.Environment(), spec) as core:
+        env.run(env.all_of([core.send(*each) for each in [*sends, (other, down)]]))
+        assert core.scoreboard.checked == 6 * 300 + 90
+    assert fills == [300] * 4
