@@ -20,8 +20,8 @@ class Aig:
         self._last = max(given, default=0)
 
     @classmethod
-    def read(cls, data: bytes) -> tuple[Self, dict[int, str], list[int]]:
-        """The graph, the names of its inputs and latches, and its outputs."""
+    def read(cls, data: bytes) -> tuple[Self, dict[int, str], dict[str, int]]:
+        """The graph, the names of its inputs and latches, and its outputs by name."""
         graph, file = cls(), io.BytesIO(data)
         inputs, latches, outputs, gates = map(int, file.readline().split()[2:])
         nodes = {b"i": [graph.node() for _ in range(inputs)], b"l": [graph.node() for _ in range(latches)]}
@@ -31,9 +31,10 @@ class Aig:
             gate = graph.node()
             high = gate - _read_number(file)
             graph.gates[gate] = high - _read_number(file), high
-        symbols = (line.split() for line in file.read().partition(b"\nc")[0].splitlines())
+        symbols = [line.split() for line in file.read().partition(b"\nc")[0].splitlines()]
         names = {nodes[key[:1]][int(key[1:])]: name.decode() for key, name in symbols if key[:1] in nodes}
-        return graph, names, literals
+        ports = [name.decode() for key, name in symbols if key[:1] == b"o"]
+        return graph, names, dict(zip(ports, literals, strict=True))
 
     def write(self, outputs: Sequence[int], freed: Collection[int] = ()) -> bytes:
         """Only what the outputs depend on. The `freed` latches become inputs."""

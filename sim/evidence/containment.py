@@ -2,15 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from evidence import prover
 from evidence.aig import Aig
 from evidence.circuit import Circuit
 from evidence.localization import bits_of, refined
 from evidence.miter import miter
-from evidence.prover import OutOfTime, Proof, Session, failed_output, verdict
+from evidence.prover import OutOfTime, Proof, Session, decide, failed_output, verdict
 
 _MOST_COPIED = 16  # registers; a fault that spreads further is seldom contained
 _SHORT = 8  # times less than a containment has, for an attempt on two whole copies
@@ -24,7 +23,7 @@ _SEARCHES = (["bmc3 -F 40 -C 500"], ["bmc3 -F 40 -C 500", "bmc3 -S 39 -F 40 -C 2
 """For a failure, quick and thorough. Many are easier to find in a late cycle than in an early one."""
 
 
-def decide(folder: Path, circuit: Circuit, fault: int, seconds: int) -> Proof:
+def harmless(folder: Path, circuit: Circuit, fault: int, seconds: int) -> Proof:
     """Whether the outputs with the switch at `fault` always equal those with it at 0.
 
     Each of two attempts at containment may take so many `seconds` of CPU time.
@@ -33,7 +32,7 @@ def decide(folder: Path, circuit: Circuit, fault: int, seconds: int) -> Proof:
     whole = copies.graph.write([copies.outputs_differ])
 
     def on_whole(method: str) -> Proof:
-        return prover.decide(folder, whole, method, math.ceil(seconds / _SHORT))
+        return decide(folder, whole, method, math.ceil(seconds / _SHORT))
 
     if (proof := on_whole(_MERGE)) is not Proof.UNDECIDED:
         return proof
@@ -44,8 +43,24 @@ def decide(folder: Path, circuit: Circuit, fault: int, seconds: int) -> Proof:
     return on_whole(_WHOLE_SEARCH)
 
 
-def contain(abc: Session, circuit: Circuit, fault: int, tainted: bool) -> Proof:
-    """Copy each register that the fault is found to disturb, until the rest are proved to agree."""
+def contained_without(
+    folder: Path, circuit: Circuit, fault: int, seconds: int, freed: Collection[int]
+) -> bool:
+    """Whether the fault is proved harmless with these latches free, in two attempts of `seconds`."""
+    for tainted in (False, True):
+        with contextlib.suppress(OutOfTime):
+            if contain(Session(folder, seconds), circuit, fault, tainted, freed) is Proof.HOLDS:
+                return True
+    return False
+
+
+def contain(
+    abc: Session, circuit: Circuit, fault: int, tainted: bool, freed: Collection[int] | None = None
+) -> Proof:
+    """Copy each register that the fault is found to disturb, until the rest are proved to agree.
+
+    The latches that the proof does without are searched for, unless `freed` gives them.
+    """
     copied: list[list[int]] = []
     for _ in range(_MOST_COPIED + 1):
         graph, outputs_differ, will_differ = miter(circuit, fault, copied, tainted)
@@ -55,11 +70,14 @@ def contain(abc: Session, circuit: Circuit, fault: int, tainted: bool) -> Proof:
             if (some := [bit for bit in bits if bit in will_differ])
         ]
         claims = [outputs_differ, *(graph.any_of(will_differ[bit] for bit in bits) for _, bits in reached)]
-        failed = failed_output(abc.run(graph.write(claims), _FIRST_FAILURE))
+        failed = failed_output(abc.run(graph.write(claims), _FIRST_FAILURE)) if freed is None else None
         if failed == 0 and not tainted:  # every claim held until then, so two whole copies differ too
             return Proof.FAILS
         if failed is None:
-            said = _prove(abc, circuit, graph, claims)
+            if freed is None:
+                said = _prove(abc, circuit, graph, claims)
+            else:
+                said = abc.run(graph.write(claims, freed), _PROVE)
             if verdict(said) is Proof.HOLDS:
                 return Proof.HOLDS
             failed = failed_output(said)

@@ -3,16 +3,18 @@
 import functools
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pyrtl
 
-from evidence.circuit import Circuit
-from evidence.containment import decide
+from evidence.circuit import LEMMA, Circuit
+from evidence.containment import contained_without, harmless
+from evidence.induction import inductive
+from evidence.lemmas import POINTERS, Lemma, first_buffer, watched
 from evidence.mutants import SELECT, Mutant, mutate
 from evidence.ports import RESET, pins, valid_of
-from evidence.prover import Proof, to_gates
+from evidence.prover import OutOfTime, Proof, Session, to_gates
 from hwperceptron import engines
 from hwperceptron.design import Design
 from hwperceptron.export.hdl import block_verilog
@@ -22,33 +24,62 @@ _MASTERS = Path(__file__).parents[2] / "rtl" / "formal" / "masters.sv"
 _LARGE_MEMORY, _WIDE_PRODUCT = 2048, 20  # bits
 _MEMORIES, _MULTIPLIERS = "m@", "*"  # PyRTL's operators
 _WISHBONE_CYCLE = "wb_cyc_i"
+_LEMMA_CYCLES = 4  # of induction
+_LEMMA_SHARE = 6  # times the time of an attempt, since all a design's mutants share the lemma
 
 
 def equivalence(design: Design, mutants: Sequence[Mutant], seconds: int) -> Iterator[Proof]:
     """Whether each mutant's outputs equal the sound design's in every cycle, from the same power-up state.
 
     Large parts are cut out. After what may be a false alarm, the multipliers are put back for another try.
+    The last try is on the control logic alone, with the design's lemma if that can be proved.
     """
     with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
 
         @functools.cache
-        def gates(cut: str) -> tuple[Circuit, str]:
-            return _gates(Path(tempfile.mkdtemp(dir=scratch)), design, mutants, cut)
+        def gates(cut: str, lemma: Lemma | None = None) -> tuple[Circuit, str]:
+            core = mutate(design.netlist(), mutants)
+            return _gates(folder, watched(core, design, lemma, supported=False) if lemma else core, cut)
+
+        @functools.cache
+        def lemma() -> Lemma | None:
+            kind = first_buffer(design)
+            return kind if kind and lemma_holds(folder, design, kind, _LEMMA_SHARE * seconds) else None
 
         for number in range(1, len(mutants) + 1):
-            circuit, cut = gates(_MEMORIES + _MULTIPLIERS)
-            proof = decide(Path(scratch), circuit, number, seconds)
+            circuit, cut = gates(ops := _MEMORIES + _MULTIPLIERS)
+            proof = harmless(folder, circuit, number, seconds)
             if proof is Proof.FAILS and _MULTIPLIERS in cut:
-                circuit, cut = gates(_MEMORIES)
-                proof = decide(Path(scratch), circuit, number, seconds)
+                circuit, cut = gates(ops := _MEMORIES)
+                proof = harmless(folder, circuit, number, seconds)
+            if proof is Proof.UNDECIDED:
+                circuit = gates(ops, kind)[0] if (kind := lemma()) else circuit
+                pointers = [bit for name in POINTERS for bit in circuit.registers.get(f"core.{name}", ())]
+                if contained_without(folder, circuit, number, seconds, {*circuit.datapath(), *pointers}):
+                    proof = Proof.HOLDS
             yield Proof.UNDECIDED if cut and proof is Proof.FAILS else proof
 
 
-def _gates(folder: Path, design: Design, mutants: Sequence[Mutant], ops: str) -> tuple[Circuit, str]:
-    """Without the large parts that have these operators. Also gives the operators of those that it found."""
-    core = engines.link([mutate(design.netlist(), mutants)])  # which frees the names of temporary wires
+def lemma_holds(folder: Path, design: Design, kind: Lemma, seconds: int) -> bool:
+    """Whether its facts and their support are proved of the sound design, in so many seconds."""
+    core = watched(design.netlist(), design, kind, supported=True)
+    circuit, _ = _gates(folder, core, _MEMORIES + _MULTIPLIERS, kind.memories)
+    try:
+        return inductive(Session(folder, seconds), circuit.graph, circuit.broken, _LEMMA_CYCLES)
+    except OutOfTime:
+        return False
+
+
+def _gates(folder: Path, netlist: pyrtl.Block, ops: str, kept: Collection[str] = ()) -> tuple[Circuit, str]:
+    """Without the large parts that have these operators. Also gives the operators of those that it found.
+
+    The memories that are named in `kept` stay, however large.
+    """
+    core = engines.link([netlist])  # which frees the names of temporary wires
     drivers = {net.dests[0].name: net for net in core.logic if net.dests}
     large = [net for net in core.logic if net.op in ops and _is_large(net, drivers)]
+    large = [net for net in large if net.op in _MULTIPLIERS or net.op_param[1].name not in kept]
     _cut_out(core, large)
     shutil.copy(_MASTERS, folder)
     (folder / "core.v").write_text(block_verilog(core, "core"), encoding="utf-8")
@@ -125,7 +156,7 @@ def _among_masters(core: pyrtl.Block) -> str:
         body.append(f"reg was_awake = 0; always @(posedge aclk) was_awake <= {RESET};")
         body.append(f"assign {_WISHBONE_CYCLE} = was_awake && any_cycle;")
     for pin, bits in outputs.items():
-        shown = "1" if pin.startswith("to_part") else f"{RESET} && {valid_of(pin, outputs) or 1}"
+        shown = "1" if pin.startswith(("to_part", LEMMA)) else f"{RESET} && {valid_of(pin, outputs) or 1}"
         ports.append(f"output [{bits - 1}:0] seen_{pin}")
         body.append(f"assign seen_{pin} = {shown} ? {pin} : 0;")
     return "\n".join(

@@ -41,8 +41,20 @@ def miter(circuit: Circuit, fault: int, copied: Sequence[Sequence[int]], tainted
     graph.latches = {bit: mapped(sound, nexts[bit]) for bit in nexts}
     for bit, flag in flags.items():
         graph.latches[flag] = graph.either(graph.latches.get(flag, 0), differs(nexts[bit]))
-    will_differ = {bit: claim for bit in nexts if bit not in flags and (claim := differs(nexts[bit]))}
-    return Miter(graph, graph.any_of(map(differs, circuit.outputs)), will_differ)
+    real = _unbroken(graph, [mapped(sound, fact) for fact in circuit.broken])
+    will_differ = {
+        bit: graph.both(real, claim) for bit in nexts if bit not in flags and (claim := differs(nexts[bit]))
+    }
+    return Miter(graph, graph.both(real, graph.any_of(map(differs, circuit.outputs))), will_differ)
+
+
+def _unbroken(graph: Aig, facts: Sequence[int]) -> int:
+    """High until one of these is. Only an abstraction can break a proved fact, and then no claim fails."""
+    if not facts:
+        return 1
+    earlier = graph.node()
+    graph.latches[earlier] = graph.any_of([earlier, *facts])
+    return graph.latches[earlier] ^ 1
 
 
 def _copy(circuit: Circuit, graph: Aig, own: dict[int, int], fault: int) -> dict[int, int]:

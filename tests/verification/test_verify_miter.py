@@ -5,9 +5,12 @@ import random
 
 import pytest
 from evidence.aig import Aig
-from evidence.circuit import Circuit
-from evidence.containment import contain, decide
+from evidence.circuit import LEMMA, Circuit
+from evidence.containment import contain, contained_without, harmless
+from evidence.induction import inductive
+from evidence.lemmas import first_buffer, watched
 from evidence.prover import Proof, Session
+from evidence.targets import TARGETS
 
 # `held` takes `data` a cycle late, and `shown` takes `held` if `valid` says that it was loaded.
 # Fault 1 inverts `held` when it is not loaded, fault 2 when it is, and fault 3 does both.
@@ -30,6 +33,25 @@ PIPE = """.model pipe
 .end
 """
 
+# `one` and `other` always agree, which is the lemma. Fault 1 shows only if they differ, and fault 2 if not.
+TWINS = f""".model twins
+.inputs data fault[0] fault[1]
+.outputs out {LEMMA}
+.latch {LEMMA} differed 0
+.latch data one 0
+.latch unless other 0
+.names data one other unless
+100 1
+111 1
+.names one other {LEMMA}
+01 1
+10 1
+.names differed fault[0] fault[1] out
+11- 1
+0-1 1
+.end
+"""
+
 INPUTS = ("x", "y")
 LATCHES = ("a[0]", "a[1]", "b[0]", "b[1]", "c")
 
@@ -41,7 +63,7 @@ def abc(need):
 
 def test_a_fault_is_harmless_only_if_it_never_reaches_an_output(tmp_path):
     circuit = Circuit(tmp_path, PIPE, "fault")
-    proofs = [decide(tmp_path, circuit, fault, 60) for fault in (1, 2, 3)]
+    proofs = [harmless(tmp_path, circuit, fault, 60) for fault in (1, 2, 3)]
     assert proofs == [Proof.HOLDS, Proof.FAILS, Proof.FAILS]
 
 
@@ -50,6 +72,32 @@ def test_containment_alone_proves_a_fault_harmless_and_a_taint_convicts_none(tai
     circuit = Circuit(tmp_path, PIPE, "fault")
     proofs = [contain(Session(tmp_path, 60), circuit, fault, tainted) for fault in (1, 2, 3)]
     assert proofs == [Proof.HOLDS, harmful, harmful]
+
+
+def test_a_lemma_stands_in_for_freed_registers_and_excuses_no_harmful_fault(tmp_path):
+    circuit = Circuit(tmp_path, TWINS, "fault")
+    freed = {*circuit.registers["one"], *circuit.registers["other"]}
+    assert inductive(Session(tmp_path, 60), circuit.graph, circuit.broken, 1)
+    assert [contained_without(tmp_path, circuit, fault, 60, freed) for fault in (1, 2)] == [True, False]
+    circuit.broken = []
+    assert not contained_without(tmp_path, circuit, 1, 60, freed)
+
+
+def test_induction_needs_both_its_start_and_its_step(tmp_path):
+    graph, abc = Aig(), Session(tmp_path, 60)
+    even, odd, started, late, later = (graph.node() for _ in range(5))
+    graph.latches = {even: odd, odd: even, started: 1, late: started, later: late}
+    assert [inductive(abc, graph, [even], cycles) for cycles in (1, 2)] == [False, True]
+    assert inductive(abc, graph, [even, odd], 1)
+    assert not inductive(abc, graph, [started ^ 1], 1)  # high in the first cycle alone
+    assert not inductive(abc, graph, [*[even, odd] * 4, later], 2)  # low in the first three
+
+
+@pytest.mark.parametrize("name", ["overlapped", "passes", "scaler"])
+def test_a_lemma_finds_the_registers_that_it_watches(name):
+    design = TARGETS[name].design
+    core = watched(design.netlist(), design, first_buffer(design), supported=True)
+    assert LEMMA in core.wirevector_by_name
 
 
 def random_gates(draw):
@@ -100,6 +148,8 @@ def test_containment_never_contradicts_a_visit_to_every_state(tmp_path):
             proof = contain(Session(tmp_path, 60), circuit, 1, tainted)
             assert proof in (truth, Proof.UNDECIDED), seed
             decided.add(proof)
+        freed = list(circuit.graph.latches)[seed % 2 :: 2]
+        assert contain(Session(tmp_path, 60), circuit, 1, seed > 5, freed) in (truth, Proof.UNDECIDED), seed
     assert {Proof.HOLDS, Proof.FAILS} <= decided
 
 
