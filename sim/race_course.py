@@ -88,8 +88,9 @@ class Course:
         return self._expected[count]
 
     def checksum(self, beats):
-        """The 32-bit words of TDATA, summed. Each result is one beat, whose TLAST adds 1."""
-        return int(beats.view(np.uint32).sum(dtype=np.uint32)) - len(beats)
+        """The 32-bit words of TDATA, summed. Each result is one beat, with TLAST in the byte after TDATA."""
+        tlast = 1 << 8 * (self.out_bytes % 4)
+        return int(beats.view(np.uint32).sum(dtype=np.uint32)) - tlast * len(beats)
 
     def laps(self, run, count=None, tries=3):
         """`run(count)` some times, each of which must give the golden model's outputs."""

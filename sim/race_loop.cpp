@@ -52,8 +52,8 @@ int main(int, char** argv) {
             if ((beat += BEAT_BYTES) == end) beat = beats.data();
         }
         if (AXIS(m, tvalid)) {
-            uint32_t result[OUT_BYTES / 4];
-            std::memcpy(result, &AXIS(m, tdata), sizeof result);
+            uint32_t result[(OUT_BYTES + 3) / 4] = {};
+            std::memcpy(result, &AXIS(m, tdata), OUT_BYTES);
             for (uint32_t word : result) checksum += word;
             --owed;
         }
