@@ -148,7 +148,7 @@ class FloatLearner:
 
 
 def golden_accuracy(golden: GoldenModel, exemplars: Exemplars) -> float:
-    """With no learning. It only chooses between epochs: a run's scores are those of the circuit."""
+    """Of one epoch's weights, with no learning. A run's final scores are those of the circuit."""
     return Score(exemplars.labels, golden.present(exemplars.inferring()).predicted).accuracy
 
 
